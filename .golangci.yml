@@ -11,6 +11,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - nolintlint
     - unconvert
     - unparam
@@ -20,8 +21,14 @@ linters:
     errcheck:
       # Text goes to buffered writers, whose Flush is checked, or to stderr.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     rules:
+      # A string in backquotes cannot be broken.
+      - linters: [lll]
+        source: '`'
       # Where a Close can lose data, it is not deferred.
       - linters: [errcheck]
         source: '^\s*defer [\w.]+\.Close\(\)$'

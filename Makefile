@@ -13,7 +13,7 @@ NFPM_VERSION := v2.48.0
 # How long each fuzz target runs.
 FUZZTIME ?= 2m
 
-.PHONY: build build-core install uninstall dist bench test test-clients test-ec2 test-netns fuzz demo lint vulncheck generate clean
+.PHONY: build build-core install uninstall dist bench test test-short test-clients test-ec2 test-netns fuzz demo lint vulncheck generate clean
 
 build: build-core
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/scoria-ec2
@@ -39,6 +39,10 @@ $(TOOLS)/$(NFPM_VERSION)/nfpm:
 test:
 	$(GO) test $(TESTFLAGS) ./...
 
+# For between edits: no built binaries, and fewer seeds.
+test-short:
+	$(GO) test -short -vet=off $(TESTFLAGS) ./...
+
 # Needs the clients; the script says how to install them.
 test-clients: build-core
 	@sh scripts/clients/run.sh
@@ -46,12 +50,13 @@ test-clients: build-core
 # Needs moto: micromamba create -y -p ~/.cache/scoria-clients/moto -c conda-forge moto flask flask-cors
 MOTO_SERVER ?= $(HOME)/.cache/scoria-clients/moto/bin/moto_server
 test-ec2:
-	SCORIA_MOTO_SERVER="$(or $(MOTO_SERVER),moto_server)" $(GO) test $(TESTFLAGS) -count=1 -run Moto -v ./internal/ec2
+	SCORIA_MOTO_SERVER="$(or $(MOTO_SERVER),moto_server)" $(GO) test $(TESTFLAGS) -count=1 -run Moto -v ./internal/provider/ec2
 
 # Needs root and iproute2.
 test-netns: build-core
 	@unshare --net --mount sh scripts/netns/host.sh
 	@unshare --net --mount sh scripts/netns/leader.sh
+	@unshare --net --mount sh scripts/netns/silent.sh
 
 fuzz:
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed -E 's|/[^/]*:func | |' | while read -r package target; do \

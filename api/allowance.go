@@ -1,6 +1,9 @@
 package api
 
-import "context"
+import (
+	"context"
+	"net/url"
+)
 
 // ResourceLimit bounds what the jobs hold that are among all its consumers.
 type ResourceLimit struct {
@@ -47,5 +50,26 @@ type Allowance struct {
 
 // ResourceLimits returns all, in the order of the configuration.
 func (c *Client) ResourceLimits(ctx context.Context) ([]ResourceLimit, error) {
-	return call[[]ResourceLimit](ctx, c, "limits", nil, nil)
+	return c.MatchingLimits(ctx, LimitFilter{})
+}
+
+// LimitFilter selects the limits that bind one name of each list that is set, and of their allowances those of
+// these names. Any list may hold "all".
+type LimitFilter struct {
+	// Names are of limits, or keys such as UJOB_LIMIT.
+	Names []string
+	// Users may hold groups, and Hosts ranges and host groups.
+	Users, Queues, Hosts []string
+	Projects             []Text
+}
+
+// MatchingLimits returns those that a filter selects, in the order of the configuration.
+func (c *Client) MatchingLimits(ctx context.Context, f LimitFilter) ([]ResourceLimit, error) {
+	v := url.Values{}
+	addValues(v, "name", f.Names)
+	addValues(v, "users", f.Users)
+	addValues(v, "queues", f.Queues)
+	addValues(v, "hosts", f.Hosts)
+	addValues(v, "projects", f.Projects)
+	return call[[]ResourceLimit](ctx, c, "limits", v, nil)
 }

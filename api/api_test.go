@@ -24,7 +24,9 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *api.Client {
 
 func TestAListingWithoutItsEndIsAnError(t *testing.T) {
 	client := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, `{"job":{"id":1}}`) })
-	if err := client.Jobs(t.Context(), api.JobQuery{}, func(api.Entry) error { return nil }); api.CodeOf(err) != api.Unavailable {
+	if err := client.Jobs(t.Context(), api.JobQuery{}, func(api.Entry) error {
+		return nil
+	}); api.CodeOf(err) != api.Unavailable {
 		t.Errorf("got %v", err)
 	}
 }
@@ -34,7 +36,8 @@ func TestSubmitTriesAgainUnderTheSameRequestID(t *testing.T) {
 	client := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		var s api.Submission
 		_ = json.NewDecoder(r.Body).Decode(&s) // an empty id fails the test
-		switch ids <- s.RequestID; len(ids) {
+		ids <- s.RequestID
+		switch len(ids) {
 		case 1:
 			panic(http.ErrAbortHandler)
 		case 2:
@@ -64,7 +67,8 @@ func TestTextKeepsEveryByte(t *testing.T) {
 func TestJobRefs(t *testing.T) {
 	for text, want := range map[string]string{
 		"7": "7", "7[0]": "7", "7[3]": "7[3]", "7[1-9:2, 15]": "7[1-9:2,15]",
-		"": "", "x": "", "-1": "", "7[": "", "7[]": "", "7[0-3]": "", "7[5-1]": "", "7[1-5:0]": "", "7[1]x": "", "7[4294967296]": "",
+		"": "", "x": "", "-1": "", "7[": "", "7[]": "", "7[0-3]": "", "7[5-1]": "", "7[1-5:0]": "", "7[1]x": "",
+		"7[4294967296]": "",
 	} {
 		var ref api.JobRef
 		if err := ref.UnmarshalText([]byte(text)); (err != nil) != (want == "") || err == nil && ref.String() != want {
@@ -75,10 +79,26 @@ func TestJobRefs(t *testing.T) {
 
 func TestAQuerySurvivesItsURL(t *testing.T) {
 	want := api.JobQuery{
-		JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: 1}, {ID: 2, Elements: api.IndexList{{First: 1, Last: 5, Step: 2}}}}, User: "u", Queue: "q", Host: "h", Project: "p&", Name: "\xe9*"},
-		States:    []api.State{api.Held, api.Done}, Explain: true, Arrays: true,
+		JobFilter: api.JobFilter{
+			Jobs: []api.JobRef{
+				{ID: 1}, {ID: 2, Elements: api.IndexList{{First: 1, Last: 5, Step: 2}}},
+			}, User: "u", Queue: "q", Host: "h", Project: "p&", Name: "\xe9*",
+		},
+		States: []api.State{api.Held, api.Done}, Explain: true, Arrays: true, RunTimes: true, Forecast: true,
 	}
 	if got, err := api.ParseJobQuery(want.Values()); err != nil || !cmp.Equal(want, got) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestTheListsOfAFilterSurviveAURL(t *testing.T) {
+	want := api.JobQuery{JobFilter: api.JobFilter{
+		Project: "chip A", Projects: []api.Text{"chip B", "c,d"},
+		Users: []string{"ana", "team"}, Queues: []string{"short"},
+		Hosts: []string{"n[1,3]", "rack"}, JobGroups: []api.Text{"/a b"}, Applications: []string{"sim"},
+	}}
+	got, err := api.ParseJobQuery(want.Values())
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
 	}
 }

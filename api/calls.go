@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -23,26 +22,33 @@ const (
 	awaitStartFor   = time.Second
 )
 
-// Submit returns once the jobs are durable. While the master is unavailable it
+// Submit returns once the jobs are durable. While the master is unavailable or crowded it
 // tries again for a minute, and the jobs are made once however often it does.
 func (c *Client) Submit(ctx context.Context, s Submission) (Receipt, error) {
 	s.RequestID = cmp.Or(s.RequestID, rand.Text())
 	start := time.Now()
 	var inDoubt error
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		receipt, err := call[Receipt](ctx, c, "jobs", nil, s)
+	for b := (backoff{pause: 10 * time.Millisecond, longest: 500 * time.Millisecond}); ; b.grow() {
+		receipt, err := call[Receipt](ctx, c.once(), "jobs", nil, s)
+		if isCrowded(err) {
+			b.longest = 5 * time.Second
+		}
 		var patience time.Duration
 		switch code := CodeOf(err); {
 		case code == Unavailable:
-			inDoubt, patience = err, retryFor
+			inDoubt = err
+			patience = retryFor
 		case inDoubt != nil && (code == NoDaemon || code == TooManyRequests || code == DiskFull):
-			err, patience = inDoubt, retryFor // none of these says whether an earlier try got through
+			err = inDoubt
+			patience = retryFor // none of these says whether an earlier try got through
+		case code == TooManyRequests:
+			patience = retryFor
 		case errors.Is(err, errDeadSocket):
 			patience = awaitRestartFor
 		case code == NoDaemon:
 			patience = awaitStartFor
 		}
-		if time.Since(start) >= patience || !sleep(ctx, pause) {
+		if time.Since(start) >= patience || !b.sleep(ctx) {
 			return receipt, err
 		}
 		if c.Retrying != nil {
@@ -52,43 +58,28 @@ func (c *Client) Submit(ctx context.Context, s Submission) (Receipt, error) {
 }
 
 // Await returns a job that is no array once it has passed a milestone. It waits
-// through any absence of the master, until ctx ends.
+// through any absence of the master, until ctx ends. While the master has no room
+// for it to wait, it asks again from time to time.
 func (c *Client) Await(ctx context.Context, id JobID, until Milestone) (Job, error) {
 	return persist(ctx, func() (Job, error) {
-		return call[Job](ctx, c, fmt.Sprintf("jobs/%d/await", id), url.Values{"until": {string(until)}}, nil)
+		return call[Job](ctx, c.once(), fmt.Sprintf("jobs/%d/await", id), url.Values{"until": {string(until)}}, nil)
 	})
 }
 
 // AwaitCondition returns once a condition is met or cannot be, and waits as Await does.
 func (c *Client) AwaitCondition(ctx context.Context, condition Condition) (ConditionResult, error) {
 	// With no daemon at all, there is nothing to wait through.
-	if _, err := c.Cluster(ctx); CodeOf(err) == NoDaemon && !errors.Is(err, errDeadSocket) {
+	if _, err := c.once().Cluster(ctx); CodeOf(err) == NoDaemon && !errors.Is(err, errDeadSocket) {
 		return ConditionResult{}, err
 	}
-	return persist(ctx, func() (ConditionResult, error) { return call[ConditionResult](ctx, c, "jobs/await", nil, condition) })
-}
-
-func persist[T any](ctx context.Context, try func() (T, error)) (T, error) {
-	for {
-		answer, err := try()
-		passing := slices.Contains([]Code{Unavailable, NoDaemon, TooManyRequests, DiskFull}, CodeOf(err))
-		if !passing || !sleep(ctx, 250*time.Millisecond) {
-			return answer, err
-		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return persist(ctx, func() (ConditionResult, error) {
+		return call[ConditionResult](ctx, c.once(), "jobs/await", nil, condition)
+	})
 }
 
 // Jobs passes visit each Job, Array or Missing entry: running jobs first, then
-// waiting ones, then finished ones. It returns nil only after a whole listing.
+// waiting ones, then finished ones. One that starts during a long listing may come
+// among those that wait. It returns nil only after a whole listing.
 func (c *Client) Jobs(ctx context.Context, q JobQuery, visit func(Entry) error) error {
 	values := q.Values()
 	values.Set("siblings", "true")
@@ -140,7 +131,9 @@ func (c *Client) Overview(ctx context.Context) (Overview, error) {
 
 // Queues returns the named queues, or all in their order of service.
 func (c *Client) Queues(ctx context.Context, withAccounts bool, names ...string) ([]Queue, error) {
-	return call[[]Queue](ctx, c, "queues", url.Values{"name": names, "accounts": {strconv.FormatBool(withAccounts)}}, nil)
+	return call[[]Queue](ctx, c, "queues", url.Values{
+		"name": names, "accounts": {strconv.FormatBool(withAccounts)},
+	}, nil)
 }
 
 // Hosts returns those that the names, ranges and host groups stand for, or all.

@@ -12,10 +12,13 @@ const (
 	HostVariable = "SCORIA_HOST"
 )
 
+// NeedsDirVariable, if it is N, has a job or a task run in /tmp when its host cannot enter its directory.
+const NeedsDirVariable = "LSB_EXIT_IF_CWD_NOTEXIST"
+
 // ChannelProtocol is what a request for a Channel asks to be upgraded to.
 const ChannelProtocol = "scoria-channel"
 
-// Channel names a way from a process of a job's user to one of the job's.
+// Channel names a stream from a process of a job's user to one of the job's.
 type Channel struct {
 	Run string
 	To  Party

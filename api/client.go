@@ -23,6 +23,8 @@ type Client struct {
 	base url.URL
 	// It speaks for a user, or has a user's token, or neither.
 	user, token string
+	// impatient has it return a refusal by a busy daemon.
+	impatient bool
 }
 
 // NewClient returns a client that makes its connections with dial.
@@ -60,15 +62,22 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // send returns the body of a successful response. With a request it is a POST.
 func (c *Client) send(ctx context.Context, path string, query url.Values, request any) (io.ReadCloser, error) {
-	req, err := c.newRequest(ctx, path, query, request)
-	if err != nil {
-		return nil, err
+	try := func() (io.ReadCloser, error) {
+		req, err := c.newRequest(ctx, path, query, request)
+		if err != nil {
+			return nil, err
+		}
+		return c.do(req)
 	}
-	return c.do(req)
+	if c.impatient {
+		return try()
+	}
+	return whileBusy(ctx, try)
 }
 
 func (c *Client) newRequest(ctx context.Context, path string, query url.Values, request any) (*http.Request, error) {
-	method, body := http.MethodGet, io.Reader(nil)
+	method := http.MethodGet
+	body := io.Reader(nil)
 	if request != nil {
 		data, err := json.Marshal(request)
 		if err != nil {
@@ -77,7 +86,8 @@ func (c *Client) newRequest(ctx context.Context, path string, query url.Values, 
 		if len(data) > MaxRequestBytes {
 			return nil, Errorf(LimitExceeded, "The request is over the limit of %d MB", MaxRequestBytes>>20)
 		}
-		method, body = http.MethodPost, bytes.NewReader(data)
+		method = http.MethodPost
+		body = bytes.NewReader(data)
 	}
 	target := url.URL{Scheme: c.base.Scheme, Host: c.base.Host, Path: "/api/v1/" + path, RawQuery: query.Encode()}
 	if len(target.RawQuery) > MaxQueryBytes-4096 {
@@ -108,6 +118,9 @@ func (c *Client) do(req *http.Request) (io.ReadCloser, error) {
 	refusal := new(Error)
 	if json.NewDecoder(response.Body).Decode(refusal) != nil || refusal.Code == "" {
 		refusal = Errorf(Internal, "The daemon answered %q", response.Status)
+	}
+	if refusal.Code == TooManyRequests && response.Header.Get("Retry-After") != "" {
+		return nil, fmt.Errorf("%w%w", refusal, errBusy)
 	}
 	return nil, refusal
 }

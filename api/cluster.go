@@ -14,6 +14,8 @@ type Cluster struct {
 	Dashboard string `json:"dashboard"`
 	// CleanPeriod is how long a finished job is listed, and found by its name in a dependency.
 	CleanPeriod time.Duration `json:"clean_period"`
+	// JobsHidden says that the site keeps some users' jobs from the caller, so listings, events and usage lack those.
+	JobsHidden bool `json:"jobs_hidden,omitempty"`
 	// Time is by the master's clock.
 	Time time.Time `json:"time"`
 }
@@ -97,6 +99,11 @@ type QueuePolicy struct {
 	Reserves   bool          `json:"reserves,omitempty"`
 	ReserveFor time.Duration `json:"reserve_for,omitempty"`
 	Backfill   bool          `json:"backfill,omitempty"`
+	// NoReserve and NoBackfill are SLOT_RESERVE = N and BACKFILL = N, which turn off what a queue does by default.
+	NoReserve  bool `json:"no_reserve,omitempty"`
+	NoBackfill bool `json:"no_backfill,omitempty"`
+	// IgnoresGuarantees is SLA_GUARANTEES_IGNORE.
+	IgnoresGuarantees bool `json:"ignores_guarantees,omitempty"`
 	// Preempts and PreemptedBy name queues.
 	Preempts    []string `json:"preempts,omitempty"`
 	PreemptedBy []string `json:"preempted_by,omitempty"`
@@ -121,8 +128,17 @@ type Fairshare struct {
 	Queues     []string `json:"queues"`
 	QueueOrder bool     `json:"queue_order,omitempty"`
 	Shares     []Share  `json:"shares"`
+	// Formula is set if the tree goes by LSF's formula.
+	Formula *Formula `json:"formula,omitempty"`
 	// Accounts is filled in when asked for.
 	Accounts []Account `json:"accounts,omitempty"`
+}
+
+// Formula has CPU_TIME_FACTOR, RUN_TIME_FACTOR and RUN_JOB_FACTOR.
+type Formula struct {
+	CPUTime float64 `json:"cpu_time"`
+	RunTime float64 `json:"run_time"`
+	RunJob  float64 `json:"run_job"`
 }
 
 // Share is an entry of USER_SHARES, named as it is there.
@@ -141,8 +157,20 @@ type Account struct {
 	CPUSeconds float64 `json:"cpu_seconds"`
 	RunSeconds float64 `json:"run_seconds"`
 	// Entitled is its part of the slots that the tree holds, by the shares of the accounts that hold or want any.
-	Entitled float64   `json:"entitled"`
+	Entitled float64 `json:"entitled"`
+	// Portions has one for each resource that it is due or has had, slots first.
+	Portions []Portion `json:"portions,omitempty"`
 	Below    []Account `json:"below,omitempty"`
+}
+
+// Portion is an account's part, from 0 to 1, of what its whole tree gets of a resource.
+type Portion struct {
+	// Resource is "slots", or a name in rusage such as "mem", "ngpus_physical" or a licence's.
+	Resource string `json:"resource"`
+	// Due goes by the shares of the accounts that hold the resource or wait for it now.
+	Due float64 `json:"due"`
+	// Had goes by what has been held and for how long, which fades with HIST_HOURS.
+	Had float64 `json:"had"`
 }
 
 // Host describes a host that has joined the cluster at some time.
@@ -152,7 +180,8 @@ type Host struct {
 	Closure   *Closure `json:"closure,omitempty"`
 	MaxSlots  int      `json:"max_slots"`
 	Slots     Slots    `json:"slots"`
-	CPUs      int32    `json:"cpus"`
+	// CPUs is LSF's ncpus: cores, unless EGO_DEFINE_NCPUS says otherwise.
+	CPUs int32 `json:"cpus"`
 	// OfferedSlots is its agent's own setting, which the configuration may override.
 	OfferedSlots int32 `json:"offered_slots"`
 	// Memory and Swap are in bytes.
@@ -180,6 +209,9 @@ type Host struct {
 	// Fault is set while the host has closed itself, and Load while it is connected.
 	Fault *Fault `json:"fault,omitempty"`
 	Load  *Load  `json:"load,omitempty"`
+	// SchedulingLoad is what thresholds and requirements go by: the Load with its run queues for each of the CPUs,
+	// and as free only what a new job could reserve.
+	SchedulingLoad *Load `json:"scheduling_load,omitempty"`
 }
 
 // Fault says why a host cannot start jobs.

@@ -33,8 +33,10 @@ type JobControl struct {
 // most of Linux's architectures, from 1.
 func Signals() []string {
 	return []string{
-		"HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT",
-		"CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS",
+		"HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
+		"TERM", "STKFLT",
+		"CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR",
+		"SYS",
 	}
 }
 
@@ -81,4 +83,6 @@ type ConfigReport struct {
 	Valid bool `json:"valid"`
 	// Problems each read "file:line: what is wrong; what to do".
 	Problems []string `json:"problems,omitempty"`
+	// Repeated are those of the Problems that are warnings which the configuration in force had too.
+	Repeated []string `json:"repeated,omitempty"`
 }

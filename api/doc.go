@@ -18,3 +18,6 @@ const Version = "0.1.0"
 // UserHeader names the caller in a request that an agent relays, escaped as in
 // a URL's query. The master heeds it from agents only.
 const UserHeader = "Scoria-User"
+
+// GroupHeader likewise names the caller's Unix group, if that is not the user's usual one.
+const GroupHeader = "Scoria-Group"

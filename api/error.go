@@ -43,6 +43,10 @@ const (
 	CursorGone        Code = "cursor_gone"
 	NoSuchMember      Code = "no_such_member"
 	MemberNeeded      Code = "member_needed"
+
+	NoSuchServiceClass  Code = "no_such_service_class"
+	NoSuchGuaranteePool Code = "no_such_guarantee_pool"
+
 	// Unavailable means that the master is overloaded, stopping or out of reach.
 	// The request may or may not have had its effect, and may be tried again.
 	Unavailable Code = "unavailable"

@@ -11,9 +11,12 @@ import (
 
 // On a host of the cluster, the caller is known by the socket.
 func Example() {
-	ctx, client := context.Background(), api.Local(api.SearchDirs()...)
+	ctx := context.Background()
+	client := api.Local(api.SearchDirs()...)
 	defer client.Close()
-	receipt, err := client.Submit(ctx, api.Submission{Dir: "/tmp", Jobs: []api.JobRequest{{Command: "make check", Stdout: api.OutputFile{Path: "out.%J"}}}})
+	receipt, err := client.Submit(ctx, api.Submission{
+		Dir: "/tmp", Jobs: []api.JobRequest{{Command: "make check", Stdout: api.OutputFile{Path: "out.%J"}}},
+	})
 	if err != nil {
 		log.Print(err)
 		return
@@ -47,6 +50,7 @@ func ExampleClient_JobPage() {
 		for _, summary := range page.Jobs {
 			fmt.Println(summary.Job.ID, summary.Counts[api.Exited])
 		}
-		query.Before, more = page.Next, page.Next != 0
+		query.Before = page.Next
+		more = page.Next != 0
 	}
 }

@@ -9,7 +9,9 @@ type Extras struct {
 	Description Text `json:"description,omitempty"`
 	// Application names a section of lsb.applications.
 	Application string `json:"application,omitempty"`
-	// Estimate is of the run time. It is only shown.
+	// Esubs is as bsub -a has it. The master runs none: it is kept for bmod to run them again.
+	Esubs Text `json:"esubs,omitempty"`
+	// Estimate is of the run time. The job may backfill by it, and is not killed for it.
 	Estimate time.Duration `json:"estimate,omitempty"`
 
 	// Input is a path as in an OutputFile. LoginShell is that of a shell that sets up the environment.
@@ -39,7 +41,7 @@ const (
 	ByTerminal Interaction = "terminal"
 )
 
-// Event is a turn in a job's life.
+// Event is a change in a job's life.
 type Event struct {
 	At   time.Time `json:"at"`
 	Kind EventKind `json:"kind"`
@@ -47,6 +49,8 @@ type Event struct {
 	State State `json:"state"`
 	// Detail is a host, the old queue and the new, or an EndReason, as the Kind has it.
 	Detail string `json:"detail,omitempty"`
+	// PreemptedBy is as in a Job, for an EventPaused.
+	PreemptedBy Preemptor `json:"preempted_by,omitzero"`
 }
 
 // EventKind says what happened.

@@ -27,11 +27,11 @@ type Transition struct {
 	Reason EndReason `json:"reason,omitempty"`
 }
 
-// Follow passes visit each transition after a cursor, or with none from now on, once and in order. It goes on
-// through any absence of the master until ctx ends, visit fails, or the master no longer has what comes next: CursorGone.
+// Follow passes visit each transition after a cursor, or with none from now on, once and in order. It goes on through
+// any absence of the master until ctx ends, visit fails, or the master no longer has what comes next: CursorGone.
 func (c *Client) Follow(ctx context.Context, after Cursor, visit func(Transition) error) error {
 	stopped, err := persist(ctx, func() (stopped, err error) {
-		body, err := c.send(ctx, "events", url.Values{"after": {string(after)}}, nil)
+		body, err := c.once().send(ctx, "events", url.Values{"after": {string(after)}}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,8 @@ func (c *Client) Follow(ctx context.Context, after Cursor, visit func(Transition
 			if err := lines.Decode(&t); err != nil {
 				return nil, unanswered(err)
 			}
-			after, stopped = t.Cursor, visit(t)
+			after = t.Cursor
+			stopped = visit(t)
 		}
 		return stopped, nil
 	})

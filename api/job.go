@@ -25,12 +25,18 @@ const (
 // Finished reports whether the state is final.
 func (s State) Finished() bool { return s == Done || s == Exited }
 
+// Hidden stands for the Command, and for any Dependency, of a Job that is Redacted.
+const Hidden = "(hidden)"
+
 // Job describes a job, or elements of an array of which all of it is true.
 type Job struct {
 	ID JobID `json:"id"`
 	// Indices is empty for a job that is no array, and in an ArraySummary.
 	Indices []Index `json:"indices,omitempty"`
 	State   State   `json:"state,omitempty"`
+	// Redacted says that the caller may see only the job's summary, which has no command, description, path or
+	// mail address, and no End.Detail.
+	Redacted bool `json:"redacted,omitempty"`
 
 	User    string `json:"user"`
 	Group   string `json:"group,omitempty"`
@@ -49,10 +55,19 @@ type Job struct {
 	Stdout      OutputFile `json:"stdout,omitzero"`
 	Stderr      OutputFile `json:"stderr,omitzero"`
 
-	// OutputMailed says that, with no Stdout, the output is mailed and not discarded.
+	// OutputMailed says that, with no Stdout, the output is mailed.
 	OutputMailed bool `json:"output_mailed,omitempty"`
+	// KeptOutput is the file that has the output of a job with no Stdout. It gets its lasting name when the job ends,
+	// unless the job has written nothing or all has been mailed.
+	KeptOutput Text `json:"kept_output,omitempty"`
+	// UnixGroup is the group that it was submitted under, if that is not its user's usual one.
+	UnixGroup string `json:"unix_group,omitempty"`
+	// Requirement merges its Resources with those of its application and its queue, unless it has just one of its own.
+	Requirement Text `json:"requirement,omitempty"`
 
 	Placement
+	// Attached says that AUTO_ATTACH has chosen its ServiceClass.
+	Attached bool `json:"attached,omitempty"`
 	Extras
 	Priority int32  `json:"priority,omitempty"`
 	MinSlots int32  `json:"min_slots"`
@@ -62,6 +77,8 @@ type Job struct {
 	OwnLimits Limits `json:"own_limits,omitzero"`
 	// Unit is, in bytes, that of a size in its Placement that has none.
 	Unit uint64 `json:"unit,omitempty"`
+	// TempUnit, unless it is zero, takes the place of Unit for tmp.
+	TempUnit uint64 `json:"temp_unit,omitempty"`
 
 	Dependency Text      `json:"dependency,omitempty"`
 	BeginAt    time.Time `json:"begin_at,omitzero"`
@@ -70,14 +87,28 @@ type Job struct {
 	Rerunnable bool `json:"rerunnable,omitempty"`
 	// Requeued says why an earlier run ended, if there was one.
 	Requeued EndReason `json:"requeued,omitempty"`
+	// PreemptedBy is set while it is suspended or waits again for having been preempted, and if it has ended of that.
+	// It is left out for a caller who may not know of that job.
+	PreemptedBy Preemptor `json:"preempted_by,omitzero"`
 
 	// Reasons says why it is Paused, or why it waits if JobQuery.Explain asked.
 	Reasons []Reason `json:"reasons,omitempty"`
+	// RunTime is there if JobQuery.RunTimes asked, and Forecast if JobQuery.Forecast did. A job that is Held or has
+	// finished has neither.
+	RunTime  RunTime  `json:"run_time,omitzero"`
+	Forecast Forecast `json:"forecast,omitzero"`
 	// Run is zero until it has a host, and End until it has finished.
 	Run Run `json:"run,omitzero"`
 	End End `json:"end,omitzero"`
 	// Events are there if JobQuery.Events asked. Of very many, the oldest are missing.
 	Events []Event `json:"events,omitempty"`
+}
+
+// Preemptor is a job that has preempted another, as it was then.
+type Preemptor struct {
+	ID    JobID  `json:"id"`
+	User  string `json:"user"`
+	Queue string `json:"queue"`
 }
 
 // Reason is one reason for waiting.
@@ -127,8 +158,12 @@ type Run struct {
 	Home      Text          `json:"home,omitempty"`
 	Dir       Text          `json:"dir,omitempty"`
 	CPU       time.Duration `json:"cpu,omitempty"`
-	// MaxMemory is in bytes, and zero if it was not measured.
-	MaxMemory uint64 `json:"max_memory,omitempty"`
+	// These are in bytes, and zero if they were not measured. Memory and Swap are what it has at present.
+	Memory        uint64 `json:"memory,omitempty"`
+	MaxMemory     uint64 `json:"max_memory,omitempty"`
+	AverageMemory uint64 `json:"average_memory,omitempty"`
+	Swap          uint64 `json:"swap,omitempty"`
+	MaxSwap       uint64 `json:"max_swap,omitempty"`
 }
 
 // Part is a job's slots on one host, and the numbers of its GPUs there.

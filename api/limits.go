@@ -3,7 +3,7 @@ package api
 import "time"
 
 // Size is an amount such as "4GB" or "500M". A bare number is in the cluster's
-// LSF_UNIT_FOR_LIMITS, or for Data and File in KB.
+// unit for limits, which lsf.conf sets, or for Data and File in KB.
 type Size string
 
 // LimitRequest is Limits as they are asked for. What is unset comes from the queue.

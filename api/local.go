@@ -74,7 +74,8 @@ func EnvDir(ctx context.Context) string {
 var errDeadSocket = errors.New("")
 
 func dialLocal(ctx context.Context, dirs []string) (net.Conn, error) {
-	var failure error = Errorf(NoDaemon, `No Scoria daemon is running in %s. Start one with "scoria up", or set %s to the folder of one`,
+	var failure error = Errorf(NoDaemon,
+		`No Scoria daemon is running in %s. Start one with "scoria up", or set %s to the folder of one`,
 		strings.Join(dirs, " or "), DirVariable)
 	for _, dir := range dirs {
 		for _, socket := range []string{MasterSocket, AgentSocket} {
@@ -84,9 +85,12 @@ func dialLocal(ctx context.Context, dirs []string) (net.Conn, error) {
 			case errors.Is(err, syscall.ECONNREFUSED):
 				failure = fmt.Errorf("%w%w", failure, errDeadSocket)
 			case errors.Is(err, syscall.EAGAIN):
-				return nil, Errorf(Unavailable, "The daemon in %s is too busy to answer", dir)
+				return nil, fmt.Errorf("%w%w", Errorf(Unavailable, "The daemon in %s is too busy to answer", dir),
+					errBusy)
 			case errors.Is(err, fs.ErrPermission):
-				failure = Errorf(NoDaemon, "Cannot reach the daemon in %s: permission denied. Every folder above it must be searchable by you", dir)
+				failure = Errorf(NoDaemon,
+					"Cannot reach the daemon in %s: permission denied. Every folder above it must be searchable by you",
+					dir)
 			}
 		}
 	}

@@ -19,7 +19,8 @@ type Member struct {
 	Address string `json:"address"`
 	Peer    string `json:"peer,omitempty"`
 	Role    Role   `json:"role"`
-	// Lag is how many entries of the log it is behind the one that is furthest on. It, Host and Version are unknown of one that is Unreachable.
+	// Lag is how many entries of the log it is behind the one that is furthest on. It, Host and Version are
+	// unknown of one that is Unreachable.
 	Lag     uint64 `json:"lag"`
 	Host    string `json:"host,omitempty"`
 	Version string `json:"version,omitempty"`

@@ -18,7 +18,7 @@ const AllUsers = "all"
 type JobFilter struct {
 	// Jobs names jobs, finished ones of any age included.
 	Jobs []JobRef `json:"jobs,omitempty"`
-	// User is a user, a group or AllUsers. Unset, it is the caller, or anyone if Jobs is set.
+	// User is a user, a group or AllUsers. Without it and Users, it is the caller, or anyone if Jobs is set.
 	User  string `json:"user,omitempty"`
 	Queue string `json:"queue,omitempty"`
 	// Host may be a range or a host group.
@@ -29,6 +29,17 @@ type JobFilter struct {
 	// JobGroup takes in the groups below it.
 	JobGroup    Text   `json:"job_group,omitempty"`
 	Application string `json:"application,omitempty"`
+
+	// Each of these adds names to its field above, of which any one may then match. No name is split at blanks.
+	// Any of these lists may hold "all".
+	Users        []string `json:"users,omitempty"`
+	Queues       []string `json:"queues,omitempty"`
+	Hosts        []string `json:"hosts,omitempty"`
+	Projects     []Text   `json:"projects,omitempty"`
+	JobGroups    []Text   `json:"job_groups,omitempty"`
+	Applications []string `json:"applications,omitempty"`
+	// ServiceClasses has no field above.
+	ServiceClasses []string `json:"service_classes,omitempty"`
 }
 
 // JobQuery asks for a listing.
@@ -47,6 +58,10 @@ type JobQuery struct {
 	Explain bool
 	// Arrays asks for an ArraySummary of each array in place of its elements.
 	Arrays bool
+	// RunTimes asks how long unfinished jobs are expected to run.
+	RunTimes bool
+	// Forecast asks for that too, and when pending jobs start and arrays end. The answer may take a few seconds.
+	Forecast bool
 }
 
 // Entry is one line of a listing, with one field set. A listing that does not
@@ -73,9 +88,14 @@ func (q JobQuery) Values() url.Values {
 	if len(refs) > 0 {
 		v.Set("job", strings.Join(refs, " "))
 	}
-	for _, state := range q.States {
-		v.Add("state", string(state))
-	}
+	addValues(v, "state", q.States)
+	addValues(v, "users", q.Users)
+	addValues(v, "queues", q.Queues)
+	addValues(v, "hosts", q.Hosts)
+	addValues(v, "projects", q.Projects)
+	addValues(v, "job_groups", q.JobGroups)
+	addValues(v, "applications", q.Applications)
+	addValues(v, "service_classes", q.ServiceClasses)
 	for key, value := range map[string]string{
 		"user": q.User, "queue": q.Queue, "host": q.Host, "project": string(q.Project), "name": string(q.Name),
 		"job_group": string(q.JobGroup), "application": q.Application, "resource": q.Resource,
@@ -84,12 +104,20 @@ func (q JobQuery) Values() url.Values {
 			v.Set(key, value)
 		}
 	}
-	for key, on := range map[string]bool{"explain": q.Explain, "arrays": q.Arrays, "events": q.Events} {
+	for key, on := range map[string]bool{
+		"explain": q.Explain, "arrays": q.Arrays, "events": q.Events, "run_times": q.RunTimes, "forecast": q.Forecast,
+	} {
 		if on {
 			v.Set(key, "true")
 		}
 	}
 	return v
+}
+
+func addValues[S ~string](v url.Values, key string, values []S) {
+	for _, value := range values {
+		v.Add(key, string(value))
+	}
 }
 
 // ParseJobQuery undoes Values.
@@ -135,6 +163,20 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.JobGroup = Text(value)
 	case "application":
 		q.Application = value
+	case "users":
+		q.Users = append(q.Users, value)
+	case "queues":
+		q.Queues = append(q.Queues, value)
+	case "hosts":
+		q.Hosts = append(q.Hosts, value)
+	case "projects":
+		q.Projects = append(q.Projects, Text(value))
+	case "job_groups":
+		q.JobGroups = append(q.JobGroups, Text(value))
+	case "applications":
+		q.Applications = append(q.Applications, value)
+	case "service_classes":
+		q.ServiceClasses = append(q.ServiceClasses, value)
 	case "since":
 		q.Since, err = time.Parse(time.RFC3339, value)
 	case "until":
@@ -145,6 +187,10 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.Explain, err = strconv.ParseBool(value)
 	case "arrays":
 		q.Arrays, err = strconv.ParseBool(value)
+	case "run_times":
+		q.RunTimes, err = strconv.ParseBool(value)
+	case "forecast":
+		q.Forecast, err = strconv.ParseBool(value)
 	default:
 		return Errorf(BadRequest, "there is none of that name")
 	}

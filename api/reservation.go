@@ -11,6 +11,18 @@ type Reservation struct {
 	ReservationTerms
 	By    string         `json:"by"`
 	Parts []ReservedPart `json:"parts"`
+	// MadeAt is not known of one that release 0.1.0 made.
+	MadeAt time.Time `json:"made_at,omitzero"`
+	// Active says that its jobs may start now.
+	Active bool `json:"active,omitempty"`
+	// Occurrence is the one under way, or else the next, of a reservation that recurs.
+	Occurrence Occurrence `json:"occurrence,omitzero"`
+}
+
+// Occurrence is one of the times for which a recurring reservation is active.
+type Occurrence struct {
+	Begin time.Time `json:"begin"`
+	End   time.Time `json:"end"`
 }
 
 // ReservationTerms say for whom a reservation is, and when.
@@ -21,10 +33,13 @@ type ReservationTerms struct {
 	System bool `json:"system,omitempty"`
 	// For names the users and groups who may use any other.
 	For []string `json:"for,omitempty"`
-	// Begin defaults to now. Only a System reservation may have no End.
-	Begin       time.Time `json:"begin,omitzero"`
-	End         time.Time `json:"end,omitzero"`
-	Description Text      `json:"description,omitempty"`
+	// Begin defaults to now. A reservation for users needs an End or a Window.
+	Begin time.Time `json:"begin,omitzero"`
+	End   time.Time `json:"end,omitzero"`
+	// Window makes it recur, by the master's clock, and is asked for without Begin and End. It is
+	// [day:]hour[:minute]-[day:]hour[:minute], and Sunday is day 0.
+	Window      string `json:"window,omitempty"`
+	Description Text   `json:"description,omitempty"`
 }
 
 // ReservedPart is a reservation's slots on one host, and how many of them its jobs use.

@@ -24,7 +24,8 @@ const MaxSpans = 1000
 type Series struct {
 	// Edges has the beginning of each span, and the end of the last, which may be shorter than the rest.
 	Edges []time.Time `json:"edges"`
-	// Lines leaves out those that are zero throughout, but for the bucket below one that is not, whose bound is where that begins.
+	// Lines leaves out those that are zero throughout, but for the bucket below one that is not,
+	// whose bound is where that begins.
 	Lines []Line `json:"lines"`
 }
 
@@ -39,7 +40,8 @@ type Line struct {
 // Series answers a SeriesQuery.
 func (c *Client) Series(ctx context.Context, q SeriesQuery) (Series, error) {
 	v := periodValues(q.Since, q.Until)
-	if v["name"] = q.Names; q.Spans != 0 {
+	v["name"] = q.Names
+	if q.Spans != 0 {
 		v.Set("spans", strconv.Itoa(q.Spans))
 	}
 	return call[Series](ctx, c, "series", v, nil)

@@ -16,7 +16,12 @@ type Sibling struct {
 
 // Of returns the element in full. It shares the job's slices and maps.
 func (s Sibling) Of(j Job) Job {
-	j.Indices, j.End.At = []Index{s.Index}, s.EndedAt
-	j.Run.Host, j.Run.StartedAt, j.Run.PID, j.Run.CPU, j.Run.MaxMemory = s.Host, s.StartedAt, s.PID, s.CPU, s.MaxMemory
+	j.Indices = []Index{s.Index}
+	j.End.At = s.EndedAt
+	j.Run.Host = s.Host
+	j.Run.StartedAt = s.StartedAt
+	j.Run.PID = s.PID
+	j.Run.CPU = s.CPU
+	j.Run.MaxMemory = s.MaxMemory
 	return j
 }

@@ -77,6 +77,8 @@ type Placement struct {
 	// Exclusive gives it its hosts to itself.
 	Exclusive   bool   `json:"exclusive,omitempty"`
 	Reservation string `json:"reservation,omitempty"`
+	// ServiceClass lets it use what is guaranteed to that class.
+	ServiceClass string `json:"service_class,omitempty"`
 }
 
 // OutputFile says where a stream goes. In Path, %J stands for the job's id and

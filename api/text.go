@@ -37,7 +37,8 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// isPlain reports whether JSON has the text as it is. Most is, and package json takes several times as long to see that.
+// isPlain reports whether JSON has the text as it is. Most is, and package json takes
+// several times as long to see that.
 func isPlain[T Text | []byte](text T) bool {
 	for i := range len(text) {
 		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {

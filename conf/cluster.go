@@ -11,7 +11,7 @@ import (
 
 // readCluster reads lsf.cluster.NAME.
 func (p *parser) readCluster() {
-	for _, section := range p.sections("lsf.cluster."+p.source.cluster, "ClusterAdmins Host ResourceMap", "Parameters", "RemoteClusters") {
+	for _, section := range p.sections("lsf.cluster."+p.source.cluster, "ClusterAdmins Host ResourceMap Parameters") {
 		switch {
 		case section.Is("Host"):
 			for _, row := range syntax.Table(section, "HOSTNAME", &p.Problems) {
@@ -19,8 +19,10 @@ func (p *parser) readCluster() {
 			}
 		case section.Is("ResourceMap"):
 			p.readResourceMap(section)
+		case section.Is("Parameters"):
+			p.apply(keys{lsf: lsfSection("lsf.cluster", "Parameters")}, syntax.Settings(section.Lines, &p.Problems))
 		default:
-			honoured := map[string]func(syntax.Setting){"ADMINISTRATORS": p.admins(&p.config.Admins)}
+			honoured := handlers{"ADMINISTRATORS": p.admins(&p.config.Admins)}
 			p.apply(keys{honoured: honoured}, syntax.Settings(section.Lines, &p.Problems))
 		}
 	}
@@ -53,17 +55,17 @@ func (p *parser) readTraits(row syntax.Row) {
 		}
 	}
 	p.apply(keys{
-		honoured: map[string]func(syntax.Setting){
+		honoured: handlers{
 			"HOSTNAME":  func(s syntax.Setting) { names = p.hostNames(s, s.Value) },
 			"MODEL":     unlessDetected(&traits.Model),
 			"TYPE":      unlessDetected(&traits.Type),
 			"SERVER":    p.flag(&server),
 			"RESOURCES": func(s syntax.Setting) { p.readValues(&traits, s) },
 		},
-		// These guide interactive commands that we do not have.
-		ignored: "R15S R1M R15M UT PG IO LS IT TMP SWP MEM ND REXPRI RUNWINDOW",
+		lsf: lsfSection("lsf.cluster", "Host"),
 	}, row.Cells)
-	if traits.SubmitOnly = !server; p.config.HostTraits == nil {
+	traits.SubmitOnly = !server
+	if p.config.HostTraits == nil {
 		p.config.HostTraits = map[model.HostName]model.HostTraits{}
 	}
 	for _, name := range names {
@@ -97,11 +99,13 @@ func (p *parser) readValues(traits *model.HostTraits, s syntax.Setting) {
 		case r.Kind == model.Boolean && !hasValue:
 			value = "1"
 		case r.Kind == model.Boolean || !hasValue:
-			p.Errorf(s.Pos, "%s is a %s resource; write a Boolean one by itself, and any other as name=value", name, r.Kind)
+			p.Errorf(s.Pos, "%s is a %s resource; write a Boolean one by itself, and any other as name=value", name,
+				r.Kind)
 		default:
 			p.checkValue(s.Pos, r, value)
 		}
-		if traits.Values[name] = value; exclusive {
+		traits.Values[name] = value
+		if exclusive {
 			traits.Exclusive = append(traits.Exclusive, name)
 		}
 	}

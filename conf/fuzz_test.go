@@ -28,10 +28,14 @@ func FuzzFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, archive string) {
 		var files []txtar.File
 		for _, file := range txtar.Parse([]byte(archive)).Files {
-			known := slices.Contains([]string{"lsb.queues", "lsb.users", "lsb.hosts", "lsb.params", "lsf.conf", "lsf.cluster.c"}, file.Name)
+			known := slices.Contains([]string{
+				"lsb.queues", "lsb.users", "lsb.hosts", "lsb.params", "lsf.conf", "lsf.cluster.c",
+			}, file.Name)
 			// An include could name any file of this machine's.
 			includes := strings.Contains(strings.ToLower(strings.ReplaceAll(string(file.Data), "\x00", "")), "#include")
-			if known && !includes && !slices.ContainsFunc(files, func(other txtar.File) bool { return other.Name == file.Name }) {
+			if known && !includes && !slices.ContainsFunc(files, func(other txtar.File) bool {
+				return other.Name == file.Name
+			}) {
 				files = append(files, file)
 			}
 		}
@@ -48,8 +52,12 @@ func FuzzFiles(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, q := range result.Config.Queues {
-			job := scheduler.NewJob{Job: &model.Job{MinSlots: 1, MaxSlots: 1}, Elements: model.Indices(0), Queues: []model.QueueName{q.Name}}
-			_, _ = core.Submit(scheduler.Submission{User: "ana", Jobs: []scheduler.NewJob{job}}) // ana may have no share
+			job := scheduler.NewJob{
+				Job: &model.Job{MinSlots: 1, MaxSlots: 1}, Elements: model.Indices(0),
+				Queues: []model.QueueName{q.Name},
+			}
+			// Ana may have no share.
+			_, _ = core.Submit(scheduler.Submission{User: "ana", Jobs: []scheduler.NewJob{job}})
 		}
 		core.Schedule(100)
 		round, _ := core.Take()

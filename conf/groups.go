@@ -20,7 +20,7 @@ func (p *parser) readGroups() {
 	}
 	var rows []groupRow
 	var userTables []syntax.Section
-	for _, section := range p.sections("lsb.users", "UserGroup User", "UserMap") {
+	for _, section := range p.sections("lsb.users", "UserGroup User") {
 		if section.Is("User") {
 			userTables = append(userTables, section)
 			continue
@@ -28,16 +28,17 @@ func (p *parser) readGroups() {
 		for _, row := range syntax.Table(section, "GROUP_NAME", &p.Problems) {
 			var r groupRow
 			p.apply(keys{
-				honoured: map[string]func(syntax.Setting){
+				honoured: handlers{
 					"GROUP_NAME": name(p, &r.name), "GROUP_MEMBER": keep(&r.members), "USER_SHARES": keep(&r.shares),
 				},
-				ignored: "GROUP_ADMIN PRIORITY",
+				lsf: lsfSection("lsb.users", "UserGroup"),
 			}, row.Cells)
 			switch {
 			case r.name == "" || slices.Contains(reservedNames, string(r.name)):
 				p.Errorf(row.Pos, "a group cannot be called %q; choose another name", r.name)
 			case p.groupLines[r.name] != 0:
-				p.Errorf(row.Pos, "group %q is defined on line %d already; remove one or rename it", r.name, p.groupLines[r.name])
+				p.Errorf(row.Pos, "group %q is defined on line %d already; remove one or rename it", r.name,
+					p.groupLines[r.name])
 			default:
 				p.groupLines[r.name] = row.Line
 				rows = append(rows, r)
@@ -61,9 +62,11 @@ func (p *parser) external(s syntax.Setting, kind string, group model.GroupName) 
 		return s
 	}
 	var err error
-	if s.Value = ""; p.config.ServerDir == "" {
+	s.Value = ""
+	if p.config.ServerDir == "" {
 		p.Errorf(s.Pos, "(!) asks egroup for the members of %q; set LSF_SERVERDIR in lsf.conf to its folder", group)
-	} else if s.Value, err = p.directory.Ask(filepath.Join(p.config.ServerDir, "egroup"), kind, string(group)); err != nil {
+	} else if s.Value, err = p.directory.Ask(filepath.Join(p.config.ServerDir, "egroup"), kind,
+		string(group)); err != nil {
 		p.Errorf(s.Pos, "egroup %s %s has failed: %v; mend it, or list the members", kind, group, err)
 	}
 	return s
@@ -86,7 +89,8 @@ func (p *parser) members(s syntax.Setting) model.Group {
 			continue
 		default:
 			if group := p.group(s, name); group != nil {
-				member, word = *group, strings.TrimSuffix(word, "/")+"/"
+				member = *group
+				word = strings.TrimSuffix(word, "/") + "/"
 			}
 		}
 		written = append(written, word)
@@ -124,7 +128,9 @@ func (p *parser) group(s syntax.Setting, word string) *model.Group {
 		return group
 	}
 	if line := p.groupLines[name]; line != 0 {
-		p.Errorf(s.Pos, "group %q is used before its row on line %d is complete; define a group above those that hold it", name, line)
+		p.Errorf(s.Pos,
+			"group %q is used before its row on line %d is complete; define a group above those that hold it", name,
+			line)
 		return &model.Group{Name: name}
 	}
 	members, found, err := p.directory.GroupMembers(text)

@@ -1,44 +1,66 @@
 package conf
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // withHooks adds the keys for what hosts do around each job of a queue or an application.
-func (p *parser) withHooks(h *model.Hooks, honoured map[string]func(syntax.Setting)) map[string]func(syntax.Setting) {
-	honoured["PRE_EXEC"], honoured["POST_EXEC"], honoured["JOB_STARTER"] = p.shellLine(&h.PreExec), p.shellLine(&h.PostExec), p.shellLine(&h.Starter)
+func (p *parser) withHooks(h *model.Hooks, honoured handlers) handlers {
+	honoured["PRE_EXEC"] = p.shellLine(&h.PreExec)
+	honoured["POST_EXEC"] = p.shellLine(&h.PostExec)
+	honoured["JOB_STARTER"] = p.shellLine(&h.Starter)
+	honoured["HOST_PRE_EXEC"] = p.shellLine(&h.HostPreExec)
+	honoured["HOST_POST_EXEC"] = p.shellLine(&h.HostPostExec)
+	honoured["CONTAINER"] = p.unsupportedWrapper(h)
+	honoured["EXEC_DRIVER"] = p.unsupportedWrapper(h)
 	honoured["NICE"] = integer(p, &h.Nice, -40, 40)
 	honoured["JOB_CONTROLS"] = func(s syntax.Setting) { p.readControls(h, s) }
 	return honoured
 }
 
-// shellLine keeps every character, since the shell will read them. Quotes around all of it are the file's.
-func (p *parser) shellLine(into *string) func(syntax.Setting) {
+// unsupportedWrapper is no error, so that the rest of a site's configuration can be used.
+func (p *parser) unsupportedWrapper(h *model.Hooks) func(syntax.Setting) {
 	return func(s syntax.Setting) {
-		*into = strings.TrimSpace(s.Value)
-		if inner, quoted := strings.CutPrefix(*into, `"`); quoted && strings.Index(inner, `"`) == len(inner)-1 && inner != "" {
-			*into = inner[:len(inner)-1]
-		}
-		if strings.ToValidUTF8(*into, "") != *into || strings.ContainsRune(*into, 0) {
-			p.Errorf(s.Pos, "%s is not UTF-8 text; put the command in a script", s.Key)
-		}
+		h.Unsupported = cmp.Or(h.Unsupported, s.Key)
+		p.Warnf(s.Pos, "this version runs no containers, so jobs that would get this %s are refused; "+
+			"start the container with a JOB_STARTER instead", s.Key)
 	}
+}
+
+func (p *parser) shellLine(into *string) func(syntax.Setting) {
+	return func(s syntax.Setting) { *into = p.shellText(s) }
+}
+
+// shellText keeps every character, since the shell will read them. Quotes around all of it are the file's.
+func (p *parser) shellText(s syntax.Setting) string {
+	text := strings.TrimSpace(s.Value)
+	if inner, quoted := strings.CutPrefix(text, `"`); quoted && inner != "" &&
+		strings.Index(inner, `"`) == len(inner)-1 {
+		text = inner[:len(inner)-1]
+	}
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		p.Errorf(s.Pos, "%s is not UTF-8 text; put the command in a script", s.Key)
+	}
+	return text
 }
 
 var controlStart = regexp.MustCompile(`(?i)(?:^|\]\s*)(SUSPEND|RESUME|TERMINATE)\s*\[`)
 
 // readControls lets a command hold brackets: one ends only where the next begins.
 func (p *parser) readControls(h *model.Hooks, s syntax.Setting) {
-	var text string
-	p.shellLine(&text)(s)
+	text := p.shellText(s)
 	starts := controlStart.FindAllStringSubmatchIndex(text, -1)
 	if len(starts) == 0 || starts[0][0] != 0 || !strings.HasSuffix(text, "]") {
-		p.Errorf(s.Pos, "JOB_CONTROLS is %q; write SUSPEND[action] RESUME[action] TERMINATE[action], each a signal or a command", s.Value)
+		p.Errorf(s.Pos,
+			"JOB_CONTROLS is %q; write SUSPEND[action] RESUME[action] TERMINATE[action], each a signal or a command",
+			s.Value)
 		return
 	}
 	actions := map[string]*model.Action{"SUSPEND": &h.Suspend, "RESUME": &h.Resume, "TERMINATE": &h.Terminate}
@@ -71,17 +93,20 @@ func (p *parser) readApplications() {
 		control := func(into *model.Action) func(syntax.Setting) {
 			return func(s syntax.Setting) { *into = p.action(s, strings.TrimSpace(s.Value)) }
 		}
+		honoured := p.withProtection(&a.Protection, handlers{
+			"NAME":            name(p, &a.Name),
+			"DESCRIPTION":     func(s syntax.Setting) { a.Description = strings.ToValidUTF8(s.Value, "\ufffd") },
+			"RES_REQ":         p.requirement(&a.Requirement),
+			"JOB_CWD":         p.shellLine(&a.Hooks.WorkDir),
+			"RERUNNABLE":      p.flag(&a.Rerunnable),
+			"ENV_VARS":        func(s syntax.Setting) { a.Hooks.Env = p.variables(s) },
+			"SUSPEND_CONTROL": control(&a.Hooks.Suspend), "RESUME_CONTROL": control(&a.Hooks.Resume),
+			"TERMINATE_CONTROL": control(&a.Hooks.Terminate),
+			"RUNTIME":           p.estimate(&a.Estimate), "ESTIMATED_RUNTIME": p.estimate(&a.Estimate),
+		})
 		p.apply(keys{
-			honoured: p.withHooks(&a.Hooks, p.withLimits(&a.DefaultLimits, &a.MaxLimits, map[string]func(syntax.Setting){
-				"NAME":            name(p, &a.Name),
-				"DESCRIPTION":     func(s syntax.Setting) { a.Description = strings.ToValidUTF8(s.Value, "\ufffd") },
-				"RES_REQ":         p.requirement(&a.Requirement),
-				"RERUNNABLE":      p.flag(&a.Rerunnable),
-				"ENV_VARS":        func(s syntax.Setting) { a.Hooks.Env = p.variables(s) },
-				"SUSPEND_CONTROL": control(&a.Hooks.Suspend), "RESUME_CONTROL": control(&a.Hooks.Resume), "TERMINATE_CONTROL": control(&a.Hooks.Terminate),
-			})),
-			restrictions: "CONTAINER EXEC_DRIVER PROCLIMIT TASKLIMIT SWAPLIMIT THREADLIMIT",
-			ignored:      "RUNTIME ABS_RUNLIMIT REQUEUE_EXIT_VALUES SUCCESS_EXIT_VALUES MAX_JOB_REQUEUE CHUNK_JOB_SIZE BIND_JOB DJOB_ENV_SCRIPT MEMLIMIT_TYPE MIG",
+			honoured: p.withHooks(&a.Hooks, p.withLimits(&a.DefaultLimits, &a.MaxLimits, honoured)),
+			lsf:      lsfSection("lsb.applications", "Application"),
 		}, syntax.Settings(section.Lines, &p.Problems))
 		switch {
 		case a.Name == "":
@@ -92,19 +117,25 @@ func (p *parser) readApplications() {
 			p.config.Applications = append(p.config.Applications, a)
 		}
 	}
+	chosen := model.ApplicationName(bare(p.defaultApplication))
+	if chosen != "" && p.config.Application(chosen) == nil {
+		p.Errorf(p.defaultApplication.Pos,
+			"DEFAULT_APPLICATION names unknown application %q; define it in lsb.applications", chosen)
+	}
+	p.config.DefaultApplication = chosen
 }
 
 var variable = regexp.MustCompile(`^\s*([A-Za-z_]\w*)=(?:'([^']*)'|([^,']*))\s*(?:,|$)`)
 
 func (p *parser) variables(s syntax.Setting) (env []string) {
-	var text string
-	for p.shellLine(&text)(s); text != ""; {
+	for text := p.shellText(s); text != ""; {
 		m := variable.FindStringSubmatch(text)
 		if m == nil {
 			p.Errorf(s.Pos, `ENV_VARS cannot be read from %q on; write "NAME='value',NAME='value'"`, text)
 			break
 		}
-		env, text = append(env, m[1]+"="+m[2]+strings.TrimSpace(m[3])), text[len(m[0]):]
+		env = append(env, m[1]+"="+m[2]+strings.TrimSpace(m[3]))
+		text = text[len(m[0]):]
 	}
 	return slices.Clip(env)
 }

@@ -22,7 +22,7 @@ type hostRow struct {
 func (p *parser) readHosts() {
 	var rows []hostRow
 	lines := map[model.HostName]int{}
-	for _, section := range p.sections("lsb.hosts", "Host HostGroup", "HostPartition", "ComputeUnit") {
+	for _, section := range p.sections("lsb.hosts", "Host HostGroup") {
 		if section.Is("HostGroup") {
 			p.readHostGroups(section)
 			continue
@@ -46,7 +46,7 @@ func (p *parser) readHosts() {
 
 func (p *parser) readHostRow(row syntax.Row) (r hostRow) {
 	p.apply(keys{
-		honoured: p.withThresholds(&r.rule.Thresholds, map[string]func(syntax.Setting){
+		honoured: p.withThresholds(&r.rule.Thresholds, handlers{
 			"HOST_NAME": func(s syntax.Setting) {
 				r.written = s.Value
 				for _, word := range strings.Fields(s.Value) {
@@ -54,14 +54,15 @@ func (p *parser) readHostRow(row syntax.Row) (r hostRow) {
 				}
 			},
 			"MXJ": func(s syntax.Setting) {
-				if r.slots = (&model.SlotRule{PerCPU: s.Value == "!"}); !r.slots.PerCPU {
+				r.slots = &model.SlotRule{PerCPU: s.Value == "!"}
+				if !r.slots.PerCPU {
 					integer(p, &r.slots.Slots, 0, model.MaxHostSlots)(s)
 				}
 			},
 			"JL/U":            keep(&r.userSlots),
 			"DISPATCH_WINDOW": p.windows(&r.rule.Windows),
 		}),
-		ignored: "MIG AFFINITY EXIT_RATE CHKPNT",
+		lsf: lsfSection("lsb.hosts", "Host"),
 	}, row.Cells)
 	if r.written == "" {
 		p.Errorf(row.Pos, "this row names no host; give a name, a range or default")
@@ -107,8 +108,10 @@ func (p *parser) readHostGroups(section syntax.Section) {
 		var group model.HostGroup
 		var members syntax.Setting
 		p.apply(keys{
-			honoured: map[string]func(syntax.Setting){"GROUP_NAME": name(p, &group.Name), "GROUP_MEMBER": keep(&members)},
-			ignored:  "CONDENSE GROUP_ADMIN",
+			honoured: handlers{
+				"GROUP_NAME": name(p, &group.Name), "GROUP_MEMBER": keep(&members),
+			},
+			lsf: lsfSection("lsb.hosts", "HostGroup"),
 		}, row.Cells)
 		for _, word := range hostWord.FindAllString(p.external(members, "-m", group.Name).Value, -1) {
 			if word, exclude := strings.CutPrefix(word, "~"); exclude {

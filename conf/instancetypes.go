@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/internal/spelling"
+	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -23,14 +23,16 @@ func (p *parser) readInstanceType(types []model.InstanceType, row syntax.Row) []
 			}
 		}
 	}
-	p.apply(keys{honoured: map[string]func(syntax.Setting){
+	p.apply(keys{honoured: handlers{
 		"NAME": name(p, &t.Name), "ARCH": name(p, &t.Arch),
 		"SLOTS": integer(p, &t.Slots, 1, model.MaxHostSlots), "GPUS": integer(p, &t.GPUs, 0, model.MaxHostGPUs),
 		"MEM": size(&t.Memory), "TMP": size(&t.Temp),
 		"PRICE": p.factor(&t.Price), "SPOT_PRICE": p.factor(&t.SpotPrice), "RISK": p.factor(&t.Risk),
 		"RESOURCES": func(s syntax.Setting) { p.readValues(&traits, s) },
 	}}, row.Cells)
-	if t.Values, t.Exclusive = traits.Values, traits.Exclusive; t.SpotPrice < 0 {
+	t.Values = traits.Values
+	t.Exclusive = traits.Exclusive
+	if t.SpotPrice < 0 {
 		t.SpotPrice = t.Price
 	}
 	for _, key := range [...]string{"NAME", "SLOTS", "MEM"} {
@@ -59,13 +61,15 @@ func (p *parser) chooseTypes(all []model.InstanceType, s syntax.Setting) (chosen
 		matched := false
 		for _, t := range all {
 			if matches, _ := path.Match(word, t.Name); matches { // a bad pattern matches nothing
-				if matched = true; !slices.ContainsFunc(chosen, func(other model.InstanceType) bool { return other.Name == t.Name }) {
+				matched = true
+				if !slices.ContainsFunc(chosen, func(other model.InstanceType) bool { return other.Name == t.Name }) {
 					chosen = append(chosen, t)
 				}
 			}
 		}
 		if !matched {
-			p.Errorf(s.Pos, "no instance type matches %q; add a row to the InstanceType table%s", word, spelling.Hint(strings.TrimSuffix(word, "*"), slices.Values(names)))
+			p.Errorf(s.Pos, "no instance type matches %q; add a row to the InstanceType table%s", word,
+				spelling.Hint(strings.TrimSuffix(word, "*"), slices.Values(names)))
 		}
 	}
 	slices.SortStableFunc(chosen, func(a, b model.InstanceType) int {

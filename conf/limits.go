@@ -12,7 +12,7 @@ import (
 )
 
 // withLimits adds the keys for what the jobs of a queue or an application may use.
-func (p *parser) withLimits(usual, most *model.Limits, honoured map[string]func(syntax.Setting)) map[string]func(syntax.Setting) {
+func (p *parser) withLimits(usual, most *model.Limits, honoured handlers) handlers {
 	kilobytes := func(_ syntax.Setting, word string) (model.Bytes, error) { return model.ParseSize(word, model.KB) }
 	honoured["RUNLIMIT"] = limit(p, &usual.Run, &most.Run, minutes)
 	honoured["CPULIMIT"] = limit(p, &usual.CPU, &most.CPU, minutes)
@@ -29,7 +29,9 @@ func (p *parser) withLimits(usual, most *model.Limits, honoured map[string]func(
 var spacedUnit = regexp.MustCompile(`(\d)\s+(\pL)`)
 
 // limit reads "[default] maximum".
-func limit[N ~int32 | ~int64 | ~uint64](p *parser, usual, most *N, parse func(syntax.Setting, string) (N, error)) func(syntax.Setting) {
+func limit[N ~int32 | ~int64 | ~uint64](
+	p *parser, usual, most *N, parse func(syntax.Setting, string) (N, error),
+) func(syntax.Setting) {
 	return func(s syntax.Setting) {
 		words := strings.Fields(spacedUnit.ReplaceAllString(bare(s), "$1$2"))
 		var err error
@@ -50,12 +52,14 @@ func limit[N ~int32 | ~int64 | ~uint64](p *parser, usual, most *N, parse func(sy
 	}
 }
 
-// size warns of one that LSF would read in another unit.
-func (p *parser) size(s syntax.Setting, word string) (model.Bytes, error) {
-	if n, err := strconv.ParseFloat(word, 64); err == nil && n != 0 && !p.unitIsSet {
-		p.Warnf(s.Pos, "%s %s means MB here, and meant KB to LSF; give it a unit, or set LSF_UNIT_FOR_LIMITS", s.Key, word)
+func (p *parser) estimate(into *time.Duration) func(syntax.Setting) {
+	return func(s syntax.Setting) {
+		var err error
+		*into, err = minutes(s, bare(s))
+		if err != nil {
+			p.Errorf(s.Pos, "%s is %q: %v", s.Key, s.Value, err)
+		}
 	}
-	return model.ParseSize(word, p.config.Unit)
 }
 
 // minutes passes over a "/host", since all hosts have the same CPU factor.

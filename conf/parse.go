@@ -2,11 +2,11 @@ package conf
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/scoria-sched/scoria/conf/internal/reference"
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -20,26 +20,6 @@ type Directory interface {
 	Ask(program string, args ...string) (string, error)
 }
 
-// Problem is a fault in the configuration, or a warning.
-type Problem struct {
-	File    string
-	Line    int // zero if it concerns the whole file
-	Text    string
-	Warning bool
-}
-
-// String gives "file:line: what is wrong; what to do".
-func (p Problem) String() string {
-	place := p.File
-	if p.Line > 0 {
-		place = fmt.Sprintf("%s:%d", p.File, p.Line)
-	}
-	if p.Warning {
-		return place + ": warning: " + p.Text
-	}
-	return place + ": " + p.Text
-}
-
 // Result is what Parse found.
 type Result struct {
 	// Config is nil if any of the Problems is more than a warning.
@@ -48,6 +28,8 @@ type Result struct {
 	// Timed says that there are time switches: another time may give another result, but none before Until.
 	Timed bool
 	Until model.Time
+
+	unitsAreStated bool
 }
 
 // parser carries one Parse through the files, each of which builds on those before.
@@ -58,10 +40,11 @@ type parser struct {
 	directory Directory
 	config    model.Config
 
-	factors      model.Factors
-	defaultQueue syntax.Setting
-	unitIsSet    bool
-	mostRequeues int32
+	factors                          model.Factors
+	preemptable                      syntax.Setting
+	defaultQueue, defaultApplication syntax.Setting
+	unitsAreStated                   bool
+	mostRequeues                     int32
 	// groupLines has the line of each group in lsb.users, read yet or not.
 	groupLines     map[model.GroupName]int
 	saysRerunnable map[model.QueueName]bool
@@ -76,6 +59,7 @@ func (s *Source) Parse(now time.Time, directory Directory) Result {
 	site := p.readSiteConf()
 	p.readParams()
 	p.readShared()
+	p.resolvePreemptable()
 	p.readGroups()
 	p.readCluster()
 	p.readQueues()
@@ -83,16 +67,16 @@ func (s *Source) Parse(now time.Time, directory Directory) Result {
 	p.readApplications()
 	p.readHosts()
 	p.readPools()
-	p.readLimits()
+	p.readResourcePolicy()
 	p.noteUnreadFiles()
 	p.config.ClientFiles = p.clientFiles(site)
 
-	result := Result{Config: &p.config, Timed: p.reader.Timed, Until: p.reader.Until}
-	for _, problem := range p.Problems {
-		result.Problems = append(result.Problems, Problem{problem.File, problem.Line, problem.Text, problem.Warning})
-		if !problem.Warning {
-			result.Config = nil
-		}
+	result := Result{
+		Config: &p.config, Problems: p.Problems, Timed: p.reader.Timed, Until: p.reader.Until,
+		unitsAreStated: p.unitsAreStated,
+	}
+	if slices.ContainsFunc(p.Problems, func(problem Problem) bool { return !problem.Warning }) {
+		result.Config = nil
 	}
 	slices.SortStableFunc(result.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
@@ -111,23 +95,90 @@ func (p *parser) lines(name string) []syntax.Line {
 
 // sections returns a file's sections whose names are among the words of wanted.
 // It warns of those that LSF has beside them, and rejects any other.
-func (p *parser) sections(file, wanted string, unsupported ...string) []syntax.Section {
+func (p *parser) sections(file, wanted string) []syntax.Section {
+	kind := file
+	if strings.HasPrefix(file, "lsf.cluster.") {
+		kind = "lsf.cluster"
+	}
 	var found []syntax.Section
 	for _, section := range syntax.Sections(p.lines(file), &p.Problems) {
+		lsf, isLSFs := reference.Find(kind, section.Name)
 		switch {
 		case slices.ContainsFunc(strings.Fields(wanted), section.Is):
 			found = append(found, section)
-		case !slices.ContainsFunc(unsupported, section.Is):
-			p.Errorf(section.Pos, "%s has no %s section; write %s", file, section.Name, strings.Join(append(strings.Fields(wanted), unsupported...), " or "))
-		case len(section.Lines) > 1: // more than a header
-			p.Warnf(section.Pos, "this version does not act on %s sections; what this one sets is NOT enforced", section.Name)
+		case !isLSFs:
+			p.Errorf(section.Pos, "%s has no %s section; write %s", file, section.Name, sectionNames(kind, wanted))
+		case section.IsEmpty():
+		case lsf.Restricts:
+			p.Warnf(section.Pos, "this version does not act on %s sections; what this one sets is NOT enforced",
+				section.Name)
+		default:
+			p.Warnf(section.Pos, "this version does not act on %s sections; this one has no effect", section.Name)
 		}
 	}
 	return found
 }
 
-func (p *parser) noteUnreadFiles() {
-	if lines := p.lines("lsb.serviceclasses"); len(lines) > 0 {
-		p.Warnf(syntax.Pos{File: lines[0].File}, "this version does not act on this file; what it sets is NOT enforced")
+func sectionNames(file, wanted string) string {
+	names := strings.Fields(wanted)
+	for _, section := range reference.Sections() {
+		if section.File == file && !slices.Contains(names, section.Name) {
+			names = append(names, section.Name)
+		}
 	}
+	return strings.Join(names, " or ")
+}
+
+// readResourcePolicy reads lsb.resources, and the service classes that it names.
+func (p *parser) readResourcePolicy() {
+	wanted := "Limit"
+	// Release 0.1.0 passed over guarantees, and the files that it has stored keep their meaning.
+	if !p.source.oneUnit {
+		wanted += " GuaranteedResourcePool"
+		p.readServiceClasses()
+	}
+	for _, section := range p.sections("lsb.resources", wanted) {
+		if section.Is("Limit") {
+			p.readLimits(section)
+		} else if len(section.Lines) > 0 {
+			p.readGuaranteePool(section)
+		}
+	}
+}
+
+// noteUnreadFiles is for those of LSF's other files that restrict jobs.
+func (p *parser) noteUnreadFiles() {
+	for _, file := range []string{"lsb.globalpolicies", "lsf.licensescheduler"} {
+		if lines := p.lines(file); len(lines) > 0 {
+			whole := syntax.Pos{File: lines[0].File}
+			p.Warnf(whole, "this version does not act on this file; what it sets is NOT enforced")
+		}
+	}
+}
+
+// Problem is a fault in the configuration, or a warning.
+type Problem = syntax.Problem
+
+// Repeated returns those of the warnings that were among the earlier ones, though an edit may have moved them.
+// Where a file has more of one text than before, any of them that is not on an old line may be the new one.
+func Repeated(problems, earlier []Problem) (repeated []Problem) {
+	anywhere := func(p Problem) Problem {
+		p.Line = 0
+		return p
+	}
+	wasThere := map[Problem]bool{}
+	added := map[Problem]int{}
+	for _, p := range earlier {
+		wasThere[p] = true
+		added[anywhere(p)]--
+	}
+	for _, p := range problems {
+		added[anywhere(p)]++
+	}
+	for _, p := range problems {
+		if p.Warning && (wasThere[p] || added[anywhere(p)] <= 0) {
+			repeated = append(repeated, p)
+		}
+	}
+	return repeated
 }

@@ -14,23 +14,42 @@ import (
 )
 
 // withPolicy adds a queue's keys for which jobs it takes, and where and when they run.
-func (p *parser) withPolicy(q *queueSection, honoured map[string]func(syntax.Setting)) map[string]func(syntax.Setting) {
+func (p *parser) withPolicy(q *queueSection, honoured handlers) handlers {
 	honoured["USERS"] = func(s syntax.Setting) { q.Users, q.UsersWritten = p.userSet(s) }
 	honoured["HOSTS"] = func(s syntax.Setting) { q.Hosts = p.hostList(s) }
 	honoured["RES_REQ"] = p.requirement(&q.Requirement)
-	honoured["PROCLIMIT"], honoured["TASKLIMIT"] = p.slotRange(&q.JobSlots), p.slotRange(&q.JobSlots)
-	honoured["EXCLUSIVE"] = p.flag(&q.AllowExclusive)
-	honoured["DISPATCH_WINDOW"], honoured["RUN_WINDOW"] = p.windows(&q.DispatchWindow), p.windows(&q.RunWindow)
-	honoured["SLOT_RESERVE"] = p.reservePolicy(&q.Reserve)
-	honoured["RESOURCE_RESERVE"] = honoured["SLOT_RESERVE"]
-	honoured["BACKFILL"] = p.flag(&q.Backfill)
-	honoured["PREEMPTION"], honoured["TERMINATE_WHEN"] = keep(&q.preemption), p.terminateWhen(&q.Queue)
+	honoured["PROCLIMIT"] = p.slotRange(&q.JobSlots)
+	honoured["TASKLIMIT"] = p.slotRange(&q.JobSlots)
+	honoured["EXCLUSIVE"] = p.exclusive(&q.AllowExclusive)
+	honoured["DISPATCH_WINDOW"] = p.windows(&q.DispatchWindow)
+	honoured["RUN_WINDOW"] = p.windows(&q.RunWindow)
+	honoured["SLOT_RESERVE"] = keep(&q.slotReserve)
+	honoured["RESOURCE_RESERVE"] = keep(&q.resourceReserve)
+	honoured["BACKFILL"] = func(s syntax.Setting) {
+		p.flag(&q.Backfill)(s)
+		q.NoBackfill = !q.Backfill
+	}
+	honoured["SLA_GUARANTEES_IGNORE"] = p.flag(&q.IgnoresGuarantees)
+	honoured["PREEMPTION"] = keep(&q.preemption)
+	honoured["TERMINATE_WHEN"] = p.terminateWhen(&q.Queue)
 	honoured["REQUEUE_EXIT_VALUES"] = func(s syntax.Setting) { q.Requeue = p.requeuePolicy(s) }
 	honoured["MAX_JOB_REQUEUE"] = integer(p, &q.mostRequeues, 1, math.MaxInt32)
 	for _, key := range [...]string{"QJOB_LIMIT", "UJOB_LIMIT", "HJOB_LIMIT", "PJOB_LIMIT"} {
 		honoured[key] = func(s syntax.Setting) { q.slotLimits = append(q.slotLimits, s) }
 	}
-	return p.withThresholds(&q.Thresholds, honoured)
+	return p.withThresholds(&q.Thresholds, p.withProtection(&q.Protection, honoured))
+}
+
+// exclusive also takes CU, with which LSF allows exclusive compute units as well as bsub -x.
+func (p *parser) exclusive(into *bool) func(syntax.Setting) {
+	return func(s syntax.Setting) {
+		if kind, _, _ := strings.Cut(bare(s), "["); strings.EqualFold(strings.TrimSpace(kind), "CU") {
+			*into = true
+			p.Warnf(s.Pos, "this version has no compute units, so %s allows only bsub -x", s.Value)
+			return
+		}
+		p.flag(into)(s)
+	}
 }
 
 // userSet gives nil for all.
@@ -85,16 +104,22 @@ func (p *parser) slotRange(into *model.SlotRange) func(syntax.Setting) {
 
 var reserveTime = regexp.MustCompile(`(?i)^MAX_RESERVE_TIME\s*\[\s*(\S+?)\s*\]$`)
 
-func (p *parser) reservePolicy(into *model.ReservePolicy) func(syntax.Setting) {
-	return func(s syntax.Setting) {
-		if m := reserveTime.FindStringSubmatch(bare(s)); m != nil {
-			into.On = true
-			p.duration(&into.For, p.config.Turn, "dispatch turns")(syntax.Setting{Pos: s.Pos, Key: "MAX_RESERVE_TIME", Value: m[1]})
-		} else if strings.ContainsAny(s.Value, "[_") {
-			p.Errorf(s.Pos, "%s is %q; give Y, or MAX_RESERVE_TIME[turns]", s.Key, s.Value)
-		} else {
-			p.flag(&into.On)(s)
-		}
+// readReserve takes either key, since a reservation here always has all that its job needs.
+func (p *parser) readReserve(q *queueSection) {
+	if q.resourceReserve.Value != "" && q.slotReserve.Value != "" {
+		p.Warnf(q.slotReserve.Pos, "RESOURCE_RESERVE takes the place of SLOT_RESERVE, which has no effect; keep one")
+	}
+	s := cmp.Or(q.resourceReserve, q.slotReserve)
+	switch m := reserveTime.FindStringSubmatch(bare(s)); {
+	case m != nil:
+		q.Reserve.On = true
+		turns := syntax.Setting{Pos: s.Pos, Key: "MAX_RESERVE_TIME", Value: m[1]}
+		p.duration(&q.Reserve.For, p.config.SleepTime, "dispatch turns")(turns)
+	case strings.ContainsAny(s.Value, "[_"):
+		p.Errorf(s.Pos, "%s is %q; give Y, or MAX_RESERVE_TIME[turns]", s.Key, s.Value)
+	case s.Value != "":
+		p.flag(&q.Reserve.On)(s)
+		q.Reserve.Off = !q.Reserve.On
 	}
 }
 
@@ -161,7 +186,9 @@ func (p *parser) resolvePreemption(queues []*queueSection, byName map[model.Queu
 		for text := bare(q.preemption); text != ""; {
 			m := preemptionWord.FindStringSubmatch(text)
 			if m == nil {
-				p.Errorf(q.preemption.Pos, "PREEMPTION cannot be read from %q on; write PREEMPTIVE[queues], PREEMPTABLE[queues] or REQUEUE", text)
+				p.Errorf(q.preemption.Pos,
+					"PREEMPTION cannot be read from %q on; write PREEMPTIVE[queues], PREEMPTABLE[queues] or REQUEUE",
+					text)
 				break
 			}
 			text = text[len(m[0]):]
@@ -180,13 +207,16 @@ func (p *parser) resolvePreemption(queues []*queueSection, byName map[model.Queu
 	}
 }
 
-func (p *parser) pairQueues(q *queueSection, preemptive bool, list string, queues []*queueSection, byName map[model.QueueName]*queueSection) {
+func (p *parser) pairQueues(
+	q *queueSection, preemptive bool, list string, queues []*queueSection, byName map[model.QueueName]*queueSection,
+) {
 	pair := func(other *queueSection) (paired bool) {
 		high, low := q, other
 		if !preemptive {
 			high, low = other, q
 		}
-		if paired = high.Priority > low.Priority; paired {
+		paired = high.Priority > low.Priority
+		if paired {
 			high.Preempts = append(high.Preempts, low.Name)
 		}
 		return paired

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/internal/spelling"
+	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
@@ -33,7 +33,8 @@ func (p *parser) readPools() {
 			}
 		}
 	}
-	hosts, lines := 0, map[model.HostName]int{}
+	hosts := 0
+	lines := map[model.HostName]int{}
 	for _, section := range sections {
 		if !section.Is("Pool") {
 			continue
@@ -42,11 +43,14 @@ func (p *parser) readPools() {
 		if !p.checkPool(s) || !p.sizePool(s) {
 			continue
 		}
-		first := s.HostAt(model.Berth{Number: 1})
-		if hosts += s.Static + s.Dynamic; hosts > model.MaxPoolHosts {
-			p.Errorf(s.pos, "with pool %q there is room for %d hosts; the limit for all pools together is %d", s.Name, hosts, model.MaxPoolHosts)
+		first := s.HostAt(model.HostIndex{Number: 1})
+		hosts += s.Static + s.Dynamic
+		if hosts > model.MaxPoolHosts {
+			p.Errorf(s.pos, "with pool %q there is room for %d hosts; the limit for all pools together is %d", s.Name,
+				hosts, model.MaxPoolHosts)
 		} else if lines[first] != 0 {
-			p.Errorf(s.pos, "queue %q has a pool %q on line %d already; remove one or rename it", s.Queue, s.Name, lines[first])
+			p.Errorf(s.pos, "queue %q has a pool %q on line %d already; remove one or rename it", s.Queue, s.Name,
+				lines[first])
 		}
 		lines[first] = s.pos.Line
 		p.attachPool(s)
@@ -55,10 +59,11 @@ func (p *parser) readPools() {
 
 func (p *parser) readPool(section syntax.Section, types []model.InstanceType) *poolSection {
 	s := &poolSection{pos: section.Pos, settings: syntax.Settings(section.Lines, &p.Problems), HostPool: model.HostPool{
-		Strategy: model.BestFitProgressive, IdleTime: 10 * time.Minute, BootTimeout: 15 * time.Minute, ReclaimSignal: "USR2",
+		Strategy: model.BestFitProgressive, IdleTime: 10 * time.Minute, BootTimeout: 15 * time.Minute,
+		ReclaimSignal: "USR2",
 	}}
 	const mostSlots = math.MaxInt32
-	honoured := map[string]func(syntax.Setting){
+	honoured := handlers{
 		"NAME": name(p, &s.Name), "QUEUE": name(p, &s.Queue), "PRIORITY": integer(p, &s.Priority, 0, math.MaxInt32),
 		"PROVIDER":       func(setting syntax.Setting) { s.Provider.Program = p.providerProgram(setting) },
 		"INSTANCE_TYPES": func(setting syntax.Setting) { s.Types = p.chooseTypes(types, setting) },
@@ -66,18 +71,24 @@ func (p *parser) readPool(section syntax.Section, types []model.InstanceType) *p
 		"LABEL":          func(setting syntax.Setting) { p.readPoolLabel(s, setting) },
 		"RECLAIM_SIGNAL": p.signal(&s.ReclaimSignal),
 
-		"MIN_COUNT": integer(p, &s.minCount, 0, model.MaxPoolHosts), "MAX_COUNT": integer(p, &s.maxCount, 0, model.MaxPoolHosts),
+		"MIN_COUNT": integer(p, &s.minCount, 0, model.MaxPoolHosts),
+		"MAX_COUNT": integer(p, &s.maxCount, 0, model.MaxPoolHosts),
 		"MIN_SLOTS": integer(p, &s.MinSlots, 0, mostSlots), "MAX_SLOTS": integer(p, &s.MaxSlots, 0, mostSlots),
 		"ONDEMAND_SLOTS": integer(p, &s.OnDemandSlots, 0, mostSlots),
 
-		"IDLE_TIME": p.duration(&s.IdleTime, time.Minute, "minutes"), "BOOT_TIMEOUT": p.duration(&s.BootTimeout, time.Minute, "minutes"),
-		"PROVISION_TIMEOUT": p.duration(&s.ProvisionTimeout, time.Minute, "minutes"), "POLL_INTERVAL": p.duration(&s.Provider.PollEvery, time.Second, "seconds"),
+		"IDLE_TIME":         p.duration(&s.IdleTime, time.Minute, "minutes"),
+		"BOOT_TIMEOUT":      p.duration(&s.BootTimeout, time.Minute, "minutes"),
+		"PROVISION_TIMEOUT": p.duration(&s.ProvisionTimeout, time.Minute, "minutes"),
+		"POLL_INTERVAL":     p.duration(&s.Provider.PollEvery, time.Second, "seconds"),
 
-		"MARKET":          oneOf(p, &s.Spot, map[string]bool{"ONDEMAND": false, "SPOT": true}),
-		"ON_TIMEOUT":      oneOf(p, &s.FallBack, map[string]bool{"ONDEMAND": true, "SWITCH_TO_ON_DEMAND": true, "GIVE_UP": false}),
+		"MARKET": oneOf(p, &s.Spot, map[string]bool{"ONDEMAND": false, "SPOT": true}),
+		"ON_TIMEOUT": oneOf(p, &s.FallBack, map[string]bool{
+			"ONDEMAND": true, "SWITCH_TO_ON_DEMAND": true, "GIVE_UP": false,
+		}),
 		"UPDATE_STRATEGY": oneOf(p, &s.Terminate, map[string]bool{"DRAIN": false, "TERMINATE": true}),
 		"ALLOCATION": oneOf(p, &s.Strategy, map[string]model.Strategy{
-			string(model.BestFit): model.BestFit, string(model.BestFitProgressive): model.BestFitProgressive, string(model.SpotCapacityOptimized): model.SpotCapacityOptimized,
+			string(model.BestFit): model.BestFit, string(model.BestFitProgressive): model.BestFitProgressive,
+			string(model.SpotCapacityOptimized): model.SpotCapacityOptimized,
 		}),
 	}
 	var ours, rest []syntax.Setting
@@ -105,7 +116,8 @@ func (p *parser) zones(s syntax.Setting) (zones []model.Zone) {
 func (p *parser) signal(into *model.Signal) func(syntax.Setting) {
 	return func(s syntax.Setting) {
 		var known bool
-		if *into, known = model.ParseSignal(bare(s)); !known {
+		*into, known = model.ParseSignal(bare(s))
+		if !known {
 			p.Errorf(s.Pos, "%s is %q; give a signal such as SIGUSR2", s.Key, s.Value)
 		}
 	}
@@ -113,9 +125,12 @@ func (p *parser) signal(into *model.Signal) func(syntax.Setting) {
 
 func (p *parser) readPoolLabel(pool *poolSection, s syntax.Setting) {
 	text, exclusive := strings.CutPrefix(bare(s), "!")
-	pool.Label, pool.LabelExclusive = model.ResourceName(text), exclusive
+	pool.Label = model.ResourceName(text)
+	pool.LabelExclusive = exclusive
 	if r := p.resource(pool.Label); !resreq.ValidName(pool.Label) || r != nil && r.Kind != model.Boolean {
-		p.Errorf(s.Pos, "LABEL is %q; give one name that no counted or built-in resource has, with ! before it to make it exclusive", s.Value)
+		p.Errorf(s.Pos,
+			"LABEL is %q; give one name that no counted or built-in resource has, with ! before it to make "+
+				"it exclusive", s.Value)
 	}
 }
 
@@ -131,12 +146,16 @@ func (p *parser) checkPool(s *poolSection) (whole bool) {
 		}
 	}
 	if whole && (!poolWord.MatchString(s.Name) || !poolWord.MatchString(string(s.Queue))) {
-		p.Errorf(s.pos, `hosts would be called %s; give the pool and its queue names of up to 63 letters, digits, "-", "_" and "."`, s.HostAt(model.Berth{Number: 1}))
+		p.Errorf(s.pos,
+			`hosts would be called %s; give the pool and its queue names of up to 63 letters, digits, "-", "_" and "."`,
+			s.HostAt(model.HostIndex{Number: 1}))
 	}
 	for _, setting := range s.settings {
-		spotOnly := slices.Contains([]string{"ONDEMAND_SLOTS", "PROVISION_TIMEOUT", "ON_TIMEOUT"}, setting.Key) || setting.Key == "ALLOCATION" && s.Strategy == model.SpotCapacityOptimized
+		spotOnly := slices.Contains([]string{"ONDEMAND_SLOTS", "PROVISION_TIMEOUT", "ON_TIMEOUT"}, setting.Key) ||
+			setting.Key == "ALLOCATION" && s.Strategy == model.SpotCapacityOptimized
 		if spotOnly && !s.Spot {
-			p.Warnf(setting.Pos, "%s = %s is for spot capacity; add MARKET = spot, or remove it", setting.Key, setting.Value)
+			p.Warnf(setting.Pos, "%s = %s is for spot capacity; add MARKET = spot, or remove it", setting.Key,
+				setting.Value)
 		} else if setting.Key == "ON_TIMEOUT" && s.ProvisionTimeout == 0 {
 			p.Warnf(setting.Pos, "ON_TIMEOUT has no effect without a PROVISION_TIMEOUT; add one")
 		}
@@ -146,11 +165,15 @@ func (p *parser) checkPool(s *poolSection) (whole bool) {
 
 // sizePool works out how many names of each kind the pool needs, and reports whether it could.
 func (p *parser) sizePool(s *poolSection) bool {
-	smallest := int(slices.MinFunc(s.Types, func(a, b model.InstanceType) int { return cmp.Compare(a.Slots, b.Slots) }).Slots)
-	boundsCount, boundsSlots := has(s.settings, "MAX_COUNT"), has(s.settings, "MAX_SLOTS")
+	smallest := int(slices.MinFunc(s.Types, func(a, b model.InstanceType) int {
+		return cmp.Compare(a.Slots, b.Slots)
+	}).Slots)
+	boundsCount := has(s.settings, "MAX_COUNT")
+	boundsSlots := has(s.settings, "MAX_SLOTS")
 	s.Static = max(s.minCount, (s.MinSlots+smallest-1)/smallest)
 	s.Dynamic = s.maxCount - s.Static
-	if bySlots := (s.MaxSlots - max(s.MinSlots, s.minCount*smallest)) / smallest; boundsSlots && (!boundsCount || bySlots < s.Dynamic) {
+	if bySlots := (s.MaxSlots - max(s.MinSlots, s.minCount*smallest)) / smallest; boundsSlots &&
+		(!boundsCount || bySlots < s.Dynamic) {
 		s.Dynamic = bySlots
 	}
 	switch {
@@ -159,11 +182,15 @@ func (p *parser) sizePool(s *poolSection) bool {
 	case s.minCount > 0 && s.MinSlots > 0:
 		p.Errorf(s.pos, "pool %q has both MIN_COUNT and MIN_SLOTS; keep one", s.Name)
 	case boundsCount && s.maxCount < s.Static:
-		p.Errorf(s.pos, "pool %q may need %d static hosts, and has a MAX_COUNT of %d; raise that", s.Name, s.Static, s.maxCount)
+		p.Errorf(s.pos, "pool %q may need %d static hosts, and has a MAX_COUNT of %d; raise that", s.Name, s.Static,
+			s.maxCount)
 	case boundsSlots && s.MaxSlots < max(s.MinSlots, s.minCount*smallest):
-		p.Errorf(s.pos, "the static hosts of pool %q have more than its MAX_SLOTS of %d; raise that", s.Name, s.MaxSlots)
-	case boundsSlots && s.MaxSlots < smallest && (s.MaxSlots > 0 || s.maxCount > 0), boundsSlots && s.MaxSlots < s.leastStaticSlots():
-		p.Errorf(s.pos, "no hosts of the types of pool %q stay within its MAX_SLOTS of %d; raise that", s.Name, s.MaxSlots)
+		p.Errorf(s.pos, "the static hosts of pool %q have more than its MAX_SLOTS of %d; raise that", s.Name,
+			s.MaxSlots)
+	case boundsSlots && s.MaxSlots < smallest && (s.MaxSlots > 0 || s.maxCount > 0),
+		boundsSlots && s.MaxSlots < s.leastStaticSlots():
+		p.Errorf(s.pos, "no hosts of the types of pool %q stay within its MAX_SLOTS of %d; raise that", s.Name,
+			s.MaxSlots)
 	default:
 		return true
 	}
@@ -185,10 +212,13 @@ func (p *parser) attachPool(s *poolSection) {
 	var names []model.QueueName
 	for i := range p.config.Queues {
 		q := &p.config.Queues[i]
-		if names = append(names, q.Name); q.Name == s.Queue {
-			q.Rerunnable, p.config.HostPools = q.Rerunnable || !p.saysRerunnable[q.Name], append(p.config.HostPools, s.HostPool)
+		names = append(names, q.Name)
+		if q.Name == s.Queue {
+			q.Rerunnable = q.Rerunnable || !p.saysRerunnable[q.Name]
+			p.config.HostPools = append(p.config.HostPools, s.HostPool)
 			return
 		}
 	}
-	p.Warnf(s.pos, "lsb.queues has no queue %q, so pool %q has no hosts%s", s.Queue, s.Name, spelling.Hint(s.Queue, slices.Values(names)))
+	p.Warnf(s.pos, "lsb.queues has no queue %q, so pool %q has no hosts%s", s.Queue, s.Name,
+		spelling.Hint(s.Queue, slices.Values(names)))
 }

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/internal/spelling"
+	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -19,8 +19,7 @@ const ec2Keys = "REGION LAUNCH_TEMPLATE LAUNCH_TEMPLATE_VERSION SUBNETS TAGS END
 
 // providerProgram takes a relative path to be from the configuration's folder.
 func (p *parser) providerProgram(s syntax.Setting) string {
-	var text string
-	p.shellLine(&text)(s)
+	text := p.shellText(s)
 	if builtin := strings.ToLower(text); builtin == model.LocalProvider || builtin == model.EC2Provider {
 		return builtin
 	} else if !strings.Contains(text, "/") {
@@ -37,18 +36,19 @@ func (p *parser) providerProgram(s syntax.Setting) string {
 }
 
 // completeProvider gives it the keys that are not a pool's own.
-func (p *parser) completeProvider(s *poolSection, poolKeys map[string]func(syntax.Setting), rest []syntax.Setting) {
+func (p *parser) completeProvider(s *poolSection, poolKeys handlers, rest []syntax.Setting) {
 	provider := &s.Provider
 	pass := func(setting syntax.Setting) {
 		if provider.Settings == nil {
 			provider.Settings = map[string]string{}
 		}
-		var value string
-		if p.shellLine(&value)(setting); utf8.ValidString(setting.Key) {
+		value := p.shellText(setting)
+		if utf8.ValidString(setting.Key) {
 			provider.Settings[setting.Key] = value
 		}
 	}
-	known, usual := maps.Clone(poolKeys), 30*time.Second
+	known := maps.Clone(poolKeys)
+	usual := 30 * time.Second
 	switch provider.Program {
 	case model.LocalProvider:
 		usual = time.Second
@@ -62,7 +62,8 @@ func (p *parser) completeProvider(s *poolSection, poolKeys map[string]func(synta
 	default:
 		for _, setting := range rest {
 			if meant := spelling.Nearest(setting.Key, maps.Keys(poolKeys)); meant != "" {
-				p.Warnf(setting.Pos, "%s is passed to the provider as a key of its own; did you mean %s?", setting.Key, meant)
+				p.Warnf(setting.Pos, "%s is passed to the provider as a key of its own; did you mean %s?", setting.Key,
+					meant)
 			}
 			known[setting.Key] = pass
 		}

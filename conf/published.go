@@ -8,40 +8,48 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // clientFiles writes lsf.conf and lsb.params as they are in effect, for the
 // programs that read them to learn a cluster's units and defaults.
 func (p *parser) clientFiles(site []syntax.Setting) map[string][]byte {
 	c := &p.config
-	var queues []string
-	for _, queue := range c.DefaultQueues {
-		queues = append(queues, string(queue))
-	}
-	unit := 0
-	for model.KB<<(10*unit) < c.Unit {
-		unit++
+	queues := text.Convert[string](c.DefaultQueues)
+	// With LSF's own units the key is left out, as it is there: from KB, clients would take rusage to be in KB too.
+	var unit string
+	if c.LimitUnit == 0 {
+		unit = unitName(c.Unit)
 	}
 	// Clients look for these in either file.
 	both := []syntax.Setting{
-		setting("LSF_UNIT_FOR_LIMITS", "KMGTPE"[unit:unit+1]+"B"), flagSetting("LSB_JOB_MEMLIMIT", !c.MemoryPerProcess), flagSetting("RESOURCE_RESERVE_PER_TASK", c.ReservePerSlot),
+		setting(unitKey, unit),
+		flagSetting("LSB_JOB_MEMLIMIT", !c.MemoryPerProcess),
+		flagSetting("RESOURCE_RESERVE_PER_TASK", c.ReservePerSlot),
 	}
 	params := []syntax.Setting{
 		setting("DEFAULT_QUEUE", strings.Join(queues, " ")), setting("DEFAULT_PROJECT", c.DefaultProject),
-		setting("MAX_JOB_ARRAY_SIZE", c.MaxArraySize), setting("MAX_USER_PRIORITY", c.MaxUserPriority), setting("MAX_JOB_REQUEUE", p.mostRequeues),
-		setting("MAX_PEND_JOBS", c.MaxPending), setting("MAX_USER_PEND_JOBS", c.MaxUserPending), setting("MAX_USER_REQUEST_RATE", c.MaxUserRate),
-		setting("MBD_SLEEP_TIME", c.Turn.Seconds()), setting("JOB_ACCEPT_INTERVAL", "0"), flagSetting("JOB_DEP_LAST_SUB", c.DependOnLast),
+		setting("MAX_JOB_ARRAY_SIZE", c.MaxArraySize), setting("MAX_USER_PRIORITY", c.MaxUserPriority),
+		setting("MAX_JOB_REQUEUE", p.mostRequeues),
+		setting("MAX_PEND_JOBS", c.MaxPending), setting("MAX_USER_PEND_JOBS", c.MaxUserPending),
+		setting("MAX_USER_REQUEST_RATE", c.MaxUserRate), setting("MAX_USER_STORAGE", int(c.MaxUserStorage>>20)),
+		setting("MBD_SLEEP_TIME", c.SleepTime.Seconds()), setting("JOB_ACCEPT_INTERVAL", "0"),
+		flagSetting("JOB_DEP_LAST_SUB", c.DependOnLast),
 		setting("CLEAN_PERIOD", c.CleanPeriod.Seconds()), setting("HISTORY_PERIOD", c.HistoryPeriod.Hours()/24),
-		setting("JOB_TERMINATE_INTERVAL", c.TerminateInterval.Seconds()), setting("JOB_POSTPROC_TIMEOUT", c.HookTimeout.Minutes()),
+		setting("JOB_TERMINATE_INTERVAL", c.TerminateInterval.Seconds()),
+		setting("JOB_POSTPROC_TIMEOUT", c.HookTimeout.Minutes()),
 		setting("HOST_GRACE", c.HostGrace.Seconds()), setting("CHECKOUT_TIME", c.CheckoutTime.Seconds()),
-		setting("CPU_TIME_FACTOR", p.factors.CPUTime), setting("RUN_TIME_FACTOR", p.factors.RunTime), setting("RUN_JOB_FACTOR", p.factors.RunJob),
 		setting("HIST_HOURS", p.factors.History.Hours()), flagSetting("ENABLE_HIST_RUN_TIME", p.factors.KeepRunTime),
+	}
+	if f := p.factors; f.Formula {
+		params = append(params, setting("CPU_TIME_FACTOR", f.CPUTime), setting("RUN_TIME_FACTOR", f.RunTime),
+			setting("RUN_JOB_FACTOR", f.RunJob))
 	}
 	const heading = "# The settings in effect. Changes made here are overwritten.\n"
 	batch := []byte(heading + "Begin Parameters\n" + render("%s = %s\n", params, both) + "End Parameters\n")
 	return map[string][]byte{
-		"lsf.conf": []byte(heading + render("%s=%s\n", both, site)), "lsb.params": batch, path.Join("lsbatch", c.Cluster, "configdir", "lsb.params"): batch,
+		"lsf.conf": []byte(heading + render("%s=%s\n", both, site)), "lsb.params": batch,
+		path.Join("lsbatch", c.Cluster, "configdir", "lsb.params"): batch,
 	}
 }
 
@@ -65,13 +73,13 @@ func flagSetting(key string, on bool) syntax.Setting {
 
 // render writes the settings that have a value, and of a repeated key the first.
 func render(format string, settings ...[]syntax.Setting) string {
-	var text strings.Builder
+	var lines strings.Builder
 	written := map[string]bool{"": true}
 	for _, s := range slices.Concat(settings...) {
 		if s.Value != "" && !written[s.Key] {
 			written[s.Key] = true
-			fmt.Fprintf(&text, format, s.Key, s.Value)
+			fmt.Fprintf(&lines, format, s.Key, s.Value)
 		}
 	}
-	return text.String()
+	return lines.String()
 }

@@ -12,10 +12,11 @@ import (
 // queueSection is a queue, with the settings that refer to other queues.
 type queueSection struct {
 	model.Queue
-	pos                    syntax.Pos
-	sharedWith, preemption syntax.Setting
-	slotLimits             []syntax.Setting
-	mostRequeues           int32
+	pos                          syntax.Pos
+	sharedWith, preemption       syntax.Setting
+	slotReserve, resourceReserve syntax.Setting
+	slotLimits                   []syntax.Setting
+	mostRequeues                 int32
 }
 
 func (p *parser) readQueues() {
@@ -26,9 +27,11 @@ func (p *parser) readQueues() {
 		switch q := p.readQueue(section); {
 		case q.Name == "":
 		case byName[q.Name] != nil:
-			p.Errorf(q.pos, "queue %q is defined on line %d already; remove one or rename it", q.Name, byName[q.Name].pos.Line)
+			p.Errorf(q.pos, "queue %q is defined on line %d already; remove one or rename it", q.Name,
+				byName[q.Name].pos.Line)
 		default:
-			queues, byName[q.Name] = append(queues, q), q
+			queues = append(queues, q)
+			byName[q.Name] = q
 		}
 	}
 	p.shareTrees(queues, byName)
@@ -44,35 +47,41 @@ func (p *parser) readQueues() {
 }
 
 func (p *parser) readQueue(section syntax.Section) *queueSection {
-	q := &queueSection{pos: section.Pos, mostRequeues: p.mostRequeues, Queue: model.Queue{Priority: 1, Factors: p.factors}}
+	q := &queueSection{
+		pos: section.Pos, mostRequeues: p.mostRequeues, Queue: model.Queue{Priority: 1, Factors: p.factors},
+	}
 	settings := syntax.Settings(section.Lines, &p.Problems)
 	p.apply(keys{
-		honoured: p.withPolicy(q, p.withHooks(&q.Hooks, p.withLimits(&q.DefaultLimits, &q.MaxLimits, p.withFactors(&q.Factors, map[string]func(syntax.Setting){
-			"QUEUE_NAME":       name(p, &q.Name),
-			"PRIORITY":         integer(p, &q.Priority, 1, math.MaxInt32),
-			"DESCRIPTION":      func(s syntax.Setting) { q.Description = strings.ToValidUTF8(s.Value, "\ufffd") },
-			"FAIRSHARE":        func(s syntax.Setting) { q.Shares = p.queueShares(s) },
-			"FAIRSHARE_QUEUES": keep(&q.sharedWith),
-			"SLOT_POOL":        name(p, &q.SlotPool),
-			"SLOT_SHARE":       integer(p, &q.SlotShare, 1, 100),
-			"RERUNNABLE":       p.flag(&q.Rerunnable),
-			"ADMINISTRATORS":   p.admins(&q.Admins),
-			"INTERACTIVE": func(s syntax.Setting) {
-				allowed := true
-				if q.OnlyInteractive = strings.EqualFold(bare(s), "ONLY"); !q.OnlyInteractive {
-					p.flag(&allowed)(s)
-				}
-				q.NoInteractive = !allowed
-			},
-			"DISPATCH_ORDER": func(s syntax.Setting) {
-				if q.QueueOrder = strings.EqualFold(bare(s), "QUEUE"); !q.QueueOrder {
-					p.Errorf(s.Pos, "DISPATCH_ORDER is %q; write QUEUE, or remove the line", s.Value)
-				}
-			},
-		})))),
-		restrictions: "SWAPLIMIT THREADLIMIT STOP_COND RESUME_COND MAX_SLOTS_IN_POOL JOB_ACCEPT_INTERVAL RESRSV_LIMIT HOSTLIMIT_PER_JOB",
-		ignored:      "PRE_POST_EXEC_USER ROUND_ROBIN_POLICY OWNERSHIP RC_HOSTS RC_ACCOUNT RC_DEMAND_POLICY NEW_JOB_SCHED_DELAY MIG",
+		honoured: p.withPolicy(q,
+			p.withHooks(&q.Hooks, p.withLimits(&q.DefaultLimits, &q.MaxLimits,
+				p.withFactors(&q.Factors, handlers{
+					"QUEUE_NAME":       name(p, &q.Name),
+					"PRIORITY":         integer(p, &q.Priority, 1, math.MaxInt32),
+					"DESCRIPTION":      description(&q.Description),
+					"FAIRSHARE":        func(s syntax.Setting) { q.Shares = p.queueShares(s) },
+					"FAIRSHARE_QUEUES": keep(&q.sharedWith),
+					"SLOT_POOL":        name(p, &q.SlotPool),
+					"SLOT_SHARE":       integer(p, &q.SlotShare, 1, 100),
+					"RERUNNABLE":       p.flag(&q.Rerunnable),
+					"ADMINISTRATORS":   p.admins(&q.Admins),
+					"INTERACTIVE": func(s syntax.Setting) {
+						allowed := true
+						q.OnlyInteractive = strings.EqualFold(bare(s), "ONLY")
+						if !q.OnlyInteractive {
+							p.flag(&allowed)(s)
+						}
+						q.NoInteractive = !allowed
+					},
+					"DISPATCH_ORDER": func(s syntax.Setting) {
+						q.QueueOrder = strings.EqualFold(bare(s), "QUEUE")
+						if !q.QueueOrder {
+							p.Errorf(s.Pos, "DISPATCH_ORDER is %q; write QUEUE, or remove the line", s.Value)
+						}
+					},
+				})))),
+		lsf: lsfSection("lsb.queues", "Queue"),
 	}, settings)
+	p.readReserve(q)
 	if q.Requeue != nil {
 		q.Requeue.Most = q.mostRequeues
 	}
@@ -103,9 +112,11 @@ func (p *parser) shareTrees(queues []*queueSection, byName map[model.QueueName]*
 			case other == nil:
 				p.Errorf(pos, "FAIRSHARE_QUEUES names unknown queue %q; define it or remove it from the list", word)
 			case len(other.Shares) > 0:
-				p.Errorf(pos, "queue %q has a FAIRSHARE of its own; remove that, or remove the queue from this list", word)
+				p.Errorf(pos, "queue %q has a FAIRSHARE of its own; remove that, or remove the queue from this list",
+					word)
 			case owners[other] != nil:
-				p.Errorf(pos, "queue %q shares the tree of %q already; list it in one FAIRSHARE_QUEUES only", word, owners[other].Name)
+				p.Errorf(pos, "queue %q shares the tree of %q already; list it in one FAIRSHARE_QUEUES only", word,
+					owners[other].Name)
 			default:
 				owners[other] = q
 				q.SharedWith = append(q.SharedWith, other.Name)
@@ -117,8 +128,10 @@ func (p *parser) shareTrees(queues []*queueSection, byName map[model.QueueName]*
 func (p *parser) checkSlotPools(queues []*queueSection) {
 	totals := map[string]int32{}
 	for _, q := range queues {
-		if totals[q.SlotPool] += q.SlotShare; q.SlotPool != "" && totals[q.SlotPool] > 100 {
-			p.Errorf(q.pos, "with queue %q the SLOT_SHAREs of pool %q come to %d; make them add up to 100 at most", q.Name, q.SlotPool, totals[q.SlotPool])
+		totals[q.SlotPool] += q.SlotShare
+		if q.SlotPool != "" && totals[q.SlotPool] > 100 {
+			p.Errorf(q.pos, "with queue %q the SLOT_SHAREs of pool %q come to %d; make them add up to 100 at most",
+				q.Name, q.SlotPool, totals[q.SlotPool])
 		}
 	}
 }
@@ -135,7 +148,9 @@ func (p *parser) chooseDefaultQueues() {
 	}
 	for _, name := range chosen {
 		if !slices.Contains(names, name) {
-			p.Errorf(p.defaultQueue.Pos, "DEFAULT_QUEUE names unknown queue %q; define it in lsb.queues or use one of: %s", name, strings.Join(names, ", "))
+			p.Errorf(p.defaultQueue.Pos,
+				"DEFAULT_QUEUE names unknown queue %q; define it in lsb.queues or use one of: %s", name,
+				strings.Join(names, ", "))
 		}
 		p.config.DefaultQueues = append(p.config.DefaultQueues, model.QueueName(name))
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/internal/spelling"
+	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
@@ -26,10 +26,11 @@ func (p *parser) readShared() {
 
 func (p *parser) readResource(row syntax.Row) {
 	r := model.Resource{Kind: model.Boolean, Consumable: true, Release: true}
-	p.apply(keys{honoured: map[string]func(syntax.Setting){
+	p.apply(keys{honoured: handlers{
 		"RESOURCENAME": name(p, &r.Name),
 		"TYPE": func(s syntax.Setting) {
-			if r.Kind = model.ResourceKind(strings.ToLower(s.Value)); r.Kind != model.Boolean && r.Kind != model.Numeric && r.Kind != model.Textual {
+			r.Kind = model.ResourceKind(strings.ToLower(s.Value))
+			if r.Kind != model.Boolean && r.Kind != model.Numeric && r.Kind != model.Textual {
 				p.Errorf(s.Pos, "TYPE is %q; give Boolean, Numeric or String", s.Value)
 			}
 		},
@@ -45,7 +46,9 @@ func (p *parser) readResource(row syntax.Row) {
 	case builtin:
 		p.Warnf(row.Pos, "%s is built in, so this row has no effect; remove it", r.Name)
 	case !resreq.ValidName(r.Name):
-		p.Errorf(row.Pos, `a resource cannot be called %q; begin with a letter, and use up to 64 letters, digits, "_", "-" and "."`, r.Name)
+		p.Errorf(row.Pos,
+			`a resource cannot be called %q; begin with a letter, and use up to 64 letters, digits, "_", "-" and "."`,
+			r.Name)
 	case p.resource(r.Name) != nil:
 		p.Errorf(row.Pos, "resource %q is declared already; remove one row", r.Name)
 	default:
@@ -70,7 +73,8 @@ func (p *parser) resourceHint(name model.ResourceName) string {
 
 func (p *parser) checkValue(pos syntax.Pos, r *model.Resource, value string) {
 	n, err := strconv.ParseFloat(value, 64)
-	if r.Kind == model.Numeric && (err != nil || math.IsNaN(n) || n > model.MaxAmount.Units() || n < 0 && r.Consumable) {
+	if r.Kind == model.Numeric &&
+		(err != nil || math.IsNaN(n) || n > model.MaxAmount.Units() || n < 0 && r.Consumable) {
 		p.Errorf(pos, "%s is numeric, and %q is no amount of it; give a number", r.Name, value)
 	}
 }
@@ -91,7 +95,8 @@ func (p *parser) readResourceMap(section syntax.Section) {
 		switch r := p.resource(model.ResourceName(m[1])); {
 		case strings.EqualFold(m[1], "RESOURCENAME"):
 		case r == nil:
-			p.Warnf(line.Pos, "%s is not declared in lsf.shared, so this row has no effect%s", m[1], p.resourceHint(model.ResourceName(m[1])))
+			p.Warnf(line.Pos, "%s is not declared in lsf.shared, so this row has no effect%s", m[1],
+				p.resourceHint(model.ResourceName(m[1])))
 		case r.Pools != nil || r.Default != "":
 			p.Errorf(line.Pos, "%s has a row already; give all its locations in one", r.Name)
 		default:
@@ -108,18 +113,23 @@ func (p *parser) readLocations(pos syntax.Pos, r *model.Resource, text string) {
 			return
 		}
 		value, hosts := m[1], strings.TrimSpace(m[2])
-		switch text = text[len(m[0]):]; {
+		text = text[len(m[0]):]
+		switch {
 		case value == "" && r.Kind == model.Boolean && !r.Dynamic:
 			value = "1"
 		case value == "" && !r.Dynamic:
-			p.Errorf(pos, "%s has no amount, and no INTERVAL in lsf.shared at which an elim would tell it; write one such as 10@[%s]", r.Name, hosts)
+			p.Errorf(pos,
+				"%s has no amount, and no INTERVAL in lsf.shared at which an elim would tell it; write one "+
+					"such as 10@[%s]", r.Name, hosts)
 		case value != "":
 			p.checkValue(pos, r, value)
 		}
 		if hosts == "default" {
 			r.Default = value
 		} else {
-			r.Pools = append(r.Pools, model.ResourcePool{Hosts: p.hostList(syntax.Setting{Pos: pos, Key: "LOCATION", Value: hosts}), Value: value})
+			r.Pools = append(r.Pools, model.ResourcePool{
+				Hosts: p.hostList(syntax.Setting{Pos: pos, Key: "LOCATION", Value: hosts}), Value: value,
+			})
 		}
 	}
 	// A host is in the first pool that takes it in, so the one for the others must be the last.
@@ -135,7 +145,7 @@ func (p *parser) readLocations(pos syntax.Pos, r *model.Resource, text string) {
 func (p *parser) requirement(into *string) func(syntax.Setting) {
 	return func(s syntax.Setting) {
 		*into = strings.TrimSpace(syntax.Plain(s.Value))
-		r, err := resreq.Parse(*into, p.config.Unit)
+		r, err := resreq.ParseRequest(p.config.RequestFor(*into))
 		if err == nil {
 			err = r.Check(func(name model.ResourceName) (model.Resource, bool) {
 				if declared := p.resource(name); declared != nil {
@@ -155,12 +165,16 @@ func (p *parser) requirement(into *string) func(syntax.Setting) {
 }
 
 func (p *parser) warnOfLive(s syntax.Setting, name model.ResourceName) {
-	p.Warnf(s.Pos, "%s names %s, which is not in lsf.shared; declare it there, unless scoria resource or scoria label keeps it%s", s.Key, name, p.resourceHint(name))
+	p.Warnf(s.Pos,
+		"%s names %s, which is not in lsf.shared; declare it there, unless scoria resource or scoria label keeps it%s",
+		s.Key, name, p.resourceHint(name))
 }
 
 // withThresholds adds a key for each load index, and for each numeric resource that an elim reports.
-func (p *parser) withThresholds(into *[]model.Threshold, honoured map[string]func(syntax.Setting)) map[string]func(syntax.Setting) {
-	indices := []model.ResourceName{"r15s", "r1m", "r15m", "ut", "pg", "io", "ls", "it", model.Temp, model.Swap, model.Memory}
+func (p *parser) withThresholds(into *[]model.Threshold, honoured handlers) handlers {
+	indices := []model.ResourceName{
+		"r15s", "r1m", "r15m", "ut", "pg", "io", "ls", "it", model.Temp, model.Swap, model.Memory,
+	}
 	for _, r := range p.config.Resources {
 		if r.Dynamic && r.Kind == model.Numeric {
 			indices = append(indices, r.Name)
@@ -176,11 +190,15 @@ func (p *parser) withThresholds(into *[]model.Threshold, honoured map[string]fun
 
 func (p *parser) readThreshold(into *[]model.Threshold, index model.ResourceName, s syntax.Setting) {
 	start, stop, _ := strings.Cut(strings.ReplaceAll(bare(s), " ", ""), "/")
+	if index == "it" && strings.Trim(start+stop, "0.") == "" {
+		return // every host has been idle that long
+	}
 	if index == "ls" || index == "it" {
 		p.Warnf(s.Pos, "this version does not measure %s, so its threshold is NOT enforced", index)
 		return
 	} else if stop != "" {
-		p.Warnf(s.Pos, "this version suspends no job for load, so the %s after the slash of %s is NOT enforced", stop, index)
+		p.Warnf(s.Pos, "this version suspends no job for load, so the %s after the slash of %s is NOT enforced", stop,
+			index)
 	}
 	if start == "" {
 		return
@@ -192,7 +210,7 @@ func (p *parser) readThreshold(into *[]model.Threshold, index model.ResourceName
 	}
 	if index.IsSize() {
 		var size model.Bytes
-		size, err = model.ParseSize(start, model.MB)
+		size, err = model.ParseSize(start, p.unitOfThreshold(index))
 		value = size.Amount().Units()
 	}
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
-	"github.com/scoria-sched/scoria/internal/spelling"
+	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -32,7 +32,8 @@ func (p *parser) shares(s syntax.Setting, text string, within *model.Group) []mo
 	for strings.TrimSpace(text) != "" {
 		m := shareEntry.FindStringSubmatch(text)
 		if m == nil {
-			p.Errorf(s.Pos, "%s cannot be read from %q on; write each entry as [name,shares]", s.Key, strings.TrimSpace(text))
+			p.Errorf(s.Pos, "%s cannot be read from %q on; write each entry as [name,shares]", s.Key,
+				strings.TrimSpace(text))
 			break
 		}
 		text = text[len(m[0]):]
@@ -61,12 +62,14 @@ func (p *parser) shareholder(s syntax.Setting, word string, within *model.Group)
 		return model.Share{Kind: kind, Name: string(kind)}
 	}
 	if word == "all" {
-		p.Errorf(s.Pos, "%s gives shares to all; write default for a share each, or others for one share together", s.Key)
+		p.Errorf(s.Pos, "%s gives shares to all; write default for a share each, or others for one share together",
+			s.Key)
 		return model.Share{Kind: model.ShareUser, Name: word}
 	}
 	kind := model.ShareGroup
 	if name, each := strings.CutSuffix(word, "@"); each {
-		kind, word = model.ShareEachMember, name+"/"
+		kind = model.ShareEachMember
+		word = name + "/"
 	}
 	p.checkName(s, strings.TrimSuffix(word, "/"))
 	group := p.group(s, word)
@@ -76,7 +79,8 @@ func (p *parser) shareholder(s syntax.Setting, word string, within *model.Group)
 	}
 	if within != nil && !within.AllBut && !slices.Contains(within.Written, string(group.Name)+"/") &&
 		slices.ContainsFunc(group.Users, func(user model.UserName) bool { return !within.Has(user) }) {
-		p.Errorf(s.Pos, "group %q gives shares to group %q, which is not within it; add it to GROUP_MEMBER", within.Name, group.Name)
+		p.Errorf(s.Pos, "group %q gives shares to group %q, which is not within it; add it to GROUP_MEMBER",
+			within.Name, group.Name)
 	}
 	return model.Share{Kind: kind, Name: string(group.Name)}
 }
@@ -93,6 +97,7 @@ func (p *parser) checkUser(s syntax.Setting, name string, within *model.Group) {
 	case spelling.Nearest(name, slices.Values(p.groupNames())) != "":
 		p.unknownGroup(s, name)
 	default:
-		p.Warnf(s.Pos, "%q is neither a group nor a user known on this host, and is taken for a user; check its spelling", name)
+		p.Warnf(s.Pos,
+			"%q is neither a group nor a user known on this host, and is taken for a user; check its spelling", name)
 	}
 }

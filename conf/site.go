@@ -9,20 +9,30 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
+// commandKeys are read by the commands, from the lsf.conf that is published.
+var commandKeys = []string{
+	"BJOBS_W_DISPLAY_MEM_SWAP_PIDS", "LSB_API_VERBOSE", "LSB_BHIST_HOURS", "LSB_BHOSTS_FORMAT",
+	"LSB_BJOBS_CONSISTENT_EXIT_CODE", "LSB_BJOBS_FORMAT", "LSB_BQUEUES_FORMAT", "LSB_BUSERS_FORMAT",
+	"LSB_DISPLAY_YEAR", "LSB_ESUB_METHOD", "LSB_HMS_TIME_FORMAT", "LSB_JOBID_DISP_LENGTH", "LSB_JOB_REPORT_MAIL",
+	"LSB_NTRIES", "LSB_SHORT_HOSTLIST", "LSF_LSHOSTS_FORMAT", "LSF_LSLOAD_FORMAT", "LSF_NIOS_PEND_TIMEOUT",
+}
+
 // readSiteConf reads lsf.conf, and returns its settings.
 func (p *parser) readSiteConf() []syntax.Setting {
 	settings := syntax.Settings(p.lines("lsf.conf"), &p.Problems)
-	p.config.Unit = model.MB
+	var units unitSettings
 	p.config.Mailer = model.Mailer{To: "!U", MostOutput: model.MB}
 	perJob := true
-	p.apply(keys{
-		honoured: map[string]func(syntax.Setting){
-			"LSB_JOB_MEMLIMIT":          p.flag(&perJob),
-			"LSB_MEMLIMIT_ENFORCE":      p.flag(new(bool)), // it always is
-			"LSF_STRIP_DOMAIN":          p.readDomains,
-			"LSF_SERVERDIR":             func(s syntax.Setting) { p.config.ServerDir = strings.ToValidUTF8(bare(s), "\ufffd") },
+	needsDir := true
+	known := keys{
+		honoured: handlers{
+			"LSB_JOB_MEMLIMIT":     p.flag(&perJob),
+			"LSB_MEMLIMIT_ENFORCE": p.flag(new(bool)), // it always is
+			"LSF_STRIP_DOMAIN":     p.readDomains,
+			"LSF_SERVERDIR": func(s syntax.Setting) {
+				p.config.ServerDir = strings.ToValidUTF8(bare(s), "\ufffd")
+			},
 			"RESOURCE_RESERVE_PER_TASK": p.flag(&p.config.ReservePerSlot),
-			"LSB_ESUB_METHOD":           func(syntax.Setting) {}, // bsub reads it
 			"LSB_MAILPROG":              p.shellLine(&p.config.Mailer.Program),
 			"LSB_MAILTO":                p.shellLine(&p.config.Mailer.To),
 			"LSB_MAILSIZE_LIMIT": func(s syntax.Setting) {
@@ -30,24 +40,30 @@ func (p *parser) readSiteConf() []syntax.Setting {
 				integer(p, &kilobytes, 1, math.MaxInt32)(s)
 				p.config.Mailer.MostOutput = model.Bytes(kilobytes) * model.KB
 			},
-			"LSF_ROOT_USER":       p.flag(&p.config.RemoteRoot),
-			"LSF_UNIT_FOR_LIMITS": p.readUnit,
+			"LSB_EXIT_IF_CWD_NOTEXIST": p.flag(&needsDir),
+			"EGO_DEFINE_NCPUS":         p.readCPUUnit,
+			"LSF_ROOT_USER":            p.flag(&p.config.RemoteRoot),
 		},
-		ignored: `LSF_ENVDIR LSF_CONFDIR LSB_CONFDIR LSB_SHAREDIR LSF_LOGDIR LSF_LOG_MASK LSF_LIM_PORT LSB_MBD_PORT
-			LSB_SBD_PORT LSF_RES_PORT LSF_AUTH LSF_BINDIR LSF_LIBDIR
-			LSF_MASTER_LIST LSB_JOB_CPULIMIT LSB_STDOUT_DIRECT LSB_BSUB_PARSE_SCRIPT LSB_MAX_PACK_JOBS`,
-	}, settings)
+		lsf: lsfSection("lsf.conf", ""),
+	}
+	for _, key := range commandKeys {
+		known.honoured[key] = func(syntax.Setting) {}
+	}
+	p.honourUnits(&units, settings, known.honoured)
+	p.apply(known, settings)
+	p.chooseUnits(units)
 	p.config.MemoryPerProcess = !perJob
+	p.config.FallBackToTmp = !needsDir
 	return settings
 }
 
-func (p *parser) readUnit(s syntax.Setting) {
-	i := slices.Index([]string{"K", "M", "G", "T", "P", "E"}, strings.TrimSuffix(strings.ToUpper(bare(s)), "B"))
-	if p.unitIsSet = true; i < 0 {
-		p.Errorf(s.Pos, "%s is %q; give KB, MB, GB, TB, PB or EB", s.Key, s.Value)
-		return
+func (p *parser) readCPUUnit(s syntax.Setting) {
+	units := map[string]model.CPUUnit{"procs": model.BySocket, "cores": model.ByCore, "threads": model.ByThread}
+	unit, known := units[strings.ToLower(bare(s))]
+	if !known {
+		p.Errorf(s.Pos, "%s is %q; give procs, cores or threads", s.Key, s.Value)
 	}
-	p.config.Unit = model.KB << (10 * i)
+	p.config.CPUUnit = unit
 }
 
 // readDomains puts the longest first, since one may end in another.

@@ -7,6 +7,7 @@ package conf
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,9 @@ type Source struct {
 	batchDir string
 	cluster  string
 	files    map[string]fileContent
+	// oneUnit keeps the meaning of files that release 0.1.0 accepted and stored:
+	// LSF_UNIT_FOR_LIMITS, or else MB, is the unit of every size but a threshold.
+	oneUnit bool
 }
 
 type fileContent struct {
@@ -126,4 +130,44 @@ func WriteDefaults(dir string) error {
 		return err
 	}
 	return os.Rename(draft, dir)
+}
+
+// storedSource has the files that were read, and nil for those that were missing.
+type storedSource struct {
+	Dir      string            `json:"dir"`
+	BatchDir string            `json:"batch_dir"`
+	Cluster  string            `json:"cluster"`
+	Files    map[string][]byte `json:"files"`
+	// SeveralUnits is the opposite of Source.oneUnit.
+	SeveralUnits bool `json:"several_units,omitempty"`
+}
+
+// MarshalJSON keeps what has been read so far, so that it can be parsed later, or on another machine.
+func (s *Source) MarshalJSON() ([]byte, error) {
+	stored := storedSource{Dir: s.dir, BatchDir: s.batchDir, Cluster: s.cluster, Files: map[string][]byte{}}
+	stored.SeveralUnits = !s.oneUnit
+	for path, content := range s.files {
+		stored.Files[path] = nil
+		if content.err == nil {
+			stored.Files[path] = append([]byte{}, content.data...)
+		}
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON undoes MarshalJSON, but takes a file that could not be read for one that is missing.
+func (s *Source) UnmarshalJSON(data []byte) error {
+	var stored storedSource
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*s = Source{dir: stored.Dir, batchDir: stored.BatchDir, cluster: stored.Cluster, files: map[string]fileContent{}}
+	s.oneUnit = !stored.SeveralUnits
+	for path, data := range stored.Files {
+		s.files[path] = fileContent{data: data}
+		if data == nil {
+			s.files[path] = fileContent{err: fs.ErrNotExist}
+		}
+	}
+	return nil
 }

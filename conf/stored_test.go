@@ -23,7 +23,8 @@ func TestAStoredSourceGivesTheSameWhateverBecomesOfItsFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, stored := source.Parse(mondayMorning, nil), new(conf.Source)
+	want := source.Parse(mondayMorning, nil)
+	stored := new(conf.Source)
 	data, err := json.Marshal(source)
 	for _, name := range []string{"lsb.queues", "lsb.params", "lsb.users"} {
 		write(name, "Begin Nonsense")
@@ -31,7 +32,8 @@ func TestAStoredSourceGivesTheSameWhateverBecomesOfItsFolder(t *testing.T) {
 	if err != nil || json.Unmarshal(data, stored) != nil {
 		t.Fatal(err)
 	}
-	if got := stored.Parse(mondayMorning, nil); got.Config == nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(stored.Files(), source.Files()) {
+	if got := stored.Parse(mondayMorning, nil); got.Config == nil || !reflect.DeepEqual(got, want) ||
+		!reflect.DeepEqual(stored.Files(), source.Files()) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -1,12 +1,22 @@
-# Alert rules for Prometheus. Name this file under rule_files, and the scrape job "scoria".
+# Alert rules for Prometheus. Name this file under rule_files, and scrape every master in the job "scoria".
 groups:
   - name: scoria
     rules:
       - alert: ScoriaMasterDown
-        expr: max(up{job="scoria"}) == 0
+        expr: absent(up{job="scoria"} == 1)
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "No master answers. Running jobs go on, but none start."}
+      - alert: ScoriaNoLeader
+        expr: max(scoria_leading) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No master leads, which takes a majority of them. No job starts; see scoria members."}
+      - alert: ScoriaMasterMissing
+        expr: up{job="scoria"} == 0 and on() max(up{job="scoria"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "The master at {{ $labels.instance }} does not answer, so the majority is at risk."}
       - alert: ScoriaHostsUnavailable
         expr: scoria_hosts{state="unavailable"} > 0
         for: 10m

@@ -1,8 +1,9 @@
 package fairshare
 
 import (
+	"iter"
+	"math/bits"
 	"slices"
-	"sort"
 )
 
 // Class names a kind of waiting work that can or cannot start as a whole. What
@@ -19,15 +20,29 @@ type word struct {
 	bits     uint64
 }
 
-// seek returns where the word of that position is, or would be.
+// seek returns where the word of that position is, or would be. It is quickest near the front, where a walk along
+// two sets mostly looks.
 func seek(words []word, position Class) (i int, found bool) {
-	if len(words) > 8 {
-		i = sort.Search(len(words), func(i int) bool { return words[i].position >= position })
-	}
-	for i < len(words) && words[i].position < position {
-		i++
+	if len(words) > 0 && words[0].position < position {
+		i = seekFar(words, position)
 	}
 	return i, i < len(words) && words[i].position == position
+}
+
+func seekFar(words []word, position Class) int {
+	// Positions rise by at least one, so it lies no further than that, and just there in a set without gaps.
+	low, high := 1, min(len(words), int(position-words[0].position))
+	if words[high-1].position < position {
+		return high
+	}
+	for low < high {
+		if middle := (low + high) / 2; words[middle].position < position {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
 }
 
 // Add puts c in the set.
@@ -45,6 +60,14 @@ func (s *ClassSet) Has(c Class) bool {
 // Empty reports whether the set holds nothing.
 func (s *ClassSet) Empty() bool { return len(s.words) == 0 }
 
+// Len counts its classes.
+func (s *ClassSet) Len() (n int) {
+	for _, w := range s.words {
+		n += bits.OnesCount64(w.bits)
+	}
+	return n
+}
+
 // Clear empties the set and keeps its memory.
 func (s *ClassSet) Clear() { s.words = s.words[:0] }
 
@@ -57,13 +80,18 @@ func (s *ClassSet) Set(other *ClassSet) { s.words = append(s.words[:0], other.wo
 // Merge adds every class of other, and reports whether any was new.
 func (s *ClassSet) Merge(other *ClassSet) (grew bool) {
 	missing := 0
-	s.pair(other, func(own *word, w word) {
-		if own == nil {
+	rest := s.words
+	for _, w := range other.words {
+		i, found := seek(rest, w.position)
+		rest = rest[i:]
+		if !found {
 			missing++
-		} else if own.bits|w.bits != own.bits {
-			own.bits, grew = own.bits|w.bits, true
+			continue
 		}
-	})
+		grew = grew || w.bits&^rest[0].bits != 0
+		rest[0].bits |= w.bits
+		rest = rest[1:]
+	}
 	if missing == 0 {
 		return grew
 	}
@@ -75,9 +103,11 @@ func (s *ClassSet) Merge(other *ClassSet) (grew bool) {
 			if s.words[i].position == other.words[j].position {
 				j--
 			}
-			s.words[to], i = s.words[i], i-1
+			s.words[to] = s.words[i]
+			i--
 		} else {
-			s.words[to], j = other.words[j], j-1
+			s.words[to] = other.words[j]
+			j--
 		}
 	}
 	return true
@@ -86,12 +116,10 @@ func (s *ClassSet) Merge(other *ClassSet) (grew bool) {
 // Subtract takes out every class of other.
 func (s *ClassSet) Subtract(other *ClassSet) {
 	emptied := false
-	s.pair(other, func(own *word, w word) {
-		if own != nil {
-			own.bits &^= w.bits
-			emptied = emptied || own.bits == 0
-		}
-	})
+	for own, theirs := range common(s.words, other.words) {
+		own.bits &^= theirs
+		emptied = emptied || own.bits == 0
+	}
 	if emptied {
 		s.words = slices.DeleteFunc(s.words, func(w word) bool { return w.bits == 0 })
 	}
@@ -99,11 +127,10 @@ func (s *ClassSet) Subtract(other *ClassSet) {
 
 // Intersect takes out every class that other lacks.
 func (s *ClassSet) Intersect(other *ClassSet) {
-	kept, rest := s.words[:0], other.words
-	for _, w := range s.words {
-		i, found := seek(rest, w.position)
-		if rest = rest[i:]; found && w.bits&rest[0].bits != 0 {
-			kept = append(kept, word{w.position, w.bits & rest[0].bits})
+	kept := s.words[:0]
+	for own, theirs := range common(s.words, other.words) {
+		if both := own.bits & theirs; both != 0 {
+			kept = append(kept, word{own.position, both})
 		}
 	}
 	s.words = kept
@@ -111,32 +138,29 @@ func (s *ClassSet) Intersect(other *ClassSet) {
 
 // Meets reports whether the sets have a class in common.
 func (s *ClassSet) Meets(other *ClassSet) bool {
-	few, many := s.words, other.words
-	if len(few) > len(many) {
-		few, many = many, few
-	}
-	for _, w := range few {
-		i, found := seek(many, w.position)
-		if many = many[i:]; found && many[0].bits&w.bits != 0 {
+	for own, theirs := range common(s.words, other.words) {
+		if own.bits&theirs != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// pair visits each word of other with ours of the same position, or nil.
-func (s *ClassSet) pair(other *ClassSet, visit func(own *word, w word)) {
-	rest := s.words
-	for _, w := range other.words {
-		if len(rest) > 0 && rest[0].position < w.position {
-			i, _ := seek(rest, w.position)
-			rest = rest[i:]
-		}
-		if len(rest) > 0 && rest[0].position == w.position {
-			visit(&rest[0], w)
-			rest = rest[1:]
-		} else {
-			visit(nil, w)
+// common yields each of our words with the bits of theirs in the same position. It leaps over what only one side has.
+func common(ours, theirs []word) iter.Seq2[*word, uint64] {
+	return func(yield func(*word, uint64) bool) {
+		for i, j := 0, 0; i < len(ours) && j < len(theirs); {
+			switch a, b := ours[i].position, theirs[j].position; {
+			case a < b:
+				i += seekFar(ours[i:], b)
+			case b < a:
+				j += seekFar(theirs[j:], a)
+			case !yield(&ours[i], theirs[j].bits):
+				return
+			default:
+				i++
+				j++
+			}
 		}
 	}
 }

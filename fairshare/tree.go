@@ -3,7 +3,6 @@ package fairshare
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"time"
 )
 
@@ -14,6 +13,13 @@ type Tree struct {
 	turns   uint64
 	// unshared has no shares, so it is served only when nobody else waits.
 	unshared Share
+	contests []*contest
+
+	// since is when anything was first held.
+	since, windowAt time.Time
+	windowSeconds   float64
+	// These are the classes that Rival chooses among, and the others that could start.
+	rivals, bystanders ClassSet
 }
 
 // New returns a tree with no usage. It keeps shares, which must not change.
@@ -24,7 +30,11 @@ func New(shares []Share, factors Factors) *Tree {
 }
 
 func (t *Tree) newAccount(parent *Account, share *Share, name string) *Account {
-	a := &Account{tree: t, parent: parent, share: share, name: name}
+	a := &Account{tree: t, parent: parent, share: share, name: name, meter: Meter{History: t.factors.History}}
+	a.seat.account = a
+	if parent != nil {
+		a.seat.parent = &parent.seat
+	}
 	for i := range share.Below {
 		entry := &share.Below[i]
 		a.entries = append(a.entries, entry)
@@ -89,70 +99,35 @@ func (a *Account) find(user, through string) *Account {
 func (t *Tree) Unshared() *Account { return t.root.child(&t.unshared, t.unshared.Name) }
 
 // Wants reports whether any account wants one of the classes.
-func (t *Tree) Wants(classes *ClassSet) bool { return t.root.waiting.Classes().Meets(classes) }
+func (t *Tree) Wants(classes *ClassSet) bool { return t.root.seat.waiting.Classes().Meets(classes) }
 
-// Next returns the account to serve among those that want one of the classes,
-// or nil if none does.
+// Next returns the account to serve among those that want one of the classes, or nil if none does.
 func (t *Tree) Next(now time.Time, classes *ClassSet) *Account {
 	if !t.Wants(classes) {
 		return nil
 	}
-	a := t.root
-	for a.waiting.root != nil {
-		a.settle(now)
-		a = a.waiting.First(classes).Item.account
+	s := &t.root.seat
+	for !s.isLeaf() {
+		s.settle(now)
+		s = s.waiting.First(classes).Item.seat
 	}
-	return a
+	return s.account
 }
 
-// Waiting returns the accounts with work waiting, in the order that they stand in now.
-func (t *Tree) Waiting(now time.Time) []*Account { return t.root.appendWaiting(nil, now) }
-
-// appendWaiting settles no line: looking must not change who is served.
-func (a *Account) appendWaiting(leaves []*Account, now time.Time) []*Account {
-	var level []rank
-	for r := range a.waiting.All() {
-		level = append(level, rank{r.account.priorityAt(now), r.account.lastTurn, r.account})
+// begin notes a time from which something has been held.
+func (t *Tree) begin(since time.Time) {
+	if t.since.IsZero() || since.Before(t.since) {
+		t.since = since
+		t.windowAt = time.Time{}
 	}
-	sort.SliceStable(level, func(i, j int) bool { return level[i].Before(level[j]) })
-	for _, r := range level {
-		if r.account.waiting.root == nil {
-			leaves = append(leaves, r.account)
-		} else {
-			leaves = r.account.appendWaiting(leaves, now)
-		}
-	}
-	return leaves
 }
 
-// Standing describes an account at one moment.
-type Standing struct {
-	Name       string
-	Shares     uint32
-	Priority   float64
-	Slots      int
-	Reserved   int
-	CPUSeconds float64
-	RunSeconds float64
-	// Waits says that it has work which could start, given room.
-	Waits bool
-	Below []Standing
-}
-
-// Standings describes the whole tree, each level by falling priority.
-func (t *Tree) Standings(now time.Time) []Standing { return t.root.standings(now) }
-
-func (a *Account) standings(now time.Time) []Standing {
-	var level []Standing
-	for _, child := range a.listed {
-		cpu, run := child.usage.times(now, a.tree.factors)
-		level = append(level, Standing{
-			Name: child.name, Shares: child.share.Shares, Priority: child.priorityAt(now), Waits: child.place.InLine(),
-			Slots: child.usage.slots, Reserved: child.usage.reserved, CPUSeconds: cpu, RunSeconds: run, Below: child.standings(now),
-		})
+// window returns the faded seconds over which the past has gathered. A young tree's means are thus as telling as an
+// old one's.
+func (t *Tree) window(now time.Time) float64 {
+	if !now.Equal(t.windowAt) {
+		_, t.windowSeconds = fade(max(now.Sub(t.since), 1), t.factors.History)
+		t.windowAt = now
 	}
-	slices.SortStableFunc(level, func(x, y Standing) int {
-		return cmp.Or(cmp.Compare(y.Priority, x.Priority), cmp.Compare(x.Name, y.Name))
-	})
-	return level
+	return t.windowSeconds
 }

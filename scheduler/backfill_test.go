@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
-	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 )
 
 // arrival is a job of a trace. Its times are in minutes.
@@ -60,26 +60,36 @@ func (s *site) play(trace []arrival, check func()) map[model.JobID]int {
 func easy(trace []arrival, slots int, backfill bool) map[model.JobID]int {
 	starts := map[model.JobID]int{}
 	for now := 0; len(starts) < len(trace); now++ {
-		free, running := slots, []arrival{}
+		free := slots
+		running := []arrival{}
 		for _, a := range trace {
 			if start, started := starts[a.id]; started && now < start+a.takes {
-				free, running = free-a.least, append(running, a)
+				free -= a.least
+				running = append(running, a)
 			}
 		}
 		latestEnd := func(a arrival) int { return starts[a.id] + a.limit }
-		blocked, shadow, spare := false, 0, 0
+		blocked := false
+		shadow := 0
+		spare := 0
 		for _, a := range trace {
 			if _, started := starts[a.id]; started || a.at > now {
 				continue
 			}
 			switch fits := a.least <= free; {
 			case fits && (!blocked || backfill && (now+a.limit <= shadow || a.least <= spare)):
-				if starts[a.id], free, running = now, free-a.least, append(running, a); blocked && latestEnd(a) > shadow {
+				starts[a.id] = now
+				free -= a.least
+				running = append(running, a)
+				if blocked && latestEnd(a) > shadow {
 					spare -= a.least
 				}
 			case !blocked:
-				blocked, spare = true, free-a.least
-				for _, r := range slices.SortedFunc(slices.Values(running), func(a, b arrival) int { return cmp.Compare(latestEnd(a), latestEnd(b)) }) {
+				blocked = true
+				spare = free - a.least
+				for _, r := range slices.SortedFunc(slices.Values(running), func(a, b arrival) int {
+					return cmp.Compare(latestEnd(a), latestEnd(b))
+				}) {
 					if spare < 0 || latestEnd(r) == shadow {
 						spare, shadow = spare+r.least, latestEnd(r)
 					}
@@ -93,9 +103,14 @@ func easy(trace []arrival, slots int, backfill bool) map[model.JobID]int {
 func TestBackfillIsEASY(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		const slots = 10
-		q := &siteQueue{Queue: model.Queue{Name: "q", Reserve: model.ReservePolicy{On: true}, Backfill: between(t, 0, 3, "backfill") > 0}}
+		q := &siteQueue{
+			Queue: model.Queue{
+				Name: "q", Reserve: model.ReservePolicy{On: true}, Backfill: between(t, 0, 3, "backfill") > 0,
+			},
+		}
 		s := newSite(t, func(_ *rapid.T, s *site) {
-			s.machines, s.queues = []*machine{{name: "h", slots: slots}}, []*siteQueue{q}
+			s.machines = []*machine{{name: "h", slots: slots}}
+			s.queues = []*siteQueue{q}
 		})
 		trace := drawTrace(t, func() *ask {
 			width := between(t, 1, slots, "slots")
@@ -117,7 +132,11 @@ func TestNoBackfilledJobDelaysTheReservation(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		s := newSite(t, func(_ *rapid.T, s *site) {
 			q := s.queues[0]
-			s.queues, q.Reserve.On, q.Backfill, q.slots, q.slotsPerUser = s.queues[:1], true, true, 0, 0
+			s.queues = s.queues[:1]
+			q.Reserve.On = true
+			q.Backfill = true
+			q.slots = 0
+			q.slotsPerUser = 0
 		})
 		trace := drawTrace(t, func() *ask {
 			a := s.drawAsk(t)
@@ -131,11 +150,13 @@ func TestNoBackfilledJobDelaysTheReservation(t *testing.T) {
 			}
 			for _, view := range s.jobs() {
 				for _, r := range view.Reasons {
-					if next := (model.RunID{Job: view.Job.ID, Index: view.Pending.Min()}); r.Code == scheduler.HoldsSlots {
+					if next := (model.RunID{Job: view.Job.ID, Index: view.Pending.Min()}); r.Code == pend.HoldsSlots {
 						if earlier := promised[next]; r.At == 0 || earlier != 0 && r.At > earlier {
-							t.Fatalf("%v was promised a start in %v, and now in %v", next, earlier.Sub(s.now), r.At.Sub(s.now))
+							t.Fatalf("%v was promised a start in %v, and now in %v", next, earlier.Sub(s.now),
+								r.At.Sub(s.now))
 						}
-						promised[next], promises = r.At, promises+1
+						promised[next] = r.At
+						promises++
 					}
 				}
 			}

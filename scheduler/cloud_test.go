@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -32,7 +31,11 @@ func newCloud(w *world) *cloud {
 
 // settle lets the core plan, and does what it asks, until it asks no more. That takes it a few seconds.
 func (c *cloud) settle() {
-	for quiet := 0; quiet < 2; quiet++ {
+	const longest = 1000
+	for quiet, seconds := 0, 0; quiet < 2; quiet, seconds = quiet+1, seconds+1 {
+		if seconds > longest {
+			c.t.Fatalf("the pools do not settle: %+v", c.core.Pools().Instances())
+		}
 		for c.jump(time.Second); c.core.Schedule(math.MaxInt); {
 			continue
 		}
@@ -46,17 +49,17 @@ func (c *cloud) settle() {
 }
 
 func (c *cloud) serve() {
-	for _, key := range sortedKeys(c.core.Providers()) {
+	for _, key := range sortedKeys(c.core.Pools().Providers()) {
 		if c.mute {
 			return
 		}
-		if c.core.Providers()[key].PollEvery == c.failing {
-			c.core.ProviderFailed(key, "it is down")
+		if c.core.Pools().Providers()[key].PollEvery == c.failing {
+			c.core.Pools().ProviderFailed(key, "it is down")
 			continue
 		}
-		batches := map[model.InstanceID][]scheduler.LaunchResult{}
+		batches := map[model.InstanceID][]model.LaunchResult{}
 		var gone []model.InstanceID
-		for _, i := range c.core.Errands(key) {
+		for _, i := range c.core.Pools().Operations(key) {
 			if i.Batch != 0 {
 				batches[i.Batch] = append(batches[i.Batch], c.launch(i))
 			} else {
@@ -65,20 +68,20 @@ func (c *cloud) serve() {
 			}
 		}
 		for _, batch := range sortedKeys(batches) {
-			c.core.Launched(batches[batch])
+			c.core.Pools().Launched(batches[batch])
 		}
-		c.core.Terminated(gone)
+		c.core.Pools().Terminated(gone)
 		listed := map[model.InstanceID]model.Time{}
 		for id := range c.machines {
 			listed[id] = 0
 		}
-		for _, id := range sortedKeys(c.core.Listed(key, listed)) {
+		for _, id := range sortedKeys(c.core.Pools().Listed(key, listed)) {
 			c.destroy(id)
 		}
 	}
 }
 
-func (c *cloud) launch(i model.Instance) scheduler.LaunchResult {
+func (c *cloud) launch(i model.Instance) model.LaunchResult {
 	others := 0
 	for _, m := range c.machines {
 		if m.ID != i.ID && m.Market() == i.Market() {
@@ -86,11 +89,12 @@ func (c *cloud) launch(i model.Instance) scheduler.LaunchResult {
 		}
 	}
 	if most, bounded := c.stock[i.Market()]; bounded && others >= most {
-		return scheduler.LaunchResult{ID: i.ID, Error: "sold out", NoCapacity: true}
+		return model.LaunchResult{ID: i.ID, Error: "sold out", NoCapacity: true}
 	} else if _, exists := c.machines[i.ID]; !exists {
-		c.machines[i.ID], c.launched = i, append(c.launched, i)
+		c.machines[i.ID] = i
+		c.launched = append(c.launched, i)
 	}
-	return scheduler.LaunchResult{ID: i.ID, Machine: "m"}
+	return model.LaunchResult{ID: i.ID, Machine: "m"}
 }
 
 func (c *cloud) agentOf(i model.Instance) *fakeHost {
@@ -118,7 +122,8 @@ func (c *cloud) boot() {
 			continue
 		}
 		must(0, c.join(model.Host{Name: i.Host(), Slots: 99, Journal: model.JournalID(id.String())}))
-		if c.hosts[i.Host()].pooled = true; c.freeMemory != 0 {
+		c.hosts[i.Host()].pooled = true
+		if c.freeMemory != 0 {
 			c.core.Observe(i.Host(), &model.Load{FreeMemory: c.freeMemory}, nil)
 		}
 	}

@@ -1,190 +1,160 @@
 package scheduler
 
 import (
-	"fmt"
-	"maps"
-	"slices"
+	"reflect"
 	"time"
 
-	"github.com/tidwall/btree"
-
-	"github.com/scoria-sched/scoria/fairshare"
+	"github.com/scoria-sched/scoria/scheduler/internal/auth"
+	"github.com/scoria-sched/scoria/scheduler/internal/autoscale"
+	"github.com/scoria-sched/scoria/scheduler/internal/base"
+	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
+	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
-	"github.com/scoria-sched/scoria/scheduler/internal/watch"
+	"github.com/scoria-sched/scoria/scheduler/internal/queues"
+	"github.com/scoria-sched/scoria/scheduler/internal/resources"
+	"github.com/scoria-sched/scoria/scheduler/internal/runs"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 // Cluster is the state of a cluster and the policy that changes it.
 type Cluster struct {
-	now     model.Time
-	config  *model.Config
-	lastJob model.JobID
-	// usedAttempts may have been made of any element, by a master whose store was lost.
-	usedAttempts    model.Attempt
-	lastReservation model.ReservationID
+	ctx       *base.Context
+	cache     *place.HostCache
+	keyring   *auth.Keyring
+	queues    *queues.Set
+	hosts     *hosts.Registry
+	pending   *pending.Index
+	jobs      *jobs.Store
+	resources *resources.Catalogue
+	runs      *runs.Manager
+	pools     *autoscale.Scaler
+	reader    *query.Reader
 
-	jobs     btree.Map[model.JobID, *job]
-	runCount int
-	users    map[model.UserName]*user
-	queues   map[model.QueueName]*queue
-	past     usageLedger
-	receipts receiptBook
-	blobs    blobCounts
-	keyring  keyring
-	// recalled has the ends of the finished jobs that dependencies name.
-	recalled btree.Map[model.JobID, *model.Ends]
-	tracker  *watch.Tracker
-	names    nameIndex
-	timers   *btree.BTreeG[timer]
-
-	supply *place.Supply
-	hosts  map[model.HostName]*host
-	// hostOwners are the users who have had hosts of their own.
-	hostOwners   map[model.UserName]bool
-	bars         barList
-	vigil        vigil
-	gathering    gathering
-	pollFailures map[model.ResourceName]string
-	fleet        fleet
-	userTokens   map[model.Digest]model.UserToken
-	tallies      tallies
-
-	// nextTurn is when turnCalendar has something to do, by the clock of zone.
-	zone            *time.Location
-	nextTurn        model.Time
-	runWindowsMoved bool
-
-	// All that follows from the configuration and the jobs; see reindex.
-	serviceOrder []*queue
-	demands      demandBook
-	submissions  uint64
-	backlog      backlog
-	claimants    []*queue
-	// wakeful are paused runs that may have room again.
-	wakeful             []model.RunID
-	candidates, scratch fairshare.ClassSet
-
-	checkpoint *Checkpoint // the one being taken, if any
-	round      model.Round
-	orders     []model.Order
+	// zone is that of the calendar. windowMoves is the queues' change counter as of when it was last followed.
+	zone        *time.Location
+	windowMoves uint64
+	// reattachFrom is the next job whose class is to follow the configuration, or zero if all do.
+	reattachFrom model.JobID
+	// records are those of the round so far.
+	records []model.Record
 }
 
 // New returns a cluster with no queues, hosts or jobs.
 func New() *Cluster {
-	c := &Cluster{
-		names:        newNameIndex(),
-		timers:       newTimers(),
-		config:       &model.Config{},
-		users:        map[model.UserName]*user{},
-		queues:       map[model.QueueName]*queue{},
-		supply:       place.New(),
-		hosts:        map[model.HostName]*host{},
-		hostOwners:   map[model.UserName]bool{},
-		bars:         barList{byUser: map[model.UserName]map[*host]bar{}},
-		pollFailures: map[model.ResourceName]string{},
-		gathering:    gathering{absent: map[*host]bool{}},
-		zone:         time.UTC,
-		userTokens:   map[model.Digest]model.UserToken{},
-		tallies:      tallies{byOrigin: map[Origin]*Traffic{}, holdings: map[holder]model.Amount{}},
-		demands:      newDemandBook(),
-		past:         usageLedger{},
-		receipts:     receiptBook{byKey: map[receiptKey]*model.Receipt{}},
-		blobs:        blobCounts{users: map[model.Digest]int{}},
-		keyring:      keyring{byHost: map[model.HostName][]model.Credential{}, revoked: map[model.HostName]model.Time{}},
-		backlog:      newBacklog(&model.Config{}),
-	}
-	c.tracker = watch.New(subjects{Cluster: c})
+	c := &Cluster{cache: place.New(), zone: time.UTC}
+	c.ctx = &base.Context{Config: &model.Config{}, Record: c.record}
+	c.keyring = auth.NewKeyring(c.ctx)
+	c.queues = queues.NewSet(c.ctx)
+	c.hosts = hosts.NewRegistry(c.ctx, c.cache, c.keyring)
+	c.pending = pending.NewIndex(c.ctx, c.cache, c.queues)
+	c.jobs = jobs.NewStore(c.ctx, c.cache, c.queues, c.hosts, c.pending)
+	c.resources = resources.NewCatalogue(c.ctx, c.cache, c.hosts, c.pending.JobsNaming)
+	c.runs = runs.NewManager(c.ctx, c.cache, c.hosts, c.jobs)
+	c.pools = autoscale.NewScaler(c.ctx, autoscale.Parts{
+		Cache: c.cache, Keyring: c.keyring, Hosts: c.hosts, Queues: c.queues,
+		Pending: c.pending, Jobs: c.jobs, Runs: c.runs, Resources: c.resources,
+	})
+	c.reader = query.NewReader(query.Parts{
+		Context: c.ctx, Cache: c.cache, Queues: c.queues, Hosts: c.hosts,
+		Pending: c.pending, Jobs: c.jobs, Resources: c.resources, Pools: c.pools,
+	})
 	return c
 }
 
-// Advance tells the cluster the time, which like any request may decide
-// something. An earlier time than the last is ignored.
+// Query returns what describes the cluster.
+func (c *Cluster) Query() *query.Reader { return c.reader }
+
+// Resources returns what takes requests about counted resources, labels and advance reservations.
+func (c *Cluster) Resources() Resources { return c.resources }
+
+// Pools returns what takes the word of providers.
+func (c *Cluster) Pools() Pools { return c.pools }
+
+// Keyring returns what takes requests about users' tokens, and lists credentials.
+func (c *Cluster) Keyring() Keyring { return c.keyring }
+
+// Dependencies returns what takes waits for a condition, and the names of finished jobs.
+func (c *Cluster) Dependencies() Dependencies { return c.jobs.Deps() }
+
+// Config returns the configuration in force.
+func (c *Cluster) Config() *model.Config { return c.ctx.Config }
+
+// Configure puts a configuration in force.
+// Running jobs go on whatever it says, but for those on hosts that a pool is to terminate.
+func (c *Cluster) Configure(config *model.Config) {
+	if !reflect.DeepEqual(config, c.ctx.Config) {
+		c.record(model.Configured{Config: config})
+	}
+	c.resources.DropOrphanedMaintenance()
+	// Even if it is in force already: the last master may have stopped halfway.
+	if len(config.ServiceClasses) > 0 || c.pending.HasAttachedJobs() {
+		c.reattachFrom = 1
+	}
+}
+
+// SwitchQueue applies an administrator's action to a queue.
+func (c *Cluster) SwitchQueue(by model.Actor, name model.QueueName, action model.QueueAction) error {
+	return c.queues.Switch(by, name, action)
+}
+
+// Advance tells the cluster the time, which like any request may decide something.
+// An earlier time than the last is ignored.
 func (c *Cluster) Advance(now model.Time) {
-	c.now = max(c.now, now)
-	c.receipts.expire(c.now)
-	c.supply.Advance(c.now)
-	c.liftBars()
-	c.keepVigil()
+	c.ctx.Now = max(c.ctx.Now, now)
+	c.jobs.Advance()
+	c.cache.Advance(c.ctx.Now)
+	for _, h := range c.hosts.Advance() {
+		c.runs.TimeOut(h)
+	}
 }
 
 // Deadline returns when Advance and Schedule next have something to do, or zero for never.
 func (c *Cluster) Deadline() model.Time {
-	next := c.receipts.nextExpiry().OrSooner(c.nextTimer()).OrSooner(c.vigil.next).OrSooner(c.bars.nextLift)
-	for _, at := range [...]model.Time{c.nextTurn, c.backlog.reviewAt, c.fleet.planAt} {
-		if at > c.now {
+	next := c.jobs.Deadline().OrSooner(c.hosts.Deadline())
+	for _, at := range [...]model.Time{c.ctx.CalendarAt, c.pending.Deadline(), c.pools.Deadline()} {
+		if at > c.ctx.Now {
 			next = next.OrSooner(at)
 		}
 	}
 	return next
 }
 
-// Config returns the configuration in force.
-func (c *Cluster) Config() *model.Config { return c.config }
+// SetZone says by which zone's clock windows open and resources are reset. It is UTC until then.
+func (c *Cluster) SetZone(zone *time.Location) {
+	c.zone = zone
+	c.cache.SetZone(zone)
+	c.ctx.WakeNow()
+}
+
+// followCalendar has each part do what is due by the clock on the wall.
+func (c *Cluster) followCalendar() {
+	if c.ctx.CalendarAt == 0 || c.ctx.Now < c.ctx.CalendarAt {
+		return
+	}
+	now := c.ctx.Now.Std().In(c.zone)
+	next := c.resources.FollowCalendar(now).
+		OrSooner(c.cache.FollowCalendar(now)).
+		OrSooner(c.hosts.FollowCalendar()).
+		OrSooner(c.queues.FollowCalendar(now)).
+		OrSooner(c.pending.FollowCalendar())
+	if c.windowMoves != c.queues.WindowMoves() {
+		c.windowMoves = c.queues.WindowMoves()
+		c.runs.KeepToWindows()
+	}
+	c.ctx.CalendarAt = next
+}
 
 // Untaken returns how much Take would return, for keeping rounds bounded.
-func (c *Cluster) Untaken() int { return len(c.round.Records) + len(c.orders) }
+func (c *Cluster) Untaken() int { return len(c.records) + c.hosts.Unsent() }
 
-// LiveCount returns the number of live jobs and runs, to which the cost of a
-// checkpoint is proportional.
-func (c *Cluster) LiveCount() int { return c.jobs.Len() + c.runCount }
+// UntakenBlobBytes returns the most that Take would return of scripts and environments.
+func (c *Cluster) UntakenBlobBytes() int { return c.jobs.OfferedBytes() }
 
 // Take returns all that has been decided since the last call.
 func (c *Cluster) Take() (model.Round, []model.Order) {
-	r := &c.round
-	round := model.Round{Records: drain(&r.Records), Outcomes: drain(&r.Outcomes), Totals: drain(&r.Totals), Transitions: drain(&r.Transitions)}
-	round.Blobs, round.Unneeded = c.blobs.settle()
-	return round, drain(&c.orders)
+	round := c.jobs.TakeRound()
+	round.Records = base.Drain(&c.records)
+	return round, c.hosts.TakeOrders()
 }
-
-// drain returns a copy, and keeps the room: growing anew in each round would make several times the garbage.
-func drain[T any](items *[]T) (taken []T) {
-	const mostKept = 1 << 14
-	if taken = *items; len(taken) == 0 {
-		return nil
-	} else if cap(taken) > mostKept {
-		*items = nil
-		return taken
-	}
-	taken = slices.Clone(taken)
-	clear(*items)
-	*items = (*items)[:0]
-	return taken
-}
-
-// Replay applies records from a checkpoint or the log. After an error the
-// cluster must be thrown away.
-func (c *Cluster) Replay(records []model.Record) error {
-	_, err := c.ReplayTransitions(records)
-	return err
-}
-
-// ReplayTransitions is Replay, and returns the transitions that the records made when they were new.
-func (c *Cluster) ReplayTransitions(records []model.Record) ([]model.Transition, error) {
-	for _, r := range records {
-		c.Advance(r.At)
-		if err := c.apply(r.Event); err != nil {
-			return nil, fmt.Errorf("replaying %T: %w", r.Event, err)
-		}
-	}
-	round, _ := c.Take() // history already holds its outcomes
-	return round.Transitions, nil
-}
-
-// record makes an event happen.
-func (c *Cluster) record(event model.Event) {
-	if err := c.apply(event); err != nil {
-		panic(fmt.Sprintf("scheduler: decided on an impossible %T: %v", event, err))
-	}
-	c.round.Records, c.fleet.stale = append(c.round.Records, model.Record{At: c.now, Event: event}), true
-}
-
-// order sends a host an order. A host that is away gets none, and learns what
-// it missed when it joins again.
-func (c *Cluster) order(h *host, order model.Order) {
-	if h.session != 0 {
-		order.Session = h.session
-		c.orders = append(c.orders, order)
-	}
-}
-
-func sortedKeys[K ~string, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

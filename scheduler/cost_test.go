@@ -12,7 +12,8 @@ import (
 
 func fairQueue() *model.Config {
 	return &model.Config{MaxArraySize: 1_000_000, DefaultQueues: []model.QueueName{"q"}, Queues: []model.Queue{{
-		Name: "q", Factors: model.Factors{RunJob: 3, History: 1e12}, Shares: []model.Share{{Kind: model.ShareDefault, Name: "default", Shares: 1}},
+		Name: "q", Factors: model.Factors{RunJob: 3, History: 1e12},
+		Shares: []model.Share{{Kind: model.ShareDefault, Name: "default", Shares: 1}},
 	}}}
 }
 
@@ -32,7 +33,7 @@ func TestOneFailedTryBlocksAClass(t *testing.T) {
 	for i := range 5000 {
 		submitOne(core, fmt.Sprint("user", i%500), 3, 1)
 	}
-	if core.Schedule(1) || scheduler.Blocked(core) != 1 {
+	if core.Schedule(1) || core.Query().Stats().Misses.NoCapacity != 1 {
 		t.Fatal("one try did not settle 5000 jobs of 500 users that need the same")
 	}
 
@@ -66,12 +67,18 @@ func BenchmarkEndAndDispatch(b *testing.B) {
 	}
 }
 
-func TestAnAllowanceThatIsOwedIsNotForgotten(t *testing.T) {
+func TestALimitThatIsOwedIsNotForgotten(t *testing.T) {
 	s := &story{world: newWorld(t), out: new(strings.Builder)}
 	s.core.Configure(&model.Config{
-		MaxArraySize: 1, Queues: []model.Queue{{Name: "high", Priority: 2, Preempts: []model.QueueName{"low"}}, {Name: "low", Priority: 1}},
-		Resources: []model.Resource{{Name: "soft", Consumable: true, Release: true, Pools: []model.ResourcePool{{Hosts: "all", Value: "9"}}}},
-		Limits:    []model.Limit{{Users: model.Consumers{Each: true}, Caps: []model.Cap{{Resource: "soft", Amount: model.One}}}},
+		MaxArraySize: 1, Queues: []model.Queue{
+			{Name: "high", Priority: 2, Preempts: []model.QueueName{"low"}}, {Name: "low", Priority: 1},
+		},
+		Resources: []model.Resource{
+			{Name: "soft", Consumable: true, Release: true, Pools: []model.ResourcePool{{Hosts: "all", Value: "9"}}},
+		},
+		Limits: []model.Limit{
+			{Users: model.Consumers{Each: true}, Caps: []model.Cap{{Resource: "soft", Amount: model.One}}},
+		},
 	})
 	run := func(a ...string) {
 		s.submit(a)
@@ -80,18 +87,19 @@ func TestAnAllowanceThatIsOwedIsNotForgotten(t *testing.T) {
 	must(0, errors.Join(s.join(model.Host{Name: "h1", Slots: 1}), s.join(model.Host{Name: "h2", Slots: 1})))
 	run("ana", "queue=low", "m=h1", "R=rusage[soft=1]")
 	run("bo", "queue=high", "m=h1")
-	for i := range 5000 { // enough for idle allowances to be swept
+	for i := range 5000 { // enough for idle limits to be swept
 		run("cy", "queue=low", "m=h2", "R=rusage[soft=1]")
 		s.finish(args{fmt.Sprint(3 + i)})
 	}
 	run("ana", "queue=low", "m=h2", "R=rusage[soft=1]")
 	s.finish(args{"2"})
-	if s.schedule(); s.core.Users()["ana"].Running != 1 {
-		t.Errorf("ana has %+v", s.core.Users()["ana"])
+	s.schedule()
+	if s.core.Query().Users()["ana"].Running != 1 {
+		t.Errorf("ana has %+v", s.core.Query().Users()["ana"])
 	}
 }
 
-func TestLoadReportsDoNotMakeClaimsAgain(t *testing.T) {
+func TestLoadReportsDoNotMakeSlotReservationsAgain(t *testing.T) {
 	config := fairQueue()
 	config.Queues[0].Reserve.On = true
 	w := newWorld(t)
@@ -101,10 +109,12 @@ func TestLoadReportsDoNotMakeClaimsAgain(t *testing.T) {
 	w.schedule()
 	submitOne(w.core, "wide", 2, 1)
 	w.schedule()
-	if w.core.Observe("h", &model.Load{}, nil); w.core.Schedule(0) {
+	w.core.Observe("h", &model.Load{}, nil)
+	if w.core.Schedule(0) {
 		t.Error("a load report has made work")
 	}
-	if w.jump(w.core.Deadline().Sub(w.now)); !w.core.Schedule(0) {
+	w.jump(w.core.Deadline().Sub(w.now))
+	if !w.core.Schedule(0) {
 		t.Error("it is never acted on")
 	}
 }

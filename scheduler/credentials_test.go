@@ -16,7 +16,8 @@ func TestARangesTokenEnrolsEachNameOnce(t *testing.T) {
 		t.Helper()
 		w.advance(time.Second)
 		got, err := w.core.Enrol(through, host, serial)
-		if refusal == "" && (err != nil || got.Host != host || got.OnlyUser != through.OnlyUser) || refusal != "" && (err == nil || !strings.Contains(err.Error(), refusal)) {
+		if refusal == "" && (err != nil || got.Host != host || got.OnlyUser != through.OnlyUser) ||
+			refusal != "" && (err == nil || !strings.Contains(err.Error(), refusal)) {
 			t.Errorf("enrolling %s as %s gave %+v, %v; want %q", host, serial, got, err, refusal)
 		}
 		w.restart()
@@ -35,7 +36,7 @@ func TestARangesTokenEnrolsEachNameOnce(t *testing.T) {
 
 	must(w.core.Revoke("n[1-3]"))
 	enrol(rack, "n2", "late", "has been revoked")
-	if left := w.core.Credentials(); len(left) != 2 || left[0].Serial != "second" {
+	if left := w.core.Keyring().Credentials(); len(left) != 2 || left[0].Serial != "second" {
 		t.Errorf("in force: %+v", left)
 	}
 }
@@ -52,7 +53,9 @@ news (n* ~n2)
 rest (all ~news)
 End HostGroup
 `))
-	for asked, want := range map[model.HostName]model.HostName{"n1.LAB.example": "n1", "old": "old.lab.example", "n1.other": "n1.other"} {
+	for asked, want := range map[model.HostName]model.HostName{
+		"n1.LAB.example": "n1", "old": "old.lab.example", "n1.other": "n1.other",
+	} {
 		if got := w.core.Issue(model.Credential{Host: asked}).Host; got != want {
 			t.Errorf("a token for %s is for %s", asked, got)
 		}
@@ -60,9 +63,10 @@ End HostGroup
 	must(0, w.join(model.Host{Name: "n1"}))
 	must(0, w.join(model.Host{Name: "n2"}))
 	for word, want := range map[model.HostName][]model.HostName{
-		"n1.lab.example": {"n1"}, "old": {"old.lab.example"}, "news": {"n1"}, "rest": {"n2", "old.lab.example"}, "n3": nil,
+		"n1.lab.example": {"n1"}, "old": {"old.lab.example"}, "news": {"n1"}, "rest": {"n2", "old.lab.example"},
+		"n3": nil,
 	} {
-		if got, err := w.core.HostsNamed(word); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := w.core.Query().HostsNamed(word); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s stands for %v (%v)", word, got, err)
 		}
 	}

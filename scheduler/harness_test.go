@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/depend"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 type failer interface {
@@ -55,6 +58,8 @@ type fakeHost struct {
 	journal map[model.RunID]model.Report
 	// stranger is a user whose runs it declines.
 	stranger model.UserName
+	// failure, if set, is how its runs end before their commands begin.
+	failure model.Exit
 	// pooled makes it kill any run that is disowned.
 	pooled bool
 }
@@ -72,7 +77,8 @@ func newWorld(t failer) *world {
 func (w *world) advance(d time.Duration) {
 	end := w.now.Add(d)
 	for next := w.core.Deadline(); next != 0 && next < end; next = w.core.Deadline() {
-		if w.jump(max(0, next.Sub(w.now))); w.core.Deadline() == next {
+		w.jump(max(0, next.Sub(w.now)))
+		if w.core.Deadline() == next {
 			w.core.Schedule(math.MaxInt)
 		}
 	}
@@ -95,7 +101,9 @@ func (w *world) join(info model.Host) error {
 	if err := w.core.Join(w.lastSession, info, reports); err != nil {
 		return err
 	}
-	h.info, h.session, w.hosts[info.Name] = info, w.lastSession, h
+	h.info = info
+	h.session = w.lastSession
+	w.hosts[info.Name] = h
 	maps.DeleteFunc(h.journal, func(_ model.RunID, r model.Report) bool { return r.Ended() })
 	return nil
 }
@@ -133,18 +141,22 @@ func (w *world) commit() []model.Order {
 	return orders
 }
 
-// obey starts runs, and kills companions. Other runs end when a test says so.
+// obey starts runs, and kills task hosts. Other runs end when a test says so.
 func (w *world) obey(h *fakeHost, order model.Order) {
 	here := part{order.Run, h.info.Name}
 	report, known := h.journal[order.Run]
 	switch {
 	case order.Kind == model.OrderStart && order.Job.User == h.stranger:
 		report = model.Report{Run: order.Run, Exit: model.Exit{At: w.now, Reason: model.UserUnknown}}
+	case order.Kind == model.OrderStart && h.failure != model.Exit{}:
+		report = model.Report{Run: order.Run, Exit: h.failure}
+		report.Exit.At = w.now
 	case order.Kind == model.OrderStart:
 		w.starts[here]++
 		report = model.Report{Run: order.Run, Launch: model.Launch{At: w.now, PID: 1}}
-		h.journal[order.Run], w.companions[here] = report, order.Companion
-	case order.Kind == model.OrderKill && order.Reason.Disowns() && known && (w.companions[here] || h.pooled):
+		h.journal[order.Run] = report
+		w.companions[here] = order.IsTaskHost
+	case order.Kind == model.OrderKill && order.Reason.Abandons() && known && (w.companions[here] || h.pooled):
 		report.Exit = model.Exit{At: w.now, Code: 137, Reason: order.Reason}
 		delete(h.journal, order.Run)
 	default:
@@ -181,8 +193,10 @@ func (w *world) end(run model.Run, code int32, cpu time.Duration) {
 	if !known {
 		return
 	}
-	report.Usage.CPU, report.Exit = cpu, model.Exit{At: w.now, Code: code, Reason: run.Killed}
-	if h.journal[run.ID] = report; h.session != 0 {
+	report.Usage.CPU = cpu
+	report.Exit = model.Exit{At: w.now, Code: code, Reason: run.Killed}
+	h.journal[run.ID] = report
+	if h.session != 0 {
 		w.core.Report(run.Host, []model.Report{report})
 		delete(h.journal, run.ID)
 	}
@@ -214,36 +228,46 @@ func (w *world) restart() {
 }
 
 // submitAll looks up names and history for dependencies, as the master does.
-func (w *world) submitAll(s scheduler.Submission) (model.Receipt, error) {
-	s.Lookup = scheduler.Lookup{User: s.User, Named: map[depend.Ref][]model.JobID{}, Ends: map[model.JobID]*model.Ends{}}
-	for _, n := range s.Jobs {
-		if n.After != nil {
-			for _, ref := range n.After.Refs() {
-				s.Lookup.Named[ref] = w.core.JobsNamed(s.User, ref)
-			}
-		}
-	}
-	receipt, err := w.core.Submit(s)
-	needed, _ := errors.AsType[scheduler.NeedEnds](err)
-	for _, id := range needed {
-		s.Lookup.Ends[id] = nil
-		for _, o := range w.outcomes {
-			if o.Job.ID == id {
-				s.Lookup.Ends[id] = cmp.Or(s.Lookup.Ends[id], new(model.Ends))
-				if s.Lookup.Ends[id].Add(o.Unstarted, o.Exit); o.Unstarted.Empty() {
-					s.Lookup.Ends[id].Add(model.Indices(o.Run.ID.Index), o.Exit)
-				}
-			}
-		}
-	}
-	if needed != nil {
-		return w.core.Submit(s)
+func (w *world) submitAll(s scheduler.Submission) (receipt model.Receipt, err error) {
+	s.Lookup = depend.Lookup{User: s.User, Ends: map[model.JobID]*model.Ends{}}
+	for ready := false; !ready; ready = w.supply(s.Lookup, err) {
+		receipt, err = w.core.Submit(s)
 	}
 	return receipt, err
 }
 
-func (w *world) jobs() []scheduler.JobView {
-	jobs, _ := w.core.Jobs(scheduler.JobQuery{Explain: true}, 0, math.MaxInt)
+// supply gives a request what its error says that it lacks, and reports whether it was ready.
+func (w *world) supply(lookup depend.Lookup, err error) (wasReady bool) {
+	unready, isUnready := errors.AsType[*depend.Unready](err)
+	if !isUnready {
+		return true
+	}
+	w.commit()
+	for _, id := range unready.LacksEnds {
+		lookup.Ends[id] = nil
+	}
+	var names []depend.Named
+	for _, o := range slices.Backward(w.outcomes) {
+		id := o.Job.ID
+		if o.Job.User == lookup.User && o.Job.Name != "" {
+			names = append(names, depend.Named{Job: id, Name: o.Job.Name, FinishedAt: o.Exit.At})
+		}
+		if slices.Contains(unready.LacksEnds, id) {
+			lookup.Ends[id] = cmp.Or(lookup.Ends[id], new(model.Ends))
+			lookup.Ends[id].Add(o.Unstarted, o.Exit)
+			if o.Unstarted.Empty() {
+				lookup.Ends[id].Add(model.Indices(o.Run.ID.Index), o.Exit)
+			}
+		}
+	}
+	if unready.LacksNames {
+		w.core.Dependencies().RecallNames(lookup.User, names, true)
+	}
+	return false
+}
+
+func (w *world) jobs() []query.JobView {
+	jobs, _ := w.core.Query().Jobs(query.JobQuery{Explain: true}, 0, math.MaxInt)
 	return jobs
 }
 
@@ -257,19 +281,26 @@ func (w *world) runs() (runs []model.Run) {
 // check asserts all that must hold between rounds.
 func (w *world) check() {
 	w.t.Helper()
-	if !scheduler.NoPastIsBlank() {
+	if !jobs.SharedAreBlank() {
 		w.t.Fatalf("a job's past was changed before it had its own")
 	}
 	w.checkCounts()
 	w.checkBlobs()
 	w.checkTransitions()
-	w.checkCensus()
+	w.checkStats()
 	for run, count := range w.starts {
 		if count > 1 {
 			w.t.Fatalf("run %v was started %d times", run, count)
 		}
 	}
-	if diff := gocmp.Diff(durableState(w.core), durableState(w.replayed()), cmpopts.EquateEmpty(), cmpopts.EquateApprox(1e-9, 1e-9)); diff != "" {
+	live, replayed := durableState(w.core), durableState(w.replayed())
+	// Diff is slow, so it is spared the records that are plainly equal.
+	for i := range min(len(live.Records), len(replayed.Records)) {
+		if reflect.DeepEqual(live.Records[i], replayed.Records[i]) {
+			live.Records[i], replayed.Records[i] = model.Record{}, model.Record{}
+		}
+	}
+	if diff := gocmp.Diff(live, replayed, cmpopts.EquateEmpty(), cmpopts.EquateApprox(1e-9, 1e-9)); diff != "" {
 		w.t.Fatalf("replaying the log gives another state (-live +replayed):\n%s", diff)
 	}
 }
@@ -277,7 +308,7 @@ func (w *world) check() {
 // checkCounts counts again from the jobs what the core keeps running totals of.
 func (w *world) checkCounts() {
 	w.t.Helper()
-	want := map[string]scheduler.SlotCounts{}
+	want := map[string]model.SlotCounts{}
 	add := func(run *model.Run, slots int, keys ...string) {
 		for _, key := range keys {
 			sum := want[key]
@@ -305,25 +336,25 @@ func (w *world) checkCounts() {
 			}
 		}
 	}
-	got := map[string]scheduler.SlotCounts{}
-	for user, slots := range w.core.Users() {
+	got := map[string]model.SlotCounts{}
+	for user, slots := range w.core.Query().Users() {
 		got["user "+string(user)] = slots
 	}
-	for _, q := range w.core.Queues(false) {
+	for _, q := range w.core.Query().Queues(false) {
 		got["queue "+string(q.Name)] = q.Slots
 	}
-	for _, h := range w.core.Hosts() {
+	for _, h := range w.core.Query().Hosts() {
 		got["host "+string(h.Name)] = h.InUse
 	}
-	withoutClaims(got)
-	maps.DeleteFunc(got, func(_ string, slots scheduler.SlotCounts) bool { return slots == scheduler.SlotCounts{} })
+	withoutReserved(got)
+	maps.DeleteFunc(got, func(_ string, slots model.SlotCounts) bool { return slots == model.SlotCounts{} })
 	if diff := gocmp.Diff(want, got); diff != "" {
 		w.t.Fatalf("slot counts (-from the jobs +kept):\n%s", diff)
 	}
 }
 
-// withoutClaims drops the reserved slots, which are neither a job's nor durable.
-func withoutClaims[K comparable](counts map[K]scheduler.SlotCounts) map[K]scheduler.SlotCounts {
+// withoutReserved drops the reserved slots, which are neither a job's nor durable.
+func withoutReserved[K comparable](counts map[K]model.SlotCounts) map[K]model.SlotCounts {
 	for key, slots := range counts {
 		slots.Reserved = 0
 		counts[key] = slots
@@ -335,27 +366,34 @@ func (w *world) checkBlobs() {
 	w.t.Helper()
 	needed := map[model.Digest]bool{}
 	for _, view := range w.jobs() {
-		needed[view.Job.Script], needed[view.Job.Env] = true, true
+		needed[view.Job.Script] = true
+		needed[view.Job.Env] = true
 	}
-	if delete(needed, model.Digest{}); !maps.Equal(needed, w.blobs) {
+	delete(needed, model.Digest{})
+	if !maps.Equal(needed, w.blobs) {
 		w.t.Fatalf("%d blobs are stored, and live jobs need %d", len(w.blobs), len(needed))
 	}
 }
 
 type state struct {
-	Records    []model.Record
-	Users      map[model.UserName]scheduler.SlotCounts
-	Allowances []scheduler.Allowance
+	Records []model.Record
+	Users   map[model.UserName]model.SlotCounts
+	Limits  []query.LimitUsage
 	// Accounts has the slots, CPU time and run time of each account in use.
 	Accounts map[string][3]float64
 }
 
 // durableState is what a checkpoint would hold, and what follows from it.
 func durableState(core *scheduler.Cluster) state {
-	s := state{Users: withoutClaims(core.Users()), Allowances: core.Allowances(), Accounts: map[string][3]float64{}, Records: scheduler.Snapshot(core)}
-	for _, q := range core.Queues(true) {
+	s := state{
+		Users: withoutReserved(core.Query().Users()), Limits: core.Query().LimitUsages(),
+		Accounts: map[string][3]float64{}, Records: scheduler.Snapshot(core),
+	}
+	for _, q := range core.Query().Queues(true) {
 		for path, account := range accounts(string(q.Name), q.Standings) {
-			if used := [3]float64{float64(account.Slots), account.CPUSeconds, account.RunSeconds}; used != [3]float64{} {
+			if used := [3]float64{
+				float64(account.Slots), account.CPUSeconds, account.RunSeconds,
+			}; used != [3]float64{} {
 				s.Accounts[path] = used
 			}
 		}

@@ -2,183 +2,147 @@ package scheduler
 
 import (
 	"cmp"
-	"reflect"
+	"slices"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
-	"github.com/scoria-sched/scoria/scheduler/internal/place"
+	"github.com/scoria-sched/scoria/scheduler/internal/admit"
+	"github.com/scoria-sched/scoria/scheduler/internal/deps"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // Modification is a change to a live job. An array changes as a whole.
 type Modification struct {
-	Target
-	// Edit, if set, is given a copy of the job that has only the limits which it asked
+	model.Target
+	// Edit, if set, is given a copy of the job that has only the limits and the service class which it asked
 	// for itself. It must replace, and not change, what that points to.
 	Edit func(*model.Job) error
+	// Amend copies the fields that may change once a job has started. If it is nil, none may.
+	Amend func(j, from *model.Job)
 	// Queues, if set, are as in a NewJob.
 	Queues []model.QueueName
 	// Rebind replaces the job's dependency with After, which may be nil.
 	Rebind bool
 	After  *depend.Expression
-	Lookup Lookup
+	Lookup depend.Lookup
+	// Allowance is that of whoever asks, and bounds their own jobs.
+	Allowance model.Allowance
 }
 
-// Modify changes a job if it would be accepted so, or returns a *Refusal, a NeedEnds or the error of Edit.
-func (c *Cluster) Modify(by Actor, m Modification) error {
+// Modify changes a job if it would be accepted so. It may refuse, or return a *depend.Unready or Edit's error.
+func (c *Cluster) Modify(by model.Actor, m Modification) error {
 	j, err := c.resolveWhole(by, m.Target)
 	if err != nil {
 		return err
 	}
-	before := *j.whole()
-	before.Limits, before.Inherited = j.OwnLimits(), 0
-	n := NewJob{Job: new(before), Queues: m.Queues, After: m.After}
+	current := j.Whole()
+	asked := *current
+	asked.Limits = current.OwnLimits()
+	asked.Inherited = 0
+	if current.OwnServiceClass() == "" {
+		asked.Request = current.Request.WithoutClass()
+	}
+	after := new(asked)
 	if m.Edit != nil {
-		if err := m.Edit(n.Job); err != nil {
+		if err := m.Edit(after); err != nil {
 			return err
 		}
 	}
-	if refusal := j.refusesChange(&before, n.Job, m.Rebind); refusal != nil {
-		return refusal
-	} else if len(n.Queues) == 0 {
-		n.Queues = []model.QueueName{j.Queue}
+	checker := c.newChecker()
+	if asked.More().Application != "" {
+		checker.GiveDefaultApplication(after)
 	}
-	c.submissions++
-	admitted, refusal := c.admit(Actor{j.User, by.Admin}, n, j.queue)
-	if refusal != nil {
-		return refusal
+	if err := admit.CheckChange(by, j, &asked, after, m.Rebind, m.Amend); err != nil {
+		return err
+	}
+	if err := c.checkChangeFits(by, m, current, after, j.Waiting()); err != nil {
+		return err
+	}
+	if len(m.Queues) == 0 {
+		m.Queues = []model.QueueName{current.Queue}
+	}
+	terms, err := checker.Admit(model.Actor{User: current.User, Admin: by.Admin}, after, 0, m.Queues, j)
+	if err != nil {
+		return err
+	}
+	if err := c.jobs.CheckKinds(current.User, after); err != nil {
+		return err
+	}
+	checker.Impose(terms, after)
+	if err := checker.CarryRuns(by, j, after, terms.Queue); err != nil {
+		return err
 	}
 	if m.Rebind {
-		n.Job.Dependency, n.Elements = nil, subjects{Cluster: c}.Elements(j.ID)
-		if err := c.bindAll(Submission{Jobs: []NewJob{n}, Lookup: m.Lookup}); err != nil {
+		dependent := deps.Dependent{ID: j.ID, Elements: c.jobs.Deps().Elements(j.ID), After: m.After}
+		binder, err := c.jobs.Deps().Prepare([]deps.Dependent{dependent}, m.Lookup)
+		if err != nil {
 			return err
 		}
+		after.Dependency = binder.Bind(m.After)
 	}
-	c.fitToQueue(n.Job, admitted)
-	if refusal := c.carryRuns(j, n.Job, admitted.queue); refusal != nil {
-		return refusal
-	}
-	n.Job.ModifiedAt = c.now
-	limits := j.Limits
-	c.record(model.JobModified{Job: n.Job, Rebound: m.Rebind})
-	if limits.Run != j.Limits.Run || limits.CPU != j.Limits.CPU {
-		for _, r := range j.runs.Scan {
-			c.tell(r, r.amendment())
-		}
-	}
+	after.ModifiedAt = c.ctx.Now
+	c.record(model.JobModified{Job: after, Rebound: m.Rebind})
+	c.runs.Amend(j, current.Limits)
 	return nil
 }
 
 // resolveWhole refuses a target that leaves out some live elements.
-func (c *Cluster) resolveWhole(by Actor, target Target) (*job, error) {
-	j, chosen, err := c.resolve(by, target)
-	if err == nil && !j.isWhole(chosen) {
-		return nil, refuse(BadRequest, "The elements of an array cannot be changed apart; name the whole array")
+func (c *Cluster) resolveWhole(by model.Actor, target model.Target) (*jobs.Job, error) {
+	j, chosen, err := c.jobs.Resolve(by, target)
+	if err == nil && !j.IsWhole(chosen) {
+		return nil, api.Errorf(api.BadRequest, "The elements of an array cannot be changed apart; name the whole array")
 	}
 	return j, err
 }
 
-func (j *job) isWhole(live model.IndexSet) bool { return live.Len() == int(j.waiting)+j.runs.Len() }
+// maxPassed bounds the jobs that one may be moved past, each of which changes its position.
+const maxPassed = 100_000
 
-func (r *run) amendment() model.Order {
-	return model.Order{Kind: model.OrderAmend, Run: r.ID, Limits: &r.job.Limits}
-}
-
-// refusesChange keeps runs to what they were given. In an array, the rest is for the elements that wait.
-func (j *job) refusesChange(before, after *model.Job, rebinds bool) *Refusal {
-	if j.runs.Len() == 0 {
-		return nil
+// Move puts a waiting job at a rank, from 1 at the top or from -1 at the bottom, among those of its queue and priority.
+// A user's jobs only change places with each other; an administrator moves one among everybody's.
+func (c *Cluster) Move(by model.Actor, target model.Target, rank int) error {
+	j, err := c.resolveWhole(by, target)
+	if err != nil {
+		return err
 	}
-	none := &model.Request{}
-	if was, is := cmp.Or(before.Request, none), cmp.Or(after.Request, none); was.Exclusive != is.Exclusive || was.Reservation != is.Reservation {
-		return refuse(AlreadyStarted, "Job has already started; -x and -U cannot be changed now")
-	} else if j.waiting > 0 {
-		return nil
+	if j.Waiting() == 0 {
+		return api.Errorf(api.AlreadyStarted, "Job has already started")
 	}
-	// fixed leaves what cannot change once a job has started.
-	fixed := func(j model.Job) model.Job {
-		j.Name, j.Project, j.Group, j.Priority, j.Rerunnable, j.Array = "", "", "", 0, false, nil
-		j.Limits.Run, j.Limits.CPU, j.EndBy, j.Extras = 0, 0, 0, new(*j.More())
-		j.Extras.JobGroup, j.Extras.Description, j.Extras.Estimate = "", "", 0
-		return j
+	peers := c.peersOf(j, by)
+	from, to := slices.Index(peers, j), min(rank, len(peers))-1
+	if rank < 0 {
+		to = max(0, len(peers)+rank)
 	}
-	if rebinds || !reflect.DeepEqual(fixed(*before), fixed(*after)) {
-		return refuse(AlreadyStarted, "Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We and -c can be changed now")
+	moved := peers[min(from, to) : max(from, to)+1]
+	if len(moved) > maxPassed {
+		return api.Errorf(api.LimitExceeded,
+			"It would pass over %d jobs, which is the limit; give it another priority with bmod -sp", maxPassed)
 	}
+	if to > from {
+		slices.Reverse(moved)
+	}
+	// The job is the last of these. It takes the first one's position, and each of the others the next one's.
+	var e model.JobsReordered
+	for i, other := range moved {
+		e.Jobs = append(e.Jobs, other.ID)
+		e.Places = append(e.Places, moved[(i+1)%len(moved)].Position())
+	}
+	c.record(e)
 	return nil
 }
 
-// carryRuns refuses a change that would let a job's runs past a bound of its new
-// queue, or a limit. If none of it waits, it keeps the limits that its hosts cannot amend.
-func (c *Cluster) carryRuns(j *job, after *model.Job, to *queue) *Refusal {
-	if j.runs.Len() == 0 {
-		return nil
+// peersOf returns in order the jobs that the actor may move one among, itself included.
+func (c *Cluster) peersOf(j *jobs.Job, by model.Actor) (peers []*jobs.Job) {
+	whose := j.Template.User
+	if by.Administers(&j.Queue.Queue) {
+		whose = ""
 	}
-	enforced := j.Limits
-	enforced.Run, enforced.CPU = after.Limits.Run, after.Limits.CPU
-	checked := enforced
-	if _, exceeded := fillLimits(&checked, bounds{&model.Limits{}, &to.MaxLimits}); to != j.queue && (exceeded != "" || checked != enforced) {
-		return refuse(AlreadyStarted, "Job has already started, with looser limits than queue %s allows", to.Name)
-	} else if j.waiting == 0 {
-		after.Limits, after.Inherited = enforced, after.Inherited&amendable|j.Inherited&^amendable
+	for _, other := range c.jobs.Of(whose).Scan {
+		if other.Queue == j.Queue && other.Waiting() > 0 && other.Priority() == j.Priority() {
+			peers = append(peers, other)
+		}
 	}
-	var grants []*place.Grant
-	for _, r := range j.runs.Scan {
-		grants = append(grants, &r.grant)
-	}
-	d, _ := c.demandOf(to, after.Request) // it has been admitted
-	switch o := c.supply.Transfer(grants, after, d.Demand); {
-	case o.Code == place.HostIsNotInQueue && to != j.queue:
-		return refuse(AlreadyStarted, "Job has already started on %s, which is not usable to queue %s", o.Subject, to.Name)
-	case o.Code != "" && o.Code != place.HostIsNotInQueue:
-		return refuse(LimitExceeded, "Job has already started, and would pass the limit %s", o.Subject)
-	}
-	return nil
-}
-
-func (c *Cluster) applyModification(e model.JobModified) (err error) {
-	changeErr := c.changeJob(e.Job.ID, func(j *job) {
-		if j.shard != nil {
-			c.unfile(j)
-		}
-		for _, r := range j.runs.Scan {
-			j.account.stop(r)
-			c.release(r)
-		}
-		from, waiting, note := j.queue, int(j.waiting), model.Note{At: c.now, Kind: model.NoteModified}
-		c.withdraw(j)
-		j.become(e.Job)
-		if j.queue = c.queueNamed(j.Queue); j.queue != from {
-			note.Kind, note.Detail = model.NoteSwitched, string(from.Name+" "+j.Queue)
-		}
-		if err = c.enrol(j); err != nil {
-			return
-		}
-		c.enter(j, waiting)
-		c.dropIfDrained(from)
-		for _, r := range j.runs.Scan {
-			r.grant.Job = e.Job
-			c.hold(r)
-			j.account.start(r)
-			c.nextTurn, c.runWindowsMoved = atOnce, c.runWindowsMoved || from.runWindowClosed != j.queue.runWindowClosed
-		}
-		if j.notes = j.notes.With(note); e.Rebound {
-			c.rebind(j)
-		}
-	})
-	return cmp.Or(changeErr, err)
-}
-
-// rebind makes all of a job's waiting elements wait for its new dependency. The
-// old waiter goes last, so that the ends which both need are kept.
-func (c *Cluster) rebind(j *job) {
-	j.pending.Merge(j.blocked())
-	earlier := j.waiter
-	if j.waiter = nil; j.Dependency != nil {
-		unmet := j.pending.Clone()
-		unmet.Merge(j.held)
-		c.addWaiter(j, unmet)
-	}
-	if earlier != nil {
-		c.removeWaiter(earlier)
-	}
+	slices.SortFunc(peers, func(a, b *jobs.Job) int { return cmp.Compare(a.Position(), b.Position()) })
+	return peers
 }

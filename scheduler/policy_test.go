@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
-	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 )
 
 // TestRandomPolicies has preemption, backfill, windows and reservations at work
@@ -20,8 +20,9 @@ func TestRandomPolicies(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		p := &policySite{site: newSite(t, drawPolicies)}
 		t.Repeat(map[string]func(*rapid.T){
-			"submit": p.submitSome, "submit too": p.submitSome, "end": p.endSome, "end too": p.endSome, "control": p.control,
-			"host": p.toggleHost, "label": p.relabel, "reserve": p.reserve,
+			"submit": p.submitSome, "submit too": p.submitSome, "end": p.endSome, "end too": p.endSome,
+			"control": p.control,
+			"host":    p.toggleHost, "label": p.relabel, "reserve": p.reserve,
 			"licence": func(t *rapid.T) {
 				if p.setLicence(t) == "token" {
 					p.assigned = nil
@@ -39,8 +40,10 @@ func TestRandomPolicies(t *testing.T) {
 type policySite struct{ *site }
 
 func drawPolicies(t *rapid.T, s *site) {
+	drawGuarantees(t, s)
 	for _, q := range s.queues {
-		q.Reserve.On, q.Backfill = rapid.Bool().Draw(t, "reserve"), rapid.Bool().Draw(t, "backfill")
+		q.Reserve.On = rapid.Bool().Draw(t, "reserve")
+		q.Backfill = rapid.Bool().Draw(t, "backfill")
 		if q.Reserve.On {
 			q.Reserve.For = time.Duration(seldom(t, 30, "reserve for")) * time.Minute
 		}
@@ -64,10 +67,11 @@ func (p *policySite) submitSome(t *rapid.T) {
 		a := p.drawAsk(t)
 		a.limit = time.Duration(between(t, 0, 3, "limit")) * time.Hour
 		p.submit(a, func(j *model.Job) {
+			j.Request.ServiceClass = p.drawClass(t)
 			if minutes := seldom(t, 60, "begin"); minutes > 0 {
 				j.BeginAt = p.now.Add(time.Duration(minutes) * time.Minute)
 			}
-			for _, r := range p.core.Reservations() {
+			for _, r := range p.core.Query().Reservations() {
 				if !r.System && rapid.Bool().Draw(t, "-U") {
 					j.Request.Reservation = r.Name
 				}
@@ -87,19 +91,30 @@ func (p *policySite) endSome(t *rapid.T) {
 func (p *policySite) control(t *rapid.T) {
 	if runs := p.runs(); len(runs) > 0 {
 		id := runs[between(t, 0, len(runs)-1, "run")].ID
-		_ = p.core.Control(scheduler.Actor{Admin: true}, scheduler.Target{Job: id.Job, Elements: model.Indices(id.Index)}, model.Control(between(t, 1, 5, "control")))
+		_ = p.core.Control(model.Actor{Admin: true}, model.Target{Job: id.Job, Elements: model.Indices(id.Index)},
+			model.Control(between(t, 1, 5, "control")))
 	}
 }
 
 func (p *policySite) reserve(t *rapid.T) {
-	if all := p.core.Reservations(); len(all) > 0 && rapid.Bool().Draw(t, "delete") {
-		must(0, p.core.Unreserve(all[0].Name))
+	if all := p.core.Query().Reservations(); len(all) > 0 && rapid.Bool().Draw(t, "delete") {
+		must(0, p.core.Resources().Unreserve(all[0].Name))
 		return
 	}
+	r := model.Reservation{System: seldom(t, 1, "system") == 1, For: []string{"ana", "bo", "cy", "di"}}
 	begin := p.now.Add(time.Duration(seldom(t, 100, "begin")) * time.Minute)
-	_, _ = p.core.Reserve(scheduler.NewReservation{ // there may be too few slots
-		Reservation: model.Reservation{System: seldom(t, 1, "system") == 1, For: []string{"ana", "bo", "cy", "di"}, Begin: begin, End: begin.Add(2 * time.Hour)},
-		Slots:       int32(between(t, 1, 3, "slots")), Request: model.Request{Hosts: model.HostList(rapid.SampledFrom(p.machines).Draw(t, "host").name)},
+	if rapid.Bool().Draw(t, "recurs") {
+		end := begin.Add(time.Duration(between(t, 1, 120, "minutes")) * time.Minute)
+		clock := func(at model.Time) string { return at.Std().UTC().Format("15:04") }
+		r.Window = new(must(model.ParseRecurrence(clock(begin) + "-" + clock(end))))
+	} else {
+		r.Begin, r.End = begin, begin.Add(2*time.Hour)
+	}
+	_, _ = p.core.Resources().Reserve(model.NewReservation{ // there may be too few slots
+		Reservation: r,
+		Slots:       int32(between(t, 1, 3, "slots")), Request: model.Request{
+			Hosts: model.HostList(rapid.SampledFrom(p.machines).Draw(t, "host").name),
+		},
 	})
 }
 
@@ -123,7 +138,8 @@ func (p *policySite) count() map[string]int {
 		limit(int(run.Slots), a.queue.slots, "slots in", a.queue.Name)
 		limit(int(run.Slots), a.queue.slotsPerUser, "slots in", a.queue.Name, "of", a.user)
 		for _, part := range partsOf(run) {
-			m, slots := p.machine(part.Host), int(part.Slots)
+			m := p.machine(part.Host)
+			slots := int(part.Slots)
 			limit(slots, a.queue.slotsPerHost, "slots in", a.queue.Name, "on", m.name)
 			use(a.gb, m.gb, "memory on", m.name)
 			use(a.gpus, m.gpus, "GPUs on", m.name)
@@ -169,7 +185,9 @@ func (p *policySite) scheduleAndCheck(t *rapid.T) {
 	}
 	for _, view := range p.jobs() {
 		waits := view.Pending.Len() > view.Unmet.Len()
-		if waits && len(view.Reasons) == 0 || slices.ContainsFunc(view.Reasons, func(r scheduler.Reason) bool { return r.Code == scheduler.AwaitingTurn }) {
+		if waits && len(view.Reasons) == 0 || slices.ContainsFunc(view.Reasons, func(r pend.Reason) bool {
+			return r.Code == pend.AwaitingTurn
+		}) {
 			t.Fatalf("nothing is in the way of %+v: %+v", p.asks[view.Job.ID-1], view.Reasons)
 		}
 	}
@@ -177,19 +195,21 @@ func (p *policySite) scheduleAndCheck(t *rapid.T) {
 
 // drain kills what waits. All that runs must then get to its end, though it has been preempted.
 func (p *policySite) drain() {
-	admin := scheduler.Actor{Admin: true}
+	admin := model.Actor{Admin: true}
 	p.licences["pool"] = 10
 	for _, q := range p.queues {
-		q.RunWindow, q.Requeue = nil, nil
+		q.RunWindow = nil
+		q.Requeue = nil
 	}
 	p.core.Configure(p.config())
 	p.commit()
 	for rounds := 0; len(p.jobs()) > 0; rounds++ {
 		for _, view := range p.jobs() {
-			if view.Pending.Merge(view.Held); !view.Pending.Empty() {
-				must(0, p.core.Control(admin, scheduler.Target{Job: view.Job.ID, Elements: view.Pending}, model.Kill))
+			view.Pending.Merge(view.Held)
+			if !view.Pending.Empty() {
+				must(0, p.core.Control(admin, model.Target{Job: view.Job.ID, Elements: view.Pending}, model.Kill))
 			}
-			_ = p.core.Control(admin, scheduler.Target{Job: view.Job.ID}, model.Resume) // most are not stopped
+			_ = p.core.Control(admin, model.Target{Job: view.Job.ID}, model.Resume) // most are not stopped
 		}
 		p.schedule()
 		for _, run := range p.runs() {
@@ -197,22 +217,23 @@ func (p *policySite) drain() {
 				p.end(run, 0, 0)
 			}
 		}
-		if p.commit(); rounds > 100 {
+		p.commit()
+		if rounds > 100 {
 			p.t.Fatalf("these are never resumed: %+v", p.runs())
 		}
 	}
 	p.check()
-	for _, pool := range must(p.core.ResourcePools("lic", "pool")) {
+	for _, pool := range must(p.core.Query().SharedResources("lic", "pool")) {
 		if pool.InUse != 0 || pool.Waiting != 0 || pool.Available != units(p.licences[pool.Resource]) {
 			p.t.Fatalf("with no jobs, there is %+v", pool)
 		}
 	}
-	for _, h := range p.core.Hosts() {
-		if h.InUse != (scheduler.SlotCounts{}) || len(h.Reserved) > 0 {
+	for _, h := range p.core.Query().Hosts() {
+		if h.InUse != (model.SlotCounts{}) || len(h.Reserved) > 0 {
 			p.t.Fatalf("with no jobs, %s has %+v and %v in use", h.Name, h.InUse, h.Reserved)
 		}
 	}
-	if left := p.core.Allowances(); left != nil {
+	if left := p.core.Query().LimitUsages(); left != nil {
 		p.t.Fatalf("with no jobs, limits count %+v", left)
 	}
 }
@@ -227,15 +248,18 @@ func TestBlockingHidesNothing(t *testing.T) {
 			}
 		})}
 		t.Repeat(map[string]func(*rapid.T){
-			"submit": p.submitSome, "submit too": p.submitSome, "end": p.endSome, "control": p.control, "host": p.toggleHost, "reserve": p.reserve,
+			"submit": p.submitSome, "submit too": p.submitSome, "end": p.endSome, "control": p.control,
+			"host": p.toggleHost, "reserve": p.reserve,
 			"wait": func(t *rapid.T) { p.advance(time.Duration(between(t, 1, 90, "minutes")) * time.Minute) },
 			"": func(t *rapid.T) {
 				p.commit()
 				p.schedule()
 				p.schedule() // for what the hosts have answered
-				if p.assigned = nil; seldom(t, 1, "open") == 1 {
-					must(0, p.core.LabelHosts("fast", nil, true))
-					if p.schedule(); p.assigned != nil {
+				p.assigned = nil
+				if seldom(t, 1, "open") == 1 {
+					must(0, p.core.Resources().LabelHosts("fast", nil, true))
+					p.schedule()
+					if p.assigned != nil {
 						t.Fatalf("%v could have started", p.askOf(p.assigned[0].Run))
 					}
 				}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -42,14 +42,21 @@ func newPoolWorld(t failer, config *model.Config) *cloud {
 }
 
 func (c *cloud) submitArray(size int, slots int32, requirement string) {
-	n := scheduler.NewJob{Job: &model.Job{MinSlots: slots, MaxSlots: slots, Array: &model.Array{}, Request: &model.Request{Resources: requirement, Unit: model.MB}}}
+	n := scheduler.NewJob{
+		Job: &model.Job{
+			MinSlots: slots, MaxSlots: slots, Array: &model.Array{},
+			Request: &model.Request{Resources: requirement, Unit: model.MB},
+		},
+	}
 	n.Elements.AddRange(1, model.Index(size), 1)
 	must(c.core.Submit(scheduler.Submission{User: "ana", Jobs: []scheduler.NewJob{n}}))
 }
 
 func TestResizing(t *testing.T) {
 	sized := func(size [2]int) *model.Config {
-		return poolConfig(t, fmt.Sprintf("INSTANCE_TYPES = c5.large; MIN_COUNT = %d; MAX_COUNT = %d; UPDATE_STRATEGY = TERMINATE", size[0], size[1]))
+		return poolConfig(t,
+			fmt.Sprintf("INSTANCE_TYPES = c5.large; MIN_COUNT = %d; MAX_COUNT = %d; UPDATE_STRATEGY = TERMINATE",
+				size[0], size[1]))
 	}
 	for _, test := range []struct {
 		from, to        [2]int
@@ -65,7 +72,7 @@ func TestResizing(t *testing.T) {
 		c := newPoolWorld(t, sized(test.from))
 		c.submitArray(200, 2, "")
 		c.settle()
-		before := c.core.Instances()
+		before := c.core.Pools().Instances()
 		c.core.Configure(sized(test.to))
 		c.settle()
 		c.check()
@@ -75,11 +82,13 @@ func TestResizing(t *testing.T) {
 			want = append(want, must(model.HostName(fmt.Sprintf("normal-dy-p-[1-%d]", test.dynamic)).Expand())...)
 		}
 		var known []model.HostName
-		for _, h := range c.core.Hosts() {
+		for _, h := range c.core.Query().Hosts() {
 			known = append(known, h.Name)
 		}
-		if slices.Sort(want); !slices.Equal(want, known) || !slices.Equal(want, sortedKeys(c.hosts)) || len(before) != test.from[1] {
-			t.Errorf("%v to %v, from %d hosts (-want +known) (-want +running):\n%s%s", test.from, test.to, len(before), cmp.Diff(want, known), cmp.Diff(want, sortedKeys(c.hosts)))
+		slices.Sort(want)
+		if !slices.Equal(want, known) || !slices.Equal(want, sortedKeys(c.hosts)) || len(before) != test.from[1] {
+			t.Errorf("%v to %v, from %d hosts (-want +known) (-want +running):\n%s%s", test.from, test.to, len(before),
+				cmp.Diff(want, known), cmp.Diff(want, sortedKeys(c.hosts)))
 		}
 		for _, i := range before {
 			if _, kept := c.machines[i.ID]; kept != slices.Contains(want, i.Host()) {
@@ -93,7 +102,9 @@ func TestResizing(t *testing.T) {
 func TestLaunchesWhatIsNeeded(t *testing.T) {
 	const arrays, size, slots = 2, 500, 2
 	c := newPoolWorld(t, poolConfig(t, "INSTANCE_TYPES = *; MAX_COUNT = 2000; POLL_INTERVAL = 1m"))
-	for name, most := range map[string]int{"c5.large": 37, "c5.xlarge": 41, "m5.xlarge": 29, "m5.2xlarge": 53, "c5.4xlarge": 31} {
+	for name, most := range map[string]int{
+		"c5.large": 37, "c5.xlarge": 41, "m5.xlarge": 29, "m5.2xlarge": 53, "c5.4xlarge": 31,
+	} {
 		c.stock[model.Market{Type: name}] = most
 	}
 	c.slow = true
@@ -111,13 +122,15 @@ func TestLaunchesWhatIsNeeded(t *testing.T) {
 	c.advance(11 * time.Minute)
 	c.settle()
 
-	launched, types := 0, map[string]int{}
+	launched := 0
+	types := map[string]int{}
 	for _, i := range c.launched {
 		launched, types[i.Type.Name] = launched+int(i.Type.Slots), types[i.Type.Name]+1
 	}
 	t.Logf("%d slots launched for %d: %v", launched, arrays*size*slots, types)
 	if len(runs) != arrays*size || len(c.outcomes) != len(runs) || len(c.machines) > 0 {
-		t.Errorf("%d jobs ran at once and %d finished, and %d machines are left", len(runs), len(c.outcomes), len(c.machines))
+		t.Errorf("%d jobs ran at once and %d finished, and %d machines are left", len(runs), len(c.outcomes),
+			len(c.machines))
 	}
 	if float64(launched) > 1.02*arrays*size*slots || len(types) != 6 {
 		t.Error("that is over 2% more than is needed, or not of all types")
@@ -127,9 +140,11 @@ func TestLaunchesWhatIsNeeded(t *testing.T) {
 func TestJobsThatCannotFitHoldUpNoOthers(t *testing.T) {
 	c := newPoolWorld(t, poolConfig(t, "INSTANCE_TYPES = c5.large; MAX_COUNT = 1000"))
 	for i := range 1200 {
-		slots, requirement := int32(1), fmt.Sprintf("select[hname==nope%d]", i)
+		slots := int32(1)
+		requirement := fmt.Sprintf("select[hname==nope%d]", i)
 		if i < 30 {
-			slots, requirement = 2002, fmt.Sprintf("rusage[mem=%d]", i+1)
+			slots = 2002
+			requirement = fmt.Sprintf("rusage[mem=%d]", i+1)
 		}
 		c.submitArray(1, slots, requirement)
 	}
@@ -138,7 +153,8 @@ func TestJobsThatCannotFitHoldUpNoOthers(t *testing.T) {
 		c.jump(500 * time.Millisecond)
 		c.schedule()
 	}
-	if c.settle(); len(c.launched) != 1 {
+	c.settle()
+	if len(c.launched) != 1 {
 		t.Errorf("%d hosts have been launched", len(c.launched))
 	}
 }
@@ -156,7 +172,7 @@ func TestSettledPoolsCostNothing(t *testing.T) {
 func TestLaunchTokenIsGoodOnceAndDiesWithItsHost(t *testing.T) {
 	c := newPoolWorld(t, poolConfig(t, "INSTANCE_TYPES = *; MIN_COUNT = 1; MAX_COUNT = 1"))
 	c.settle()
-	first := c.core.Instances()[0]
+	first := c.core.Pools().Instances()[0]
 	enrol := func(serial model.Serial) error {
 		_, err := c.core.Enrol(first.LaunchCredential(), first.Host(), serial)
 		return err
@@ -166,12 +182,13 @@ func TestLaunchTokenIsGoodOnceAndDiesWithItsHost(t *testing.T) {
 	}
 	rack := c.core.Issue(model.Credential{Serial: "rack", Host: "normal-st-p-[1-9]"})
 	c.slow = true
-	must(c.core.Reclaim(first.Host(), 0))
+	must(c.core.Pools().Reclaim(first.Host(), 0))
 	c.settle()
-	if _, err := c.core.Enrol(rack, first.Host(), "stranger"); err == nil || enrol(first.Serial) == nil || c.join(model.Host{Name: first.Host()}) == nil {
+	if _, err := c.core.Enrol(rack, first.Host(), "stranger"); err == nil || enrol(first.Serial) == nil ||
+		c.join(model.Host{Name: first.Host()}) == nil {
 		t.Error("somebody can pass for the host, whose machine has yet to boot")
 	}
-	if held := c.core.Credentials(); len(held) != 1 {
+	if held := c.core.Keyring().Credentials(); len(held) != 1 {
 		t.Errorf("the credentials are %v", held)
 	}
 }
@@ -183,12 +200,14 @@ func TestRandomPools(t *testing.T) {
 	for _, keys := range []string{
 		"INSTANCE_TYPES = c5.large m5.xlarge; MIN_COUNT = 1; MAX_COUNT = 3; LABEL = x",
 		"INSTANCE_TYPES = c5.large; MAX_COUNT = 2; UPDATE_STRATEGY = TERMINATE; ALLOCATION = BEST_FIT; ZONES = a b",
-		"INSTANCE_TYPES = c5.large c5.xlarge; MIN_SLOTS = 4; MAX_SLOTS = 10; MARKET = spot; PROVISION_TIMEOUT = 1; ON_TIMEOUT = ondemand; POLL_INTERVAL = 9",
+		"INSTANCE_TYPES = c5.large c5.xlarge; MIN_SLOTS = 4; MAX_SLOTS = 10; MARKET = spot; PROVISION_TIMEOUT = 1; " +
+			"ON_TIMEOUT = ondemand; POLL_INTERVAL = 9",
 	} {
 		configs = append(configs, poolConfig(t, keys))
 	}
 	seeded.Check(t, func(t *rapid.T) {
-		c, submitted := newPoolWorld(t, configs[1]), 0
+		c := newPoolWorld(t, configs[1])
+		submitted := 0
 		anyMachine := func(t *rapid.T) *model.Instance {
 			if len(c.machines) == 0 {
 				t.Skip()
@@ -196,10 +215,13 @@ func TestRandomPools(t *testing.T) {
 			return new(c.machines[rapid.SampledFrom(sortedKeys(c.machines)).Draw(t, "machine")])
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"configure": func(t *rapid.T) { c.core.Configure(configs[rapid.IntRange(0, len(configs)-1).Draw(t, "config")]) },
+			"configure": func(t *rapid.T) {
+				c.core.Configure(configs[rapid.IntRange(0, len(configs)-1).Draw(t, "config")])
+			},
 			"submit": func(t *rapid.T) {
 				size := rapid.IntRange(1, 5).Draw(t, "size")
-				c.submitArray(size, rapid.Int32Range(1, 5).Draw(t, "slots"), rapid.SampledFrom([]string{"", "rusage[mem=6000]", "span[ptile=2]"}).Draw(t, "R"))
+				c.submitArray(size, rapid.Int32Range(1, 5).Draw(t, "slots"),
+					rapid.SampledFrom([]string{"", "rusage[mem=6000]", "span[ptile=2]"}).Draw(t, "R"))
 				submitted += size
 			},
 			"schedule": func(*rapid.T) { c.jump(time.Second); c.schedule() },
@@ -207,14 +229,16 @@ func TestRandomPools(t *testing.T) {
 			"boot":     func(*rapid.T) { c.boot() },
 			"settle":   func(*rapid.T) { c.settle() },
 			"launch unheard": func(*rapid.T) {
-				for _, i := range c.core.Instances() {
+				for _, i := range c.core.Pools().Instances() {
 					if i.Batch != 0 {
 						c.launch(i)
 					}
 				}
 			},
 			"stock": func(t *rapid.T) {
-				c.stock[model.Market{Type: "c5.large", Spot: rapid.Bool().Draw(t, "spot")}] = rapid.IntRange(0, 2).Draw(t, "most")
+				c.stock[model.Market{
+					Type: "c5.large", Spot: rapid.Bool().Draw(t, "spot"),
+				}] = rapid.IntRange(0, 2).Draw(t, "most")
 			},
 			"end": func(t *rapid.T) {
 				for _, run := range c.runs() {
@@ -224,7 +248,8 @@ func TestRandomPools(t *testing.T) {
 				}
 			},
 			"reclaim": func(t *rapid.T) {
-				_, _ = c.core.Reclaim(anyMachine(t).Host(), time.Duration(rapid.IntRange(0, 9).Draw(t, "in"))*time.Second)
+				_, _ = c.core.Pools().Reclaim(anyMachine(t).Host(),
+					time.Duration(rapid.IntRange(0, 9).Draw(t, "in"))*time.Second)
 			},
 			"vanish": func(t *rapid.T) { c.destroy(anyMachine(t).ID) },
 			"leave": func(t *rapid.T) {
@@ -232,8 +257,10 @@ func TestRandomPools(t *testing.T) {
 					c.leave(i.Host())
 				}
 			},
-			"rejoin":  func(*rapid.T) { c.rejoin() },
-			"wait":    func(t *rapid.T) { c.advance(time.Duration(rapid.IntRange(1, 1000).Draw(t, "seconds")) * time.Second) },
+			"rejoin": func(*rapid.T) { c.rejoin() },
+			"wait": func(t *rapid.T) {
+				c.advance(time.Duration(rapid.IntRange(1, 1000).Draw(t, "seconds")) * time.Second)
+			},
 			"restart": func(*rapid.T) { c.commit(); c.check(); c.restart() },
 			"checkpoint": func(*rapid.T) {
 				c.commit()
@@ -246,8 +273,9 @@ func TestRandomPools(t *testing.T) {
 		clear(c.stock)
 		c.core.Configure(configs[1])
 		for round := 0; round == 0 || len(c.jobs()) > 0; round++ {
-			if c.rejoin(); round > 2*submitted+9 {
-				t.Fatalf("jobs are left: %+v, with %+v", c.jobs()[0].Reasons, c.core.Instances())
+			c.rejoin()
+			if round > 2*submitted+9 {
+				t.Fatalf("jobs are left: %+v, with %+v", c.jobs()[0].Reasons, c.core.Pools().Instances())
 			}
 			c.advance(time.Minute)
 			c.settle()
@@ -259,18 +287,20 @@ func TestRandomPools(t *testing.T) {
 		c.advance(time.Hour)
 		c.settle()
 		c.check()
-		if len(c.outcomes) != submitted || len(c.machines) != 1 || len(c.core.Instances()) != 1 || len(c.core.Credentials()) != 1 {
-			t.Fatalf("%d of %d elements have finished; there are %d machines for %+v", len(c.outcomes), submitted, len(c.machines), c.core.Instances())
+		if len(c.outcomes) != submitted || len(c.machines) != 1 || len(c.core.Pools().Instances()) != 1 ||
+			len(c.core.Keyring().Credentials()) != 1 {
+			t.Fatalf("%d of %d elements have finished; there are %d machines for %+v", len(c.outcomes), submitted,
+				len(c.machines), c.core.Pools().Instances())
 		}
 	})
 }
 
 func (c *cloud) checkNames() {
 	held := map[model.HostName]bool{}
-	for _, i := range c.core.Instances() {
-		if held[i.Host()] && !i.Doomed() {
+	for _, i := range c.core.Pools().Instances() {
+		if held[i.Host()] && !i.IsLeaving() {
 			c.t.Fatalf("%s has two machines that are to stay", i.Host())
 		}
-		held[i.Host()] = held[i.Host()] || !i.Doomed()
+		held[i.Host()] = held[i.Host()] || !i.IsLeaving()
 	}
 }

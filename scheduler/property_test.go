@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -9,10 +10,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
+	"github.com/scoria-sched/scoria/internal/sim/forecast"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 var (
@@ -24,7 +28,7 @@ var (
 // TestRandomHistories does everything in any order. After each step the counts
 // are right, nothing has started twice, and the log replays to the live state.
 // After each scheduling no limit has been passed and no usable slot is idle.
-// In the end every element has finished exactly once.
+// A forecast can be made at any point. In the end every element has finished exactly once.
 func TestRandomHistories(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		r := &randomWorld{world: newWorld(t), unfinished: map[model.JobID]*model.IndexSet{}}
@@ -34,13 +38,18 @@ func TestRandomHistories(t *testing.T) {
 			"configure": r.configure, "join": r.joinAny, "leave": r.leaveAny, "switch": r.switchAny,
 			"submit": r.submit, "submit too": r.submit, "control": r.control, "modify": r.modify,
 			"schedule": r.scheduleAndCheck, "schedule too": r.scheduleAndCheck, "end": r.endSome,
-			"wait":        func(t *rapid.T) { r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second) },
+			"wait": func(t *rapid.T) {
+				r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second)
+			},
 			"lose orders": func(t *rapid.T) { r.deaf = rapid.Bool().Draw(t, "deaf") },
 			"fault": func(t *rapid.T) {
-				r.core.Observe(anyHost.Draw(t, "host"), nil, &model.Health{Fault: rapid.SampledFrom([]string{"", "broken"}).Draw(t, "fault")})
+				r.core.Observe(anyHost.Draw(t, "host"), nil, &model.Health{
+					Fault: rapid.SampledFrom([]string{"", "broken"}).Draw(t, "fault"),
+				})
 			},
 			"restart":    func(*rapid.T) { r.restart(); r.checkpoint = nil },
 			"checkpoint": r.continueCheckpoint,
+			"forecast":   r.forecast,
 			"":           func(*rapid.T) { r.commit(); r.check() },
 		})
 		r.drain()
@@ -59,22 +68,37 @@ type randomWorld struct {
 func (r *randomWorld) configure(t *rapid.T) {
 	everyone := model.Share{Kind: model.ShareDefault, Name: "default", Shares: 1}
 	config := &model.Config{
-		MaxArraySize: 100, HostGrace: time.Minute, MaxUserPriority: rapid.SampledFrom([]int32{4, 10}).Draw(t, "most priority"),
-		Groups: []model.Group{{Name: "team", Users: []model.UserName{"ana", "bo"}, Shares: []model.Share{{Kind: model.ShareUser, Name: "ana", Shares: 3}, everyone}}},
+		MaxArraySize: 100, HostGrace: time.Minute,
+		MaxUserPriority: rapid.SampledFrom([]int32{4, 10}).Draw(t, "most priority"),
+		Groups: []model.Group{
+			{
+				Name: "team", Users: []model.UserName{"ana", "bo"}, Shares: []model.Share{
+					{Kind: model.ShareUser, Name: "ana", Shares: 3}, everyone,
+				},
+			},
+		},
 	}
 	trees := [][]model.Share{
-		nil, {everyone}, {{Kind: model.ShareGroup, Name: "team", Shares: 2}, {Kind: model.ShareOthers, Name: "others", Shares: 1}},
+		nil, {everyone}, {
+			{Kind: model.ShareGroup, Name: "team", Shares: 2}, {Kind: model.ShareOthers, Name: "others", Shares: 1},
+		},
 		{{Kind: model.ShareEachMember, Name: "team", Shares: 1}},
 	}
 	for _, name := range rapid.SliceOfNDistinct(anyQueue, 1, 3, rapid.ID).Draw(t, "queues") {
 		q := model.Queue{
-			Name: name, Priority: rapid.Int32Range(1, 2).Draw(t, "priority"), Shares: rapid.SampledFrom(trees).Draw(t, "tree"),
-			Factors: model.Factors{CPUTime: 0.7, RunTime: 0.7, RunJob: 3, History: 5 * time.Hour, KeepRunTime: rapid.Bool().Draw(t, "keep")},
+			Name: name, Priority: rapid.Int32Range(1, 2).Draw(t, "priority"),
+			Shares: rapid.SampledFrom(trees).Draw(t, "tree"),
+			Factors: model.Factors{
+				CPUTime: 0.7, RunTime: 0.7, RunJob: 3, History: 5 * time.Hour,
+				KeepRunTime: rapid.Bool().Draw(t, "keep"), Formula: rapid.Bool().Draw(t, "formula"),
+			},
 		}
 		if rapid.Bool().Draw(t, "pooled") {
-			q.SlotPool, q.SlotShare = "pool", rapid.Int32Range(1, 33).Draw(t, "slot share")
+			q.SlotPool = "pool"
+			q.SlotShare = rapid.Int32Range(1, 33).Draw(t, "slot share")
 		}
-		if len(config.Queues) > 0 && config.Queues[0].Shares != nil && q.Shares == nil && rapid.Bool().Draw(t, "shared") {
+		if len(config.Queues) > 0 && config.Queues[0].Shares != nil && q.Shares == nil &&
+			rapid.Bool().Draw(t, "shared") {
 			config.Queues[0].SharedWith = append(config.Queues[0].SharedWith, name)
 			config.Queues[0].QueueOrder = rapid.Bool().Draw(t, "queue order")
 		}
@@ -90,7 +114,9 @@ func (r *randomWorld) joinAny(t *rapid.T) {
 	_ = r.join(model.Host{ // a new journal may be refused
 		Name: anyHost.Draw(t, "host"), Slots: rapid.Int32Range(0, 8).Draw(t, "slots"),
 		OnlyUser: rapid.SampledFrom([]model.UserName{"", "", "", "ana"}).Draw(t, "only"),
-		Journal:  rapid.SampledFrom([]model.JournalID{"j", "j", "j", model.JournalID(fmt.Sprint(r.lastSession))}).Draw(t, "journal"),
+		Journal: rapid.SampledFrom([]model.JournalID{
+			"j", "j", "j", model.JournalID(fmt.Sprint(r.lastSession)),
+		}).Draw(t, "journal"),
 	})
 }
 
@@ -110,7 +136,7 @@ func (r *randomWorld) switchAny(t *rapid.T) {
 	case 6:
 		_ = r.core.OpenHost(anyHost.Draw(t, "host"))
 	default:
-		_ = r.core.SwitchQueue(scheduler.Actor{Admin: true}, anyQueue.Draw(t, "queue"), scheduler.QueueAction(action))
+		_ = r.core.SwitchQueue(model.Actor{Admin: true}, anyQueue.Draw(t, "queue"), model.QueueAction(action))
 	}
 }
 
@@ -120,17 +146,23 @@ func (r *randomWorld) submit(t *rapid.T) {
 	n := scheduler.NewJob{
 		Job: &model.Job{
 			Rerunnable: rapid.Bool().Draw(t, "rerunnable"), Script: script.Digest,
-			MinSlots: slots, MaxSlots: slots + rapid.Int32Range(0, 1).Draw(t, "more"), Priority: rapid.Int32Range(0, 4).Draw(t, "priority"),
+			MinSlots: slots, MaxSlots: slots + rapid.Int32Range(0, 1).Draw(t, "more"),
+			Priority: rapid.Int32Range(0, 4).Draw(t, "priority"),
 		},
-		Elements: model.Indices(0), Queues: []model.QueueName{rapid.SampledFrom(r.core.Config().Queues).Draw(t, "queue").Name},
+		Elements: model.Indices(0), Queues: []model.QueueName{
+			rapid.SampledFrom(r.core.Config().Queues).Draw(t, "queue").Name,
+		},
 		Held: rapid.IntRange(0, 4).Draw(t, "held") == 4,
 	}
 	if size := rapid.IntRange(0, 9).Draw(t, "size"); size > 0 {
-		n.Elements, n.Job.Array = model.IndexSet{}, &model.Array{Limit: rapid.Int32Range(0, 3).Draw(t, "limit")}
+		n.Elements = model.IndexSet{}
+		n.Job.Array = &model.Array{Limit: rapid.Int32Range(0, 3).Draw(t, "limit")}
 		n.Elements.AddRange(1, model.Index(size), 1)
 	}
 	request := model.RequestID(fmt.Sprint(len(r.unfinished)))
-	receipt, err := r.core.Submit(scheduler.Submission{User: anyUser.Draw(t, "user"), Request: request, Jobs: []scheduler.NewJob{n}, Blobs: []model.Blob{script}})
+	receipt, err := r.core.Submit(scheduler.Submission{
+		User: anyUser.Draw(t, "user"), Request: request, Jobs: []scheduler.NewJob{n}, Blobs: []model.Blob{script},
+	})
 	if err != nil {
 		return
 	}
@@ -140,8 +172,8 @@ func (r *randomWorld) submit(t *rapid.T) {
 	r.unfinished[receipt.First] = new(n.Elements.Clone())
 }
 
-func (r *randomWorld) anyTarget(t *rapid.T) scheduler.Target {
-	target := scheduler.Target{Job: model.JobID(rapid.IntRange(1, len(r.unfinished)+1).Draw(t, "job"))}
+func (r *randomWorld) anyTarget(t *rapid.T) model.Target {
+	target := model.Target{Job: model.JobID(rapid.IntRange(1, len(r.unfinished)+1).Draw(t, "job"))}
 	for _, index := range rapid.SliceOfN(rapid.IntRange(1, 9), 0, 2).Draw(t, "elements") {
 		target.Elements.Add(model.Index(index))
 	}
@@ -151,11 +183,17 @@ func (r *randomWorld) anyTarget(t *rapid.T) scheduler.Target {
 func (r *randomWorld) control(t *rapid.T) {
 	targets := rapid.SliceOfN(rapid.Custom(r.anyTarget), 1, 3).Draw(t, "targets")
 	control := model.Control(rapid.IntRange(1, int(model.Finish)).Draw(t, "control"))
-	r.core.ControlMany(scheduler.Actor{User: anyUser.Draw(t, "user"), Admin: true}, targets, control, rapid.IntRange(1, 9).Draw(t, "budget"))
+	r.core.ControlMany(model.Actor{User: anyUser.Draw(t, "user"), Admin: true}, targets, control,
+		rapid.IntRange(1, 9).Draw(t, "budget"))
 }
 
 func (r *randomWorld) modify(t *rapid.T) {
-	by, m := scheduler.Actor{User: anyUser.Draw(t, "user"), Admin: rapid.Bool().Draw(t, "admin")}, scheduler.Modification{Target: r.anyTarget(t)}
+	by := model.Actor{User: anyUser.Draw(t, "user"), Admin: rapid.Bool().Draw(t, "admin")}
+	m := scheduler.Modification{Target: r.anyTarget(t)}
+	m.Amend = func(j, from *model.Job) {
+		j.Priority = from.Priority
+		j.Array = from.Array
+	}
 	n := rapid.Int32Range(1, 4).Draw(t, "value")
 	switch rapid.IntRange(1, 5).Draw(t, "change") {
 	case 1:
@@ -189,13 +227,22 @@ func (r *randomWorld) endSome(t *rapid.T) {
 // continueCheckpoint takes one small slice, so that the cluster changes under the checkpoint.
 func (r *randomWorld) continueCheckpoint(*rapid.T) {
 	if r.checkpoint == nil {
-		r.checkpoint, r.parts, r.covered = r.core.BeginCheckpoint(), nil, len(r.log)
+		r.checkpoint = r.core.BeginCheckpoint()
+		r.parts = nil
+		r.covered = len(r.log)
 		return
 	}
 	records, done := r.checkpoint.Next(3)
-	if r.parts = append(r.parts, wire.AppendBatch(nil, wire.Batch{Records: records})); done {
-		r.log, r.checkpoint = append(r.parts, r.log[r.covered:]...), nil
+	r.parts = append(r.parts, wire.AppendBatch(nil, wire.Batch{Records: records}))
+	if done {
+		r.log = append(r.parts, r.log[r.covered:]...)
+		r.checkpoint = nil
 	}
+}
+
+func (r *randomWorld) forecast(t *rapid.T) {
+	most := rapid.SampledFrom([]int{1, 3, 1000}).Draw(t, "most")
+	must(forecast.Make(context.Background(), copyOf(r.core, most), nil))
 }
 
 func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
@@ -203,14 +250,18 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		continue
 	}
 	orders := r.commit()
-	hosts, inactive := map[model.HostName]scheduler.HostView{}, map[model.QueueName]bool{}
-	for _, h := range r.core.Hosts() {
+	hosts := map[model.HostName]query.HostView{}
+	inactive := map[model.QueueName]bool{}
+	for _, h := range r.core.Query().Hosts() {
 		hosts[h.Name] = h
 	}
-	for _, q := range r.core.Queues(false) {
-		inactive[q.Name] = q.Inactive
+	for _, q := range r.core.Query().Queues(false) {
+		isGone := !slices.ContainsFunc(r.core.Config().Queues, func(kept model.Queue) bool {
+			return kept.Name == q.Name
+		})
+		inactive[q.Name] = q.Inactive || isGone
 	}
-	room := func(h scheduler.HostView, user model.UserName) int {
+	room := func(h query.HostView, user model.UserName) int {
 		if !h.Connected || h.Closure != nil || h.Health.Fault != "" || h.OnlyUser != "" && h.OnlyUser != user {
 			return math.MinInt
 		}
@@ -220,7 +271,8 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 	for _, o := range orders {
 		if o.Kind != model.OrderStart {
 			continue
-		} else if h := hosts[r.hostOf(o.Session).info.Name]; room(h, o.Job.User) < 0 || inactive[o.Job.Queue] || o.Slots < o.Job.MinSlots || o.Slots > o.Job.MaxSlots {
+		} else if h := hosts[r.hostOf(o.Session).info.Name]; room(h, o.Job.User) < 0 || inactive[o.Job.Queue] ||
+			o.Slots < o.Job.MinSlots || o.Slots > o.Job.MaxSlots {
 			t.Fatalf("run %v of %+v got %d slots on %+v", o.Run, o.Job, o.Slots, h)
 		}
 	}
@@ -237,7 +289,7 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		}
 		free := 0
 		for _, h := range hosts {
-			free += max(0, room(h, view.Job.User))
+			free += max(0, room(h, view.Job.User)-keptFrom(view, h))
 		}
 		if free >= int(view.Job.MinSlots) {
 			t.Fatalf("job %d waits (%v) while there are %d slots for it", view.Job.ID, view.Reasons, free)
@@ -245,18 +297,36 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 	}
 }
 
+// keptFrom returns the idle slots that a host shows as reserved, if the job is told that they are another's.
+func keptFrom(view query.JobView, h query.HostView) int {
+	isKept := func(why pend.Reason) bool { return why.Code == pend.HostHasSlotReservation }
+	if slices.ContainsFunc(view.Reasons, isKept) {
+		return h.InUse.Reserved
+	}
+	return 0
+}
+
 // drain lifts every obstacle and lets all jobs end.
 func (r *randomWorld) drain() {
 	r.deaf = false
+	config := *r.core.Config()
+	config.Queues = slices.Clone(config.Queues)
+	for _, q := range r.core.Query().Queues(false) {
+		if !slices.ContainsFunc(config.Queues, func(kept model.Queue) bool { return kept.Name == q.Name }) {
+			config.Queues = append(config.Queues, q.Queue)
+		}
+	}
+	r.core.Configure(&config)
 	for _, name := range sortedKeys(r.hosts) {
 		must(0, r.join(r.hosts[name].info))
 	}
 	must(0, r.join(model.Host{Name: "large", Slots: 1000}))
-	for _, q := range r.core.Queues(false) {
-		must(0, r.core.SwitchQueue(scheduler.Actor{Admin: true}, q.Name, scheduler.ActivateQueue))
+	for _, q := range r.core.Query().Queues(false) {
+		must(0, r.core.SwitchQueue(model.Actor{Admin: true}, q.Name, model.ActivateQueue))
 	}
 	for _, view := range r.jobs() {
-		_ = r.core.Control(scheduler.Actor{Admin: true}, scheduler.Target{Job: view.Job.ID}, model.Resume) // most are not stopped
+		// Most are not stopped.
+		_ = r.core.Control(model.Actor{Admin: true}, model.Target{Job: view.Job.ID}, model.Resume)
 	}
 	for r.schedule(); len(r.runs()) > 0; r.schedule() {
 		for _, run := range r.runs() {

@@ -19,6 +19,7 @@ import (
 	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 )
 
 // TestScenarios runs the stories in testdata; -rewrite updates their results.
@@ -26,12 +27,20 @@ import (
 // after each.
 func TestScenarios(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		if testing.Short() && (path == "testdata/share_tree" || path == "testdata/arrays") {
+			t.Skip("it has thousands of jobs")
+		}
 		s := &story{world: newWorld(t)}
 		s.cloud = newCloud(s.world)
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
-			s.t, s.out = t, new(strings.Builder)
+			s.t = t
+			s.out = new(strings.Builder)
 			if d.Cmd == "configure" {
-				s.core.Configure(parseConfig(t, d.Input))
+				result := parseFiles(t, d.Input)
+				if warned := len(result.Problems) > 0; result.Config == nil || warned != d.HasArg("warned") {
+					t.Fatal(result.Problems)
+				}
+				s.core.Configure(result.Config)
 				s.commit()
 				s.check()
 				return ""
@@ -69,13 +78,25 @@ var verbs = map[string]func(*story, args){
 		if h := s.hosts[info.Name]; h != nil {
 			info = h.info
 		}
-		info.Slots, info.Journal = int32(a.number("slots", int(info.Slots))), cmp.Or(model.JournalID(a.text("journal")), info.Journal)
-		info.GPUs, info.Memory = int32(a.number("gpus", int(info.GPUs))), model.Bytes(a.number("mem", int(info.Memory/model.MB)))*model.MB
+		info.Slots = int32(a.number("slots", int(info.Slots)))
+		info.Journal = cmp.Or(model.JournalID(a.text("journal")),
+			info.Journal)
+		info.GPUs = int32(a.number("gpus", int(info.GPUs)))
+		info.Memory = model.Bytes(a.number("mem", int(info.Memory/model.MB))) * model.MB
+		info.CPUs = int32(a.number("threads", int(info.CPUs)))
+		info.Cores = int32(a.number("cores", int(info.Cores)))
+		info.Sockets = int32(a.number("sockets", int(info.Sockets)))
 		s.say(s.join(info))
 	},
-	"reboot":      (*story).reboot,
-	"stranger":    func(s *story, a args) { s.hosts[model.HostName(a[0])].stranger = model.UserName(a.text("user")) },
-	"fault":       func(s *story, a args) { s.core.Observe(model.HostName(a[0]), nil, &model.Health{Fault: a.text("why")}) },
+	"launches": (*story).setLaunches,
+	"signal": func(s *story, a args) {
+		s.say(s.core.Signal(model.Actor{Admin: true}, target(a[0]), model.Signal(a[1])))
+	},
+	"reboot":   (*story).reboot,
+	"stranger": func(s *story, a args) { s.hosts[model.HostName(a[0])].stranger = model.UserName(a.text("user")) },
+	"fault": func(s *story, a args) {
+		s.core.Observe(model.HostName(a[0]), nil, &model.Health{Fault: a.text("why")})
+	},
 	"freeze":      func(s *story, a args) { s.jump(must(time.ParseDuration(a[0]))) },
 	"remove":      control(model.Remove),
 	"requeue":     control(model.Requeue),
@@ -83,9 +104,9 @@ var verbs = map[string]func(*story, args){
 	"leave":       func(s *story, a args) { s.leave(model.HostName(a[0])) },
 	"close-host":  func(s *story, a args) { s.say(s.core.CloseHost(model.HostName(a[0]), "admin", "")) },
 	"open-host":   func(s *story, a args) { s.say(s.core.OpenHost(model.HostName(a[0]))) },
-	"close":       switchQueue(scheduler.CloseQueue),
-	"inactivate":  switchQueue(scheduler.InactivateQueue),
-	"activate":    switchQueue(scheduler.ActivateQueue),
+	"close":       switchQueue(model.CloseQueue),
+	"inactivate":  switchQueue(model.InactivateQueue),
+	"activate":    switchQueue(model.ActivateQueue),
 	"lose-orders": func(s *story, a args) { s.deaf = a[0] == "on" },
 	"restart":     func(s *story, _ args) { s.restart() },
 	"wait":        func(s *story, a args) { s.advance(must(time.ParseDuration(a[0]))) },
@@ -140,10 +161,10 @@ func indices(list api.IndexList) (set model.IndexSet) {
 	return set
 }
 
-func target(text string) scheduler.Target {
+func target(text string) model.Target {
 	var ref api.JobRef
 	must(0, ref.UnmarshalText([]byte(text)))
-	return scheduler.Target{Job: model.JobID(ref.ID), Elements: indices(ref.Elements)}
+	return model.Target{Job: model.JobID(ref.ID), Elements: indices(ref.Elements)}
 }
 
 func element(id model.RunID) string {
@@ -160,37 +181,45 @@ func (s *story) say(err error) {
 
 func (s *story) tell(orders []model.Order) {
 	for _, o := range orders {
-		verb := [...]string{"", "start", "suspend", "resume", "kill", "signal", "amend"}[o.Kind]
+		verb := [...]string{"", "start", "suspend", "resume", "kill", "signal", "amend", "peek", "signal again"}[o.Kind]
 		detail := ""
-		if o.Companion {
+		if o.Signal != "" {
+			detail = fmt.Sprintf(" (%s, number %d)", o.Signal, o.Serial)
+		}
+		if o.IsTaskHost {
 			verb = "accompany"
 		} else if o.Job != nil {
 			detail = fmt.Sprintf(" (%s, %s, %d slot)", o.Job.User, o.Job.Queue, o.Slots)
 			if len(o.Parts) > 1 || len(o.Parts) == 1 && o.Parts[0].GPUs != nil {
 				detail += " " + strings.ReplaceAll(fmt.Sprint(o.Parts), " []", "")
 			}
+			if o.Requirement != "" {
+				detail += " " + o.Requirement
+			}
 		}
 		s.printf("%s: %s %s%s", s.hostOf(o.Session).info.Name, verb, element(o.Run), detail)
 	}
 }
 
-func switchQueue(action scheduler.QueueAction) func(*story, args) {
+func switchQueue(action model.QueueAction) func(*story, args) {
 	return func(s *story, a args) {
-		s.say(s.core.SwitchQueue(scheduler.Actor{Admin: true}, model.QueueName(a[0]), action))
+		s.say(s.core.SwitchQueue(model.Actor{Admin: true}, model.QueueName(a[0]), action))
 	}
 }
 
 func control(c model.Control) func(*story, args) {
 	return func(s *story, a args) {
-		by := scheduler.Actor{User: model.UserName(a.text("by")), Admin: a.text("by") == "admin"}
+		by := model.Actor{User: model.UserName(a.text("by")), Admin: a.text("by") == "admin"}
 		s.say(s.core.Control(by, target(a[0]), c))
 	}
 }
 
 func (s *story) switchJob(a args) {
 	t := target(a[0])
-	s.say(s.core.Modify(scheduler.Actor{Admin: true}, scheduler.Modification{Target: t, Queues: []model.QueueName{model.QueueName(a[1])}}))
-	j := s.core.JobsByID([]scheduler.Target{t}, false, 1)[0].Job
+	s.say(s.core.Modify(model.Actor{Admin: true}, scheduler.Modification{
+		Target: t, Queues: []model.QueueName{model.QueueName(a[1])},
+	}))
+	j := s.core.Query().JobsByID([]model.Target{t}, false, 1)[0].Job
 	s.printf("%d is in %s, with limits of %v and %d MB", j.ID, j.Queue, j.Limits.Run, j.Limits.Memory/model.MB)
 }
 
@@ -198,20 +227,27 @@ func (s *story) switchJob(a args) {
 func (s *story) submit(a args) {
 	for user := range strings.SplitSeq(a[0], ",") {
 		slots := int32(a.number("slots", 1))
-		n := scheduler.NewJob{Elements: model.Indices(0), Held: a.text("held") != "", NeverRerun: a.text("rerun") == "no", Job: &model.Job{
-			Group: model.GroupName(a.text("group")), Priority: int32(a.number("priority", 0)),
-			Rerunnable: a.text("rerun") == "yes", Limits: model.Limits{Run: a.duration("limit-run")},
-			MinSlots: slots, MaxSlots: int32(a.number("most", int(slots))),
-		}}
+		n := scheduler.NewJob{Elements: model.Indices(0), Held: a.text("held") != "",
+			NeverRerun: a.text("rerun") == "no", Job: &model.Job{
+				Group: model.GroupName(a.text("group")), Priority: int32(a.number("priority", 0)),
+				Rerunnable: a.text("rerun") == "yes", Limits: model.Limits{Run: a.duration("limit-run")},
+				MinSlots: slots, MaxSlots: int32(a.number("most", int(slots))),
+			}}
 		s.addPolicy(&n, a)
 		for queue := range strings.FieldsFuncSeq(a.text("queue"), func(r rune) bool { return r == ',' }) {
 			n.Queues = append(n.Queues, model.QueueName(queue))
 		}
 		if list := a.text("array"); list != "" {
-			n.Elements, n.Job.Array = indices(must(api.ParseIndexList(list))), &model.Array{Limit: int32(a.number("limit", 0))}
+			n.Elements = indices(must(api.ParseIndexList(list)))
+			n.Job.Array = &model.Array{
+				Limit: int32(a.number("limit", 0)),
+			}
 		}
-		receipt, err := s.submitAll(scheduler.Submission{User: model.UserName(user), Request: model.RequestID(a.text("request")), Jobs: []scheduler.NewJob{n}})
-		if s.say(err); a.text("request") != "" {
+		receipt, err := s.submitAll(scheduler.Submission{
+			User: model.UserName(user), Request: model.RequestID(a.text("request")), Jobs: []scheduler.NewJob{n},
+		})
+		s.say(err)
+		if a.text("request") != "" {
 			s.printf("job %d", receipt.First)
 		}
 	}
@@ -229,6 +265,15 @@ func (s *story) finish(a args) {
 	}
 }
 
+// setLaunches says how a host's launches go from now on.
+func (s *story) setLaunches(a args) {
+	s.hosts[model.HostName(a[0])].failure = map[string]model.Exit{
+		"fail":  {Reason: model.LaunchFailed, Code: model.NoExitCode},
+		"veto":  {Reason: model.PreExecFailed, Code: model.NoExitCode},
+		"abort": {Reason: model.PreExecFailed, Code: model.PreExecAbortCode},
+	}[a[1]]
+}
+
 // reboot joins a host again, whose supervisor has found its processes gone.
 func (s *story) reboot(a args) {
 	h := s.hosts[model.HostName(a[0])]
@@ -237,7 +282,8 @@ func (s *story) reboot(a args) {
 		h.journal[run] = report
 	}
 	info := h.info
-	info.Boot, info.Journal = info.Boot+"+", cmp.Or(model.JournalID(a.text("journal")), info.Journal)
+	info.Boot += "+"
+	info.Journal = cmp.Or(model.JournalID(a.text("journal")), info.Journal)
 	s.say(s.join(info))
 }
 
@@ -249,14 +295,15 @@ func (s *story) showRuns(args) {
 		}
 		for _, retry := range view.Retries {
 			s.printf("%s", strings.TrimSpace(fmt.Sprintf("%s waits again held=%t %v",
-				element(model.RunID{Job: view.Job.ID, Index: retry.Index}), view.Held.Has(retry.Index), retry.Requeued)))
+				element(model.RunID{Job: view.Job.ID, Index: retry.Index}), view.Held.Has(retry.Index),
+				retry.Requeued)))
 		}
 	}
 }
 
 // withdraw kills a job and lets its runs end, without telling of each.
 func (s *story) withdraw(a args) {
-	s.say(s.core.Control(scheduler.Actor{Admin: true}, target(a[0]), model.Kill))
+	s.say(s.core.Control(model.Actor{Admin: true}, target(a[0]), model.Kill))
 	s.commit()
 	s.finish(a)
 }
@@ -265,7 +312,8 @@ func (s *story) withdraw(a args) {
 // shows each user's mean slots after a minute of warming up.
 func (s *story) churn(a args) {
 	const warmUp = 60
-	seconds, held := int(must(time.ParseDuration(a[0])).Seconds()), map[model.UserName]float64{}
+	seconds := int(must(time.ParseDuration(a[0])).Seconds())
+	held := map[model.UserName]float64{}
 	for second := range warmUp + seconds {
 		s.schedule()
 		s.advance(time.Second)
@@ -287,23 +335,24 @@ func (s *story) churn(a args) {
 }
 
 func (s *story) showUsers(args) {
-	users := s.core.Users()
+	users := s.core.Query().Users()
 	for _, user := range sortedKeys(users) {
 		s.printf("%s run=%d pend=%d susp=%d", user, users[user].Running, users[user].Pending, users[user].Suspended)
 	}
 }
 
 func (s *story) showQueues(args) {
-	for _, q := range s.core.Queues(false) {
+	for _, q := range s.core.Query().Queues(false) {
 		s.printf("%s run=%d pend=%d open=%t", q.Name, q.Slots.Running, q.Slots.Pending, !q.Closed)
 	}
 }
 
 func (s *story) showShares(a args) {
-	for _, q := range s.core.Queues(true) {
+	for _, q := range s.core.Query().Queues(true) {
 		for path, account := range accounts(string(q.Name), q.Standings) {
 			if string(q.Name) == a[0] {
-				s.printf("%s priority=%.3f slots=%d cpu=%.0f run=%.0f", path, account.Priority, account.Slots, account.CPUSeconds, account.RunSeconds)
+				s.printf("%s priority=%.3f slots=%d cpu=%.0f run=%.0f", path, account.Priority, account.Slots,
+					account.CPUSeconds, account.RunSeconds)
 			}
 		}
 	}
@@ -331,13 +380,16 @@ func (s *story) showReasons(args) {
 	}
 }
 
-func (s *story) formatReason(r scheduler.Reason) string {
+func (s *story) formatReason(r pend.Reason) string {
 	text := strings.TrimSpace(fmt.Sprint(r.Code, " ", r.Subject))
 	if r.Need != 0 {
 		text += fmt.Sprintf(" need=%v free=%v", r.Need, r.Free)
 	}
 	if r.Count != 0 {
 		text += fmt.Sprintf(" %d", r.Count)
+	}
+	if r.Code == pend.HoldsSlots {
+		text += fmt.Sprintf(" of %v", r.Total)
 	}
 	if r.At != 0 {
 		text += fmt.Sprintf(" in %v", r.At.Sub(s.now))
@@ -367,11 +419,15 @@ func (everyoneIsAUser) GroupMembers(string) ([]string, bool, error) { return nil
 
 func (everyoneIsAUser) Ask(string, ...string) (string, error) { return "", nil }
 
-func parseConfig(t *testing.T, archive string) *model.Config {
-	t.Helper()
+func parseFiles(t *testing.T, archive string) conf.Result {
 	dir := t.TempDir()
 	must(0, os.CopyFS(dir, must(txtar.FS(txtar.Parse([]byte(archive))))))
-	result := must(conf.Open(dir)).Parse(time.Time{}, everyoneIsAUser{})
+	return must(conf.Open(dir)).Parse(time.Time{}, everyoneIsAUser{})
+}
+
+func parseConfig(t *testing.T, archive string) *model.Config {
+	t.Helper()
+	result := parseFiles(t, archive)
 	if len(result.Problems) > 0 {
 		t.Fatal(result.Problems)
 	}

@@ -14,7 +14,9 @@ import (
 
 func TestACoreThatOnlyReplaysLetsGoOfFinishedJobs(t *testing.T) {
 	const pairs = 1000
-	leader, follower, now := scheduler.New(), scheduler.New(), model.Time(time.Hour)
+	leader := scheduler.New()
+	follower := scheduler.New()
+	now := model.Time(time.Hour)
 	leader.Advance(now)
 	leader.Configure(fairQueue())
 	must(0, leader.Join(1, model.Host{Name: "h", Slots: 2}, nil))
@@ -22,7 +24,8 @@ func TestACoreThatOnlyReplaysLetsGoOfFinishedJobs(t *testing.T) {
 	for i := range pairs {
 		for _, after := range []*depend.Expression{nil, must(depend.Parse(fmt.Sprintf("done(%d)", 2*i+1)))} {
 			n := scheduler.NewJob{Job: &model.Job{MinSlots: 1, MaxSlots: 1}, Elements: model.Indices(0), After: after}
-			if must(leader.Submit(scheduler.Submission{User: "u", Jobs: []scheduler.NewJob{n}})); after != nil {
+			must(leader.Submit(scheduler.Submission{User: "u", Jobs: []scheduler.NewJob{n}}))
+			if after != nil {
 				dependencies = append(dependencies, weak.Make(n.Job.Dependency))
 			}
 		}

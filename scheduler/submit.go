@@ -1,10 +1,15 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
+	"github.com/scoria-sched/scoria/scheduler/internal/admit"
+	"github.com/scoria-sched/scoria/scheduler/internal/base"
+	"github.com/scoria-sched/scoria/scheduler/internal/deps"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -20,8 +25,9 @@ type Submission struct {
 	Request model.RequestID
 	Jobs    []NewJob
 	// Blobs holds every script and environment that the jobs name.
-	Blobs  []model.Blob
-	Lookup Lookup
+	Blobs     []model.Blob
+	Lookup    depend.Lookup
+	Allowance model.Allowance
 }
 
 // NewJob is a job yet to be accepted.
@@ -39,42 +45,42 @@ type NewJob struct {
 	NeverRerun bool
 }
 
-// Submit accepts jobs, or returns a *Refusal or a NeedEnds. A repeated request gets its first receipt.
+func (c *Cluster) newChecker() *admit.Checker {
+	return &admit.Checker{
+		Config: c.ctx.Config, Now: c.ctx.Now,
+		Cache: c.cache, Queues: c.queues, Hosts: c.hosts, Pending: c.pending, Resources: c.resources,
+	}
+}
+
+// Submit accepts jobs, or refuses, or returns a *depend.Unready. A repeated request gets its first receipt.
 func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
-	if earlier := c.receipts.byKey[receiptKey{s.User, s.Request}]; earlier != nil {
+	if earlier := c.jobs.Receipt(s.User, s.Request); earlier != nil {
 		return *earlier, nil
 	}
-	c.submissions++
-	queues, admitted := make([]model.QueueName, len(s.Jobs)), make([]admission, len(s.Jobs))
-	for i, n := range s.Jobs {
-		a, refusal := c.admit(Actor{s.User, s.Admin}, n, nil)
-		if refusal != nil {
-			refusal.Position = i + 1
-			return model.Receipt{}, refusal
-		}
-		queues[i], admitted[i] = a.queue.Name, a
-	}
-	if refusal := c.checkQuota(s); refusal != nil {
-		return model.Receipt{}, refusal
-	}
-	if err := c.bindAll(s); err != nil {
+	checker := c.newChecker()
+	terms, err := c.admit(checker, s)
+	if err != nil {
 		return model.Receipt{}, err
 	}
-
+	binder, err := c.prepareDependencies(s)
+	if err != nil {
+		return model.Receipt{}, err
+	}
 	receipt := model.Receipt{
-		User: s.User, Request: s.Request, Expires: c.now.Add(retryWindow),
-		First: c.lastJob + 1, Count: len(s.Jobs), Queues: queues,
+		User: s.User, Request: s.Request, Expires: c.ctx.Now.Add(retryWindow),
+		First: c.jobs.LastID() + 1, Count: len(s.Jobs), Queues: queuesOf(terms),
 	}
-	if len(slices.Compact(slices.Clone(queues))) == 1 {
-		receipt.Queues = []model.QueueName{queues[0]}
-	}
-	c.blobs.offer(s.Blobs)
+	c.jobs.OfferBlobs(s.Blobs)
 	for i, n := range s.Jobs {
-		j, q := n.Job, admitted[i].queue
-		c.fitToQueue(j, admitted[i])
-		app := c.config.Application(j.More().Application)
-		j.Rerunnable = (j.Rerunnable || q.Rerunnable || app != nil && app.Rerunnable) && !n.NeverRerun
-		j.ID, j.User, j.SubmittedAt, j.MemoryPerProcess = c.lastJob+1, s.User, c.now, c.config.MemoryPerProcess
+		j := n.Job
+		checker.Impose(terms[i], j)
+		app := c.ctx.Config.Application(j.More().Application)
+		j.Rerunnable = (j.Rerunnable || terms[i].Queue.Rerunnable || app != nil && app.Rerunnable) && !n.NeverRerun
+		j.ID = c.jobs.LastID() + 1
+		j.User = s.User
+		j.SubmittedAt = c.ctx.Now
+		j.MemoryPerProcess = c.ctx.Config.MemoryPerProcess
+		j.Dependency = binder.Bind(n.After)
 		c.record(model.JobSubmitted{Job: j, Elements: n.Elements, Held: n.Held})
 	}
 	if s.Request != "" {
@@ -83,35 +89,56 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 	return receipt, nil
 }
 
-// receiptBook remembers recent submissions.
-type receiptBook struct {
-	byKey    map[receiptKey]*model.Receipt
-	byExpiry []*model.Receipt
+// CheckQuota refuses as Submit would if the user may not have so many more elements waiting.
+func (c *Cluster) CheckQuota(user model.UserName, elements int) error {
+	return c.newChecker().CheckQuota(user, c.jobs.WaitingOf(user), elements)
 }
 
-type receiptKey struct {
-	user    model.UserName
-	request model.RequestID
-}
-
-func (b *receiptBook) add(r *model.Receipt) {
-	b.byKey[receiptKey{r.User, r.Request}] = r
-	b.byExpiry = append(b.byExpiry, r)
-}
-
-func (b *receiptBook) nextExpiry() model.Time {
-	if len(b.byExpiry) == 0 {
-		return 0
+func (c *Cluster) admit(checker *admit.Checker, s Submission) (terms []admit.Terms, err error) {
+	if err := c.checkSubmissionFits(s); err != nil {
+		return nil, err
 	}
-	return b.byExpiry[0].Expires
-}
-
-// expire leaves the slice's elements alone: a checkpoint may be reading them.
-func (b *receiptBook) expire(now model.Time) {
-	for len(b.byExpiry) > 0 && b.byExpiry[0].Expires <= now {
-		delete(b.byKey, receiptKey{b.byExpiry[0].User, b.byExpiry[0].Request})
-		if b.byExpiry = b.byExpiry[1:]; len(b.byExpiry) == 0 {
-			b.byExpiry = nil
+	terms = make([]admit.Terms, len(s.Jobs))
+	asked := make([]*model.Job, len(s.Jobs))
+	elements, scatter := 0, 0
+	for i, n := range s.Jobs {
+		checker.GiveDefaultApplication(n.Job)
+		terms[i], err = checker.Admit(model.Actor{User: s.User, Admin: s.Admin}, n.Job, n.Elements.Len(), n.Queues, nil)
+		if err != nil {
+			refusal := base.AsRefusal(err, api.BadRequest, "Bad job")
+			refusal.Position = i + 1
+			return nil, refusal
 		}
+		asked[i] = n.Job
+		elements += n.Elements.Len()
+		scatter += n.Elements.Scatter()
 	}
+	return terms, cmp.Or(checker.CheckQuota(s.User, c.jobs.WaitingOf(s.User), elements),
+		c.jobs.CheckScatter(s.User, scatter), c.jobs.CheckKinds(s.User, asked...))
+}
+
+// prepareDependencies returns nil if there are none.
+func (c *Cluster) prepareDependencies(s Submission) (binder *deps.Binder, err error) {
+	if slices.ContainsFunc(s.Jobs, func(n NewJob) bool { return n.After != nil }) {
+		dependents := make([]deps.Dependent, len(s.Jobs))
+		for i, n := range s.Jobs {
+			id := c.jobs.LastID() + 1 + model.JobID(i)
+			dependents[i] = deps.Dependent{ID: id, Name: n.Job.Name, Elements: n.Elements, After: n.After}
+		}
+		s.Lookup.User = s.User
+		binder, err = c.jobs.Deps().Prepare(dependents, s.Lookup)
+	}
+	return binder, err
+}
+
+// queuesOf returns one for each job, or just one if all have the same.
+func queuesOf(terms []admit.Terms) []model.QueueName {
+	if !slices.ContainsFunc(terms, func(t admit.Terms) bool { return t.Queue != terms[0].Queue }) {
+		terms = terms[:min(1, len(terms))]
+	}
+	names := make([]model.QueueName, len(terms))
+	for i, t := range terms {
+		names[i] = t.Queue.Name
+	}
+	return names
 }

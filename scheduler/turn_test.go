@@ -19,7 +19,7 @@ func TestALargeAccountTakesAHostInOneTurnAndKeepsToItsShare(t *testing.T) {
 	for _, order := range s.schedule() {
 		users[order.Job.User] = true
 	}
-	ana, bo := s.core.Users()["ana"].Running, s.core.Users()["bo"].Running
+	ana, bo := s.core.Query().Users()["ana"].Running, s.core.Query().Users()["bo"].Running
 	if len(users) != 1 || ana+bo != 20_016 || math.Abs(float64(ana-bo)) > 10_000./256+1 {
 		t.Errorf("the small host went to %v; ana holds %d and bo %d", users, ana, bo)
 	}

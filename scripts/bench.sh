@@ -13,6 +13,7 @@ storm() { show bin/scoria bench storm --runs "$runs" "$@"; }
 
 # What needs root and Slurm goes first, so that their lack shows at once.
 show bin/scoria bench peer slurm --runs "$runs"
+show bin/scoria bench abuse
 show bin/scoria bench limits --runs "$runs"
 for speedup in 50 70 100; do storm --speedup $speedup; done
 storm --speedup 30 --jitter
@@ -20,11 +21,13 @@ storm --speedup 60 --sync-delay 5ms
 storm --speedup 20 --single
 storm --speedup 30 --mixed
 storm --peak
-for variant in --shares --watch --flood --chaos; do storm --speedup 50 $variant; done
+for variant in --shares --watch --forecast --flood --chaos; do storm --speedup 50 $variant; done
 storm --speedup 30 --masters 3
 storm --speedup 30 --masters 3 --chaos
 show bin/scoria bench storm --speedup 20 --masters 3 --chaos --single --shares --jobs 1200000 --hosts 997
 show bin/scoria bench storm --speedup 5 --jobs 10000000 --hosts 9970
 show go test ./scheduler -run '^$' -bench Waiting -benchtime 15x
+show bin/scoria bench fairness
+show go test ./bench/fairness -run Converge -sites 100
 show sh scripts/shares.sh 1
 show sh scripts/shares.sh 5

@@ -9,7 +9,8 @@ cd "$work"
 scoria up --name demo --slots 3 2>daemon.log &
 daemon=$!
 finish() {
-	bkill -s KILL 0 >/dev/null 2>&1 || true
+	set +e # there may be no job to kill
+	bkill -s KILL 0 >/dev/null 2>&1
 	kill "$daemon" 2>/dev/null && wait "$daemon"
 	# The supervisor leaves once it has neither an agent nor a job.
 	while [ -S "$(echo "$work"/state/agent/*/*/supervisor.sock)" ]; do sleep 0.05; done
@@ -42,8 +43,8 @@ await 'bjobs 2>&1 | grep -q "No unfinished job"'
 show 'bjobs -A 1'
 show 'head -qn1 out.*'
 
-say "Fairshare: eight users compete for 4,000 slots on simulated hosts, 200 times faster than life"
-show 'scoria bench storm --shares --hosts 40 --speedup 200 2>/dev/null'
+say "Fairshare: a week of competing users in each row, on the real scheduler in virtual time"
+show 'scoria bench fairness --only share/licence,share/exclusive,share/gpus,starve/wide,gain/bswitch'
 
 say "For a cluster that stays"
 cat <<END

@@ -5,7 +5,7 @@
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 format=$("$checkout/bin/scoria" --version | sed 's/.*format \([0-9]*\).*/\1/')
-kept=$checkout/internal/release/testdata/stores/format-$format
+kept=$checkout/internal/test/release/testdata/stores/format-$format
 [ ! -e "$kept" ] || { echo "$kept exists" >&2 && exit 1; }
 
 # Nothing of this machine is to be in them.
@@ -118,14 +118,24 @@ scoria host reclaim cloud-dy-burst-1 --in 1s && is EXIT 16
 await '! bhosts -w | grep burst' && await '[ -z "$(ls state/pools/*)" ]'
 badmin qclose cloud
 
+bkill -s WINCH 3
+scoria resource create wafers 5 --non-replenishable
+bsub -J unspent -m h1 -R 'rusage[wafers=1]' -o /missing/out true && is EXIT 17
+bsub -J kept -m h1 echo result && is DONE 18
+
 scoria label add nightly && scoria label set nightly h2
 scoria resource create spare 1 && scoria resource delete spare
 brsvadd -n 1 -u root -m h2 -b 2100:1:1:0:0 -e 2100:1:2:0:0 && brsvadd -s -m h4 && brsvdel 'system#1'
 scoria token user ana >/dev/null && scoria token user bo >/dev/null && scoria token revoke --user bo
 
+# One roster stays, and the other is cut within two minutes of its wait's end.
+for _ in $(seq 17); do bsub -J step -H true; done
+bsub -J last -w 'ended(step)' true
+! bwait -t 1s -w 'done(step)' && sleep 125
+
 # A restored store is a compact one.
 mkdir -p "$kept"
 scoria backup "$kept/backup"
 chmod 644 "$kept/backup"
-scoria restore --dir restored --last-id 16 "$kept/backup"
+scoria restore --dir restored --last-id 36 "$kept/backup"
 tar -C restored --owner=0 --group=0 -czf "$kept/state.tar.gz" conf master/store master/store.mark

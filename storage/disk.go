@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // maxReserve is enough for Pebble to flush, and for the ends of some 300,000 jobs.
@@ -35,6 +37,14 @@ type disk struct {
 // Room returns an ErrFull unless there is a reserve, and as much again to spare.
 func (s *Store) Room() error { return s.disk.room() }
 
+// Spare returns how much may yet be written before Room refuses. It is not known of every disk.
+func (s *Store) Spare() (_ model.Bytes, known bool) {
+	usage, err := s.disk.GetDiskUsage(s.disk.dir)
+	return model.Bytes(usage.AvailBytes - min(usage.AvailBytes, reserveFor(usage))), err == nil
+}
+
+func reserveFor(usage vfs.DiskUsage) uint64 { return min(maxReserve, usage.TotalBytes/8) }
+
 // Stalled reports whether writes, and so all rounds, are waiting for room.
 func (s *Store) Stalled() bool { return s.disk.waiting.Load() > 0 }
 
@@ -45,7 +55,7 @@ func (d *disk) room() error {
 	if err != nil {
 		return nil // such a disk tells by its writes
 	}
-	size := min(maxReserve, usage.TotalBytes/8)
+	size := reserveFor(usage)
 	needed := size
 	_, unreserved := d.Stat(d.reserve)
 	if unreserved != nil {
@@ -57,7 +67,8 @@ func (d *disk) room() error {
 	if unreserved != nil {
 		if file, err := d.FS.Create(d.reserve, vfs.WriteCategoryUnspecified); err == nil {
 			// Where space cannot be set aside, a full disk just stalls sooner.
-			_, _ = file.Preallocate(0, int64(size)), file.Close()
+			_ = file.Preallocate(0, int64(size))
+			_ = file.Close()
 		}
 	}
 	return nil
@@ -76,7 +87,8 @@ func (d *disk) persist(write func() error) error {
 		d.log.Error("the disk is full; submissions are refused until there is room", "dir", d.dir)
 	}
 	d.mu.Unlock()
-	if err = write(); !isFull(err) {
+	err = write()
+	if !isFull(err) {
 		return err
 	}
 	if d.waiting.Add(1) == 1 {
@@ -94,7 +106,7 @@ func (d *disk) persist(write func() error) error {
 }
 
 func (d *disk) open(open func() (vfs.File, error)) (vfs.File, error) {
-	file := patientFile{disk: d}
+	file := waitingFile{disk: d}
 	if err := d.persist(func() (err error) { file.File, err = open(); return err }); err != nil {
 		return nil, err
 	}
@@ -113,12 +125,12 @@ func (d *disk) Rename(old, name string) error {
 	return d.persist(func() error { return d.FS.Rename(old, name) })
 }
 
-type patientFile struct {
+type waitingFile struct {
 	vfs.File
 	disk *disk
 }
 
-func (f patientFile) Write(p []byte) (written int, err error) {
+func (f waitingFile) Write(p []byte) (written int, err error) {
 	err = f.disk.persist(func() error {
 		n, err := f.File.Write(p[written:])
 		written += n
@@ -128,7 +140,7 @@ func (f patientFile) Write(p []byte) (written int, err error) {
 }
 
 // Preallocate would use up a small disk, or the reserve, for the sake of speed.
-func (f patientFile) Preallocate(offset, length int64) error {
+func (f waitingFile) Preallocate(offset, length int64) error {
 	if usage, err := f.disk.GetDiskUsage(f.disk.dir); err == nil && usage.AvailBytes < 1<<30 {
 		return nil
 	}

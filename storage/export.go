@@ -58,7 +58,8 @@ func importPart(db *pebble.DB, part []byte) (err error) {
 	field := func() (value []byte) {
 		size, n := binary.Uvarint(part)
 		if n <= 0 || size > uint64(len(part)-n) {
-			part, err = nil, errDamagedPart
+			part = nil
+			err = errDamagedPart
 			return nil
 		}
 		value, part = part[n:n+int(size)], part[n+int(size):]

@@ -29,7 +29,8 @@ func TestNoDamageOpensAStoreShort(t *testing.T) {
 	s, disk := newStore(t)
 	var want []model.JobID
 	for n := range model.JobID(40) {
-		if want = append(want, n+1); n == 20 {
+		want = append(want, n+1)
+		if n == 20 {
 			must(0, s.db.Flush())
 		}
 		write(s, n+1)
@@ -51,9 +52,11 @@ func TestNoDamageOpensAStoreShort(t *testing.T) {
 			"middle bit":   flip(func(size int) int { return size / 2 }),
 			"near the end": flip(func(size int) int { return max(0, size-20) }),
 		} {
-			copied, path := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 2))}), "store/"+name
+			copied := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 2))})
+			path := "store/" + name
 			content := must(io.ReadAll(must(copied.Open(path))))
-			if must(0, copied.Remove(path)); damage != nil {
+			must(0, copied.Remove(path))
+			if damage != nil {
 				file := must(copied.Create(path, vfs.WriteCategoryUnspecified))
 				if len(content) > 0 {
 					must(file.Write(damage(content)))
@@ -83,7 +86,8 @@ func TestAFailedSyncIsNeverAcknowledged(t *testing.T) {
 		cmd := exec.Command(os.Args[0], "-test.run", t.Name())
 		cmd.Env = append(os.Environ(), variable+"=1")
 		out, err := cmd.CombinedOutput()
-		if err == nil || !bytes.Contains(out, []byte("acknowledged 1")) || bytes.Contains(out, []byte("acknowledged 2")) || !bytes.Contains(out, []byte("the store failed")) {
+		if err == nil || !bytes.Contains(out, []byte("acknowledged 1")) ||
+			bytes.Contains(out, []byte("acknowledged 2")) || !bytes.Contains(out, []byte("the store failed")) {
 			t.Errorf("it ended with %v:\n%s", err, out)
 		}
 		return
@@ -117,7 +121,8 @@ func TestWritesWaitForRoomAndLoseNothing(t *testing.T) {
 		return nil
 	})))
 	must(0, errors.Join(err, s.Room()))
-	if setFree(maxReserve - 1); !errors.Is(s.Room(), ErrFull) {
+	setFree(maxReserve - 1)
+	if !errors.Is(s.Room(), ErrFull) {
 		t.Error("a disk with less than the reserve to spare has room")
 	}
 
@@ -140,7 +145,8 @@ func TestWritesWaitForRoomAndLoseNothing(t *testing.T) {
 	}
 	expectAfterPowerLoss(t, disk, 1)
 
-	if setFree(maxReserve); s.Room() == nil {
+	setFree(maxReserve)
+	if s.Room() == nil {
 		t.Error("there is room, with none for a new reserve")
 	}
 	setFree(2 * maxReserve)
@@ -151,7 +157,9 @@ func TestWritesWaitForRoomAndLoseNothing(t *testing.T) {
 func TestHistoryIsPrunedByWholeJobs(t *testing.T) {
 	s, _ := newStore(t)
 	outcome := func(id model.JobID, index model.Index) model.Outcome {
-		return model.Outcome{Job: &model.Job{ID: id, User: "ana"}, Run: model.Run{ID: model.RunID{Job: id, Index: index}}}
+		return model.Outcome{
+			Job: &model.Job{ID: id, User: "ana"}, Run: model.Run{ID: model.RunID{Job: id, Index: index}},
+		}
 	}
 	// Job 2 has an element that ends later, and job 3 one that has not ended.
 	finish(s, time.Hour, outcome(1, 0), outcome(2, 1), outcome(3, 1), outcome(4, 1), outcome(4, 5000))
@@ -202,7 +210,7 @@ func FuzzImport(f *testing.F) {
 		s, openErr := Open("store", opts)
 		if errors.Join(err, openErr) == nil {
 			_, _ = s.Replay(func([]model.Record) error { return nil })
-			_ = s.FinishedSince(0, "ana", func(model.JobID, string) {})
+			_ = s.FinishedSince(0, "ana", func(model.JobID, string, model.Time) {})
 			_ = s.History(1, 0, 1<<30, func([]model.Outcome) error { return nil })
 			_ = s.Prune(1<<62, func([]model.JobID) (map[model.JobID]bool, error) { return nil, nil })
 		}

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"iter"
@@ -36,8 +37,13 @@ func byBlock(outcomes []model.Outcome) iter.Seq2[jobBlock, []*model.Outcome] {
 			places = append(places, place{blockOf(o), i, o})
 			continue
 		}
-		for block, indices := range splitByBlock(o.Unstarted) {
-			places = append(places, place{jobBlock{o.Job.ID, block}, i, &model.Outcome{Job: o.Job, Unstarted: *indices, Exit: o.Exit, Notes: o.Notes}})
+		pieces := firstPieces(o, mostPieces+1)
+		if len(pieces) > mostPieces {
+			places = append(places, place{jobBlock{o.Job.ID, wideBlock}, i, o})
+			continue
+		}
+		for _, piece := range pieces {
+			places = append(places, place{blockOf(piece), i, piece})
 		}
 	}
 	slices.SortFunc(places, func(a, b place) int {
@@ -46,7 +52,8 @@ func byBlock(outcomes []model.Outcome) iter.Seq2[jobBlock, []*model.Outcome] {
 	return func(yield func(jobBlock, []*model.Outcome) bool) {
 		var group []*model.Outcome
 		for i, p := range places {
-			if group = append(group, p.outcome); i+1 < len(places) && places[i+1].jobBlock == p.jobBlock {
+			group = append(group, p.outcome)
+			if i+1 < len(places) && places[i+1].jobBlock == p.jobBlock {
 				continue
 			} else if !yield(p.jobBlock, group) {
 				return
@@ -63,90 +70,136 @@ func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round
 		return nil
 	}
 	now := round.Records[len(round.Records)-1].At
-	minute, stamp := minuteOf(now), numbers(uint64(sequence), uint64(now))
+	minute := minuteOf(now)
+	stamp := numbers(uint64(sequence), uint64(now))
 	var err error
 	for _, totals := range round.Totals {
-		err = errors.Join(err, batch.Set(key(historyPrefix, uint64(totals.Last.Job.ID), totalsBlock, uint64(sequence)), encodeTotals(totals), nil))
+		err = errors.Join(err, batch.Set(key(historyPrefix, uint64(totals.Last.Job.ID), totalsBlock, uint64(sequence)),
+			encodeTotals(totals), nil))
 	}
 	for at, outcomes := range byBlock(round.Outcomes) {
 		s.scratch = wire.AppendOutcomes(s.scratch[:0], outcomes...)
 		err = errors.Join(err,
 			batch.Set(key(historyPrefix, uint64(at.job), at.block, uint64(sequence)), s.scratch, nil),
-			batch.Set(appendNumbers(userMinutePrefix(minute, outcomes[0].Job.User), uint64(at.job)), append(stamp[:stampSize:stampSize], outcomes[0].Job.Name...), nil))
+			batch.Set(appendNumbers(userMinutePrefix(minute, outcomes[0].Job.User), uint64(at.job)),
+				append(stamp[:stampSize:stampSize], outcomes[0].Job.Name...), nil))
 	}
 	return err
-}
-
-func splitByBlock(indices model.IndexSet) map[uint64]*model.IndexSet {
-	blocks := map[uint64]*model.IndexSet{}
-	for index := range indices.All() {
-		block := uint64(index) / blockSize
-		if blocks[block] == nil {
-			blocks[block] = new(model.IndexSet)
-		}
-		blocks[block].Add(index)
-	}
-	return blocks
 }
 
 // History passes visit the outcomes of a job's elements from first to last, and
 // perhaps of their neighbours, a few at a time and by rising index.
 func (s *Store) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
 	durable := s.durable.Load()
-	var block uint64
-	var outcomes []model.Outcome
-	flush := func() error {
-		if len(outcomes) == 0 {
-			return nil
-		}
-		defer func() { outcomes = nil }()
-		slices.SortStableFunc(outcomes, func(a, b model.Outcome) int { return cmp.Compare(lowestIndex(&a), lowestIndex(&b)) })
-		return visit(outcomes)
+	read := func(from, to uint64, use func(block uint64, outcomes []model.Outcome) error) error {
+		return scan(s.db, key(historyPrefix, uint64(job), from), key(historyPrefix, uint64(job), to+1),
+			func(key, value []byte) error {
+				if lastNumber(key) > durable {
+					return nil // Pebble shows a batch before it has synced it
+				}
+				outcomes, err := wire.DecodeOutcomes(nil, value)
+				if err != nil {
+					return fmt.Errorf("the history of job %d is damaged: %w", job, err)
+				}
+				return use(numberAt(key, 1), outcomes)
+			})
 	}
-	from, to := key(historyPrefix, uint64(job), uint64(first)/blockSize), key(historyPrefix, uint64(job), uint64(last)/blockSize+1)
-	err := scan(s.db, from, to, func(key, value []byte) error {
-		if lastNumber(key) > durable {
-			return nil // Pebble shows a batch before it has synced it
-		}
-		if next := numberAt(key, 1); next != block {
-			block = next
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-		var err error
-		if outcomes, err = wire.DecodeOutcomes(outcomes, value); err != nil {
-			return fmt.Errorf("the history of job %d is damaged: %w", job, err)
-		}
-		return nil
-	})
-	if err != nil {
+	firstBlock, lastBlock := uint64(first)/blockSize, uint64(last)/blockSize
+	m := newMerger(firstBlock, visit)
+	if err := read(wideBlock, wideBlock, m.addWide); err != nil {
 		return err
 	}
-	return flush()
+	if err := read(firstBlock, lastBlock, m.add); err != nil {
+		return err
+	}
+	return m.passBefore(lastBlock + 1)
 }
 
 func lowestIndex(o *model.Outcome) model.Index { return max(o.Run.ID.Index, o.Unstarted.Min()) }
 
-// FinishedSince visits, once or more and in no order, the jobs that had an outcome
-// since the given time. An empty user means every user.
-func (s *Store) FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string)) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: key(timePrefix, minuteOf(since)), UpperBound: key(timePrefix + 1)})
+// FinishedSince visits the jobs that had an outcome since the given time, once for each minute in which they did,
+// and minute by minute. An empty user means every user.
+func (s *Store) FinishedSince(
+	since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time),
+) error {
+	it, err := s.db.NewIter(&pebble.IterOptions{
+		LowerBound: key(timePrefix, minuteOf(since)), UpperBound: key(timePrefix + 1),
+	})
 	if err != nil {
 		return err
 	}
 	for it.First(); it.Valid() && err == nil; {
 		var entry dated
-		switch entry, err = parseDated(it.Key(), it.Value()); {
+		entry, err = parseDated(it.Key(), it.Value())
+		switch {
 		case user == "" || entry.user == user:
 			if entry.at >= since && err == nil {
-				visit(entry.job, entry.name)
+				visit(entry.job, entry.name, entry.at)
 			}
 			it.Next()
 		case entry.user < user:
 			it.SeekGE(userMinutePrefix(entry.minute, user))
 		default:
 			it.SeekGE(key(timePrefix, entry.minute+1))
+		}
+	}
+	return errors.Join(err, it.Close())
+}
+
+const countsSize = 2 * 8
+
+func encodeTotals(t model.Totals) []byte {
+	last := model.Outcome{Job: t.Last.Job, Unstarted: model.Indices(lowestIndex(&t.Last)), Exit: t.Last.Exit}
+	return wire.AppendOutcomes(numbers(uint64(t.Done), uint64(t.Exited)), &last)
+}
+
+// decodeTotals reads a job's last key. It reports false for an array that has yet to finish.
+func decodeTotals(key, value []byte) (t model.Totals, finished bool, err error) {
+	summed := numberAt(key, 1) == totalsBlock
+	if summed && len(value) >= countsSize {
+		t.Done = int(binary.BigEndian.Uint64(value))
+		t.Exited = int(binary.BigEndian.Uint64(value[8:]))
+		value = value[countsSize:]
+	} else if numberAt(key, 1) > 0 {
+		return t, false, nil
+	}
+	outcomes, err := wire.DecodeOutcomes(nil, value)
+	if err != nil || len(outcomes) == 0 {
+		return t, false, fmt.Errorf("the history of job %d is damaged: %w", numberAt(key, 0), err)
+	}
+	t.Last = outcomes[0]
+	switch {
+	case summed:
+	case t.Last.Job.Array != nil:
+		return t, false, nil
+	case t.Last.Exit.Succeeded():
+		t.Done = 1
+	default:
+		t.Exited = 1
+	}
+	return t, true, nil
+}
+
+// Finished passes visit the finished jobs with ids below before and from least on, the newest
+// first, until it returns false. Each costs the same, however many elements it had.
+func (s *Store) Finished(least, before model.JobID, visit func(model.Totals) bool) error {
+	durable := s.durable.Load()
+	it, err := s.db.NewIter(&pebble.IterOptions{
+		LowerBound: key(historyPrefix, uint64(least)), UpperBound: key(historyPrefix, uint64(max(least, before))),
+	})
+	if err != nil {
+		return err
+	}
+	for more := it.Last(); more; more = it.SeekLT(key(historyPrefix, numberAt(it.Key(), 0))) {
+		if err = checkKey(it.Key()); err != nil {
+			break
+		} else if lastNumber(it.Key()) > durable {
+			continue
+		}
+		totals, finished, damage := decodeTotals(it.Key(), it.Value())
+		err = damage
+		if err != nil || finished && !visit(totals) {
+			break
 		}
 	}
 	return errors.Join(err, it.Close())

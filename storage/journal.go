@@ -9,22 +9,29 @@ import (
 
 // Journal is a store apart, for the log by which replicas are kept alike: numbered
 // entries and a few named values. Every change is synced. It is safe for concurrent use.
-type Journal struct{ db *pebble.DB }
+type Journal struct {
+	db        *pebble.DB
+	reclaimer *reclaimer
+}
 
 // entryPrefix is not logPrefix, under which inspect would look for rounds.
 const entryPrefix = 'e'
 
 // OpenJournal opens the journal in dir, making it if there is none.
 func OpenJournal(dir string, opts Options) (*Journal, error) {
-	db, err := openVersioned(newDisk(dir, opts))
+	disk := newDisk(dir, opts)
+	db, err := openVersioned(disk)
 	if err != nil {
 		return nil, fmt.Errorf("opening the journal in %s: %w", dir, err)
 	}
-	return &Journal{db}, nil
+	return &Journal{db, startReclaimer(db, disk)}, nil
 }
 
 // Close closes the journal. No other call may be under way.
-func (j *Journal) Close() error { return j.db.Close() }
+func (j *Journal) Close() error {
+	j.reclaimer.stop()
+	return j.db.Close()
+}
 
 // Bounds returns the lowest and the highest index, or zeros if there is no entry.
 func (j *Journal) Bounds() (first, last uint64, err error) {
@@ -51,14 +58,19 @@ func (j *Journal) Put(first uint64, entries [][]byte) (err error) {
 		err = errors.Join(err, batch.Set(key(entryPrefix, first+uint64(i)), entry, nil))
 	}
 	if err == nil {
-		err = batch.Commit(pebble.Sync)
+		err = j.reclaimer.commit(batch, pebble.Sync)
 	}
 	return errors.Join(err, batch.Close())
 }
 
 // Delete deletes the entries from first to last.
 func (j *Journal) Delete(first, last uint64) error {
-	return j.db.DeleteRange(key(entryPrefix, first), key(entryPrefix, last+1), pebble.Sync)
+	batch := j.db.NewBatch()
+	err := batch.DeleteRange(key(entryPrefix, first), key(entryPrefix, last+1), nil)
+	if err == nil {
+		err = j.reclaimer.commit(batch, pebble.Sync)
+	}
+	return errors.Join(err, batch.Close())
 }
 
 // Note returns what SetNote last kept under that name, or nil.

@@ -9,7 +9,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// The layout of format 1. Numbers take eight bytes, big-endian.
+// The layout of formats 1 and 2. Numbers take eight bytes, big-endian.
 //
 //	!format                  Format
 //	!epoch                   the last epoch that was begun
@@ -18,11 +18,16 @@ import (
 //	b digest                 a blob
 //	c sequence part          a part of the checkpoint taken after that round
 //	h job block sequence     outcomes of a block of a job's indices, from one round
+//	h job ~1 sequence        in format 2, outcomes of elements that never started and lie in many blocks
 //	h job ~0 sequence        of a finished array: its counts of DONE and EXIT, and its last outcome
 //	l sequence               a round
+//	m sequence position      in format 2, an outcome of that round that the master has yet to mail
 //	n name                   a note
+//	o digest/2               in format 2, the size of that blob, and the user who brought it
 //	s tier time              a sample of the time series
 //	t minute user NUL job    the sequence and time of the job's last outcome in that minute, and its name
+//	u user                   in format 2, the bytes of history that the user has had, and from which round on
+//	v user                   in format 2, how many of those have been pruned
 var (
 	formatKey     = []byte("!format")
 	epochKey      = []byte("!epoch")
@@ -35,11 +40,16 @@ const (
 	checkpointPrefix = 'c'
 	historyPrefix    = 'h'
 	logPrefix        = 'l'
+	mailPrefix       = 'm'
 	notePrefix       = 'n'
+	ownerPrefix      = 'o'
 	samplePrefix     = 's'
 	timePrefix       = 't'
+	addedPrefix      = 'u'
+	prunedPrefix     = 'v'
 
 	totalsBlock = ^uint64(0)
+	wideBlock   = ^uint64(1)
 
 	// blockSize bounds what is read to find one element of a large array.
 	blockSize = 1024
@@ -65,6 +75,10 @@ func lastNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)
 
 func blobKey(digest model.Digest) []byte { return append([]byte{blobPrefix}, digest[:]...) }
 
+func ownerKey(digest shortDigest) []byte { return append([]byte{ownerPrefix}, digest[:]...) }
+
+func userKey(prefix byte, user model.UserName) []byte { return append([]byte{prefix}, user...) }
+
 func noteKey(name string) []byte { return append([]byte{notePrefix}, name...) }
 
 func minuteOf(t model.Time) uint64 { return uint64(max(0, t) / model.Time(time.Minute)) }
@@ -80,7 +94,7 @@ func checkKey(key []byte) error {
 		switch key[0] {
 		case logPrefix:
 			least += 8
-		case checkpointPrefix, samplePrefix:
+		case checkpointPrefix, mailPrefix, samplePrefix:
 			least += 2 * 8
 		case timePrefix:
 			least += 2*8 + 1
@@ -114,7 +128,8 @@ func parseDated(key, value []byte) (dated, error) {
 	}
 	return dated{
 		minute: numberAt(key, 0), user: model.UserName(key[1+8 : len(key)-8-1]), job: model.JobID(lastNumber(key)),
-		sequence: binary.BigEndian.Uint64(value), at: model.Time(binary.BigEndian.Uint64(value[8:])), name: string(value[stampSize:]),
+		sequence: binary.BigEndian.Uint64(value), at: model.Time(binary.BigEndian.Uint64(value[8:])),
+		name: string(value[stampSize:]),
 	}, nil
 }
 

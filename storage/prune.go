@@ -41,21 +41,32 @@ func (s *Store) prune(old []dated, live func([]model.JobID) (map[model.JobID]boo
 	}
 	isLive, err := live(jobs)
 	batch := s.db.NewBatch()
+	pruned := map[model.UserName]uint64{}
 	for _, entry := range old {
 		if err == nil && !isLive[entry.job] {
-			err = s.pruneJob(batch, entry)
+			err = s.pruneJob(batch, entry, pruned)
 		}
+	}
+	if err == nil {
+		err = s.usage.writePruned(batch, pruned)
 	}
 	return s.write(heading{}, batch, err, pebble.NoSync)
 }
 
-// pruneJob deletes an entry of a finished job's, and with its last the history.
-func (s *Store) pruneJob(batch *pebble.Batch, entry dated) error {
+// pruneJob deletes an entry of a finished job's, and with its last the history, whose size it adds to pruned.
+func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.UserName]uint64) error {
 	from, to := key(historyPrefix, uint64(entry.job)), key(historyPrefix, uint64(entry.job)+1)
-	var count, newest uint64
+	var count, newest, size, counted uint64
+	since := s.usage.countedSince(entry.user)
 	var last []byte
-	err := scan(s.db, from, to, func(key, _ []byte) error {
-		count, newest, last = count+1, max(newest, lastNumber(key)), append(last[:0], key...)
+	err := scan(s.db, from, to, func(key, value []byte) error {
+		count++
+		size += uint64(len(value))
+		if lastNumber(key) >= since {
+			counted += uint64(len(key) + len(value))
+		}
+		newest = max(newest, lastNumber(key))
+		last = append(last[:0], key...)
 		return nil
 	})
 	switch {
@@ -65,8 +76,10 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated) error {
 			return errors.Join(err, readErr)
 		}
 	case count == 1:
-		err = errors.Join(err, batch.Delete(last, nil))
+		pruned[entry.user] += counted
+		err = errors.Join(err, batch.DeleteSized(last, uint32(size), nil))
 	case count > 1:
+		pruned[entry.user] += counted
 		err = errors.Join(err, batch.DeleteRange(from, to, nil))
 	}
 	return errors.Join(err, batch.Delete(entry.key(), nil))

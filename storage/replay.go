@@ -19,14 +19,15 @@ func (s *Store) Replay(apply func([]model.Record) error) (sinceCheckpoint int, e
 	if s.last, err = s.replayCheckpoint(apply); err != nil {
 		return 0, fmt.Errorf("reading the store's checkpoint: %w", err)
 	}
-	err = s.decodeRange(key(logPrefix, uint64(s.last.sequence)+1), key(logPrefix+1), func(number uint64, b wire.Batch) error {
-		if (position{b.Previous, b.PreviousEpoch}) != s.last || model.Sequence(number) != s.last.sequence+1 {
-			return fmt.Errorf("round %d does not follow round %d: the store is damaged", number, s.last.sequence)
-		}
-		s.last = position{model.Sequence(number), b.Epoch}
-		sinceCheckpoint += len(b.Records)
-		return apply(b.Records)
-	})
+	err = s.decodeRange(key(logPrefix, uint64(s.last.sequence)+1), key(logPrefix+1),
+		func(number uint64, b wire.Batch) error {
+			if (position{b.Previous, b.PreviousEpoch}) != s.last || model.Sequence(number) != s.last.sequence+1 {
+				return fmt.Errorf("round %d does not follow round %d: the store is damaged", number, s.last.sequence)
+			}
+			s.last = position{model.Sequence(number), b.Epoch}
+			sinceCheckpoint += len(b.Records)
+			return apply(b.Records)
+		})
 	if err != nil {
 		return 0, fmt.Errorf("reading the store's log: %w", err)
 	}
@@ -42,10 +43,11 @@ func (s *Store) replayCheckpoint(apply func([]model.Record) error) (position, er
 	}
 	sequence, epoch, parts := manifest[0], manifest[1], manifest[2]
 	var found uint64
-	err = s.decodeRange(key(checkpointPrefix, sequence), key(checkpointPrefix, sequence, parts), func(_ uint64, b wire.Batch) error {
-		found++
-		return apply(b.Records)
-	})
+	err = s.decodeRange(key(checkpointPrefix, sequence), key(checkpointPrefix, sequence, parts),
+		func(_ uint64, b wire.Batch) error {
+			found++
+			return apply(b.Records)
+		})
 	if err == nil && found != parts {
 		err = fmt.Errorf("it has %d of its %d parts: the store is damaged", found, parts)
 	}
@@ -72,7 +74,8 @@ func (s *Store) decodeRange(from, to []byte, use func(number uint64, b wire.Batc
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-			number, data := lastNumber(key), bytes.Clone(value)
+			number := lastNumber(key)
+			data := bytes.Clone(value)
 			go func() {
 				batch, err := wire.DecodeBatch(data)
 				result <- decoded{number, batch, err}

@@ -55,7 +55,10 @@ func parseEntry(entry []byte, newest byte) (h heading, batch []byte, err error) 
 	if len(entry) < headingSize || entry[0] < 1 || entry[0] > newest || entryKind(entry[1]) >= entryKinds {
 		return h, nil, errors.New("it is damaged, or of a newer version")
 	}
-	return heading{entryKind(entry[1]), model.Epoch(binary.BigEndian.Uint64(entry[2:])), model.Sequence(binary.BigEndian.Uint64(entry[10:]))}, entry[headingSize:], nil
+	return heading{
+		entryKind(entry[1]), model.Epoch(binary.BigEndian.Uint64(entry[2:])),
+		model.Sequence(binary.BigEndian.Uint64(entry[10:])),
+	}, entry[headingSize:], nil
 }
 
 // ForgetEntries parts a store from the log that it has followed. It must be written directly.
@@ -72,19 +75,24 @@ func (s *Store) Replicate(propose Proposer) {
 	s.propose = propose
 }
 
-// BeginEpoch makes this replica the one that is written to, unless ErrSuperseded says that another has begun an epoch meanwhile.
-// Nothing may be writing. With no proposer, the store is written directly.
+// BeginEpoch makes this replica the one that is written to, unless ErrSuperseded says that another has begun an epoch
+// meanwhile. Nothing may be writing. With no proposer, the store is written directly.
 func (s *Store) BeginEpoch(propose Proposer) (err error) {
 	s.Replicate(propose)
 	s.epoch = model.Epoch(s.replica.epoch.Load() + 1)
 	batch := s.db.NewBatch()
-	if err = s.write(heading{kind: epochEntry}, batch, batch.Set(epochKey, numbers(uint64(s.epoch)), nil), pebble.Sync); err == nil {
+	if err = s.write(heading{kind: epochEntry}, batch, batch.Set(epochKey, numbers(uint64(s.epoch)), nil),
+		pebble.Sync); err == nil {
 		s.last, err = lastRound(s.db)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.measure()
 }
 
-// Confirm returns nil only if no later epoch had begun when it was called. It costs a store that is written directly nothing.
+// Confirm returns nil only if no later epoch had begun when it was called. It costs a store
+// that is written directly nothing.
 func (s *Store) Confirm() error {
 	s.routing.RLock()
 	defer s.routing.RUnlock()
@@ -123,15 +131,17 @@ func (s *Store) Apply(index uint64, entry []byte) (Change, error) {
 		return Change{}, nil
 	default:
 		batch := s.db.NewBatch()
-		if err = errors.Join(batch.SetRepr(bytes.Clone(writes)), batch.Set(appliedKey, numbers(index), nil)); err == nil {
-			err = batch.Commit(pebble.NoSync)
+		if err = errors.Join(batch.SetRepr(bytes.Clone(writes)),
+			batch.Set(appliedKey, numbers(index), nil)); err == nil {
+			err = s.reclaimer.commit(batch, pebble.NoSync)
 		}
 		err = errors.Join(err, batch.Close())
 	}
 	if err != nil {
 		return Change{}, fmt.Errorf("applying entry %d: %w", index, err)
 	}
-	if s.replica.epoch.Store(uint64(epoch)); h.kind == roundEntry {
+	s.replica.epoch.Store(uint64(epoch))
+	if h.kind == roundEntry {
 		s.durable.Store(uint64(h.round))
 	}
 	s.replica.applied.Store(index)

@@ -47,7 +47,8 @@ func TestADeposedMasterWritesNothingAndIsTold(t *testing.T) {
 	must(0, first.Confirm())
 	must(0, second.BeginEpoch(log.propose))
 	for what, err := range map[string]error{
-		"a round": first.Append(model.Round{Records: numbered(9)})(), "a note": first.SetNote("n", []byte("x")), "a query": first.Confirm(),
+		"a round": first.Append(model.Round{Records: numbered(9)})(), "a note": first.SetNote("n", []byte("x")),
+		"a query": first.Confirm(),
 	} {
 		if !errors.Is(err, ErrSuperseded) {
 			t.Errorf("%s gave %v", what, err)

@@ -16,9 +16,12 @@ func (s *Store) PutSample(tier int, at model.Time, data []byte) error {
 	return s.write(heading{}, batch, batch.Set(key(samplePrefix, uint64(tier), uint64(at)), data, nil), pebble.NoSync)
 }
 
-// Samples passes visit, for each of the times that has one, the latest sample that is not after it. Visit must not keep the data.
+// Samples passes visit, for each of the times that has one, the latest sample that is not after
+// it. Visit must not keep the data.
 func (s *Store) Samples(tier int, times []model.Time, visit func(i int, at model.Time, data []byte) error) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: key(samplePrefix, uint64(tier)), UpperBound: key(samplePrefix, uint64(tier)+1)})
+	it, err := s.db.NewIter(&pebble.IterOptions{
+		LowerBound: key(samplePrefix, uint64(tier)), UpperBound: key(samplePrefix, uint64(tier)+1),
+	})
 	if err != nil {
 		return err
 	}
@@ -34,13 +37,14 @@ func (s *Store) Samples(tier int, times []model.Time, visit func(i int, at model
 func (s *Store) DropSamples(tier int, before model.Time) error {
 	batch := s.db.NewBatch()
 	var previous []byte
-	err := scan(s.db, key(samplePrefix, uint64(tier)), key(samplePrefix, uint64(tier), uint64(max(0, before))), func(key, _ []byte) (err error) {
-		if previous != nil {
-			err = batch.Delete(previous, nil)
-		}
-		previous = append(previous[:0], key...)
-		return err
-	})
+	err := scan(s.db, key(samplePrefix, uint64(tier)), key(samplePrefix, uint64(tier), uint64(max(0, before))),
+		func(key, _ []byte) (err error) {
+			if previous != nil {
+				err = batch.Delete(previous, nil)
+			}
+			previous = append(previous[:0], key...)
+			return err
+		})
 	if batch.Empty() {
 		return errors.Join(err, batch.Close())
 	}

@@ -28,8 +28,8 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Format is the version of the store's layout that this package reads and writes.
-const Format = 1
+// Format is the version of the store's layout that this package writes. It reads every earlier one.
+const Format = 2
 
 // Options adjust Open. The zero value suits production.
 type Options struct {
@@ -40,7 +40,8 @@ type Options struct {
 	Abandon <-chan struct{}
 	// Stalls, if set, counts the writes that wait for room, even during Open.
 	Stalls *atomic.Int32
-	// Reserve names the file that is spent when the disk is full. By default it is beside the store; a journal can share that.
+	// Reserve names the file that is spent when the disk is full. By default it is beside the
+	// store; a journal can share that.
 	Reserve string
 	// Replica keeps Open from beginning an epoch: until BeginEpoch, the store changes only by Apply.
 	Replica bool
@@ -57,7 +58,11 @@ type Store struct {
 	replayed bool
 	durable  atomic.Uint64
 	// scratch is where Append encodes.
-	scratch []byte
+	scratch   []byte
+	mailAdded chan struct{}
+	usage     usage
+	growth    growth
+	reclaimer *reclaimer
 
 	// routing is held, for reading, throughout a write. With propose set, writes go by that.
 	routing sync.RWMutex
@@ -78,15 +83,22 @@ func Open(dir string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, disk: disk}
-	if err = s.readStanding(); err == nil && !opts.Replica {
-		s.epoch++
-		err = db.Set(epochKey, numbers(uint64(s.epoch)), pebble.Sync)
+	s := &Store{db: db, disk: disk, mailAdded: make(chan struct{}, 1), reclaimer: startReclaimer(db, disk)}
+	s.growth.least = 256 << 20
+	if usage, err := disk.GetDiskUsage(dir); err == nil {
+		s.growth.least = min(s.growth.least, usage.TotalBytes/16)
 	}
-	if s.replica.epoch.Store(uint64(s.epoch)); err == nil {
+	err = s.readStanding()
+	if err == nil && !opts.Replica {
+		s.epoch++
+		err = errors.Join(db.Set(epochKey, numbers(uint64(s.epoch)), pebble.Sync), s.measure())
+	}
+	s.replica.epoch.Store(uint64(s.epoch))
+	if err == nil {
 		s.mark, err = openMark(disk)
 	}
 	if err != nil {
+		s.reclaimer.stop()
 		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), db.Close())
 	}
 	if err := s.Room(); err != nil {
@@ -97,7 +109,8 @@ func Open(dir string, opts Options) (*Store, error) {
 
 func newDisk(dir string, opts Options) *disk {
 	d := &disk{FS: cmp.Or(opts.FS, vfs.Default), dir: dir, log: cmp.Or(opts.Log, slog.Default()), abandon: opts.Abandon}
-	d.waiting, d.reserve = cmp.Or(opts.Stalls, new(atomic.Int32)), cmp.Or(opts.Reserve, dir+".reserve")
+	d.waiting = cmp.Or(opts.Stalls, new(atomic.Int32))
+	d.reserve = cmp.Or(opts.Reserve, dir+".reserve")
 	return d
 }
 
@@ -122,15 +135,16 @@ func pebbleOptions(disk *disk) *pebble.Options {
 }
 
 func openVersioned(disk *disk) (*pebble.DB, error) {
-	exists, err := inspect(disk)
+	format, err := inspect(disk)
 	if err != nil {
 		return nil, err
 	}
 	db, err := openPebble(disk)
-	if exists || err != nil {
+	if format == Format || err != nil {
 		return db, err
 	}
-	// A new store's first write-ahead log is still in the oldest format.
+	// Format 2 only adds to format 1, so an older store needs just the mark, which keeps out the version that wrote it.
+	// A new store is opened again since its first write-ahead log is still in Pebble's oldest format.
 	if err := errors.Join(db.Set(formatKey, numbers(Format), pebble.Sync), db.Close()); err != nil {
 		return nil, err
 	}
@@ -156,7 +170,10 @@ func (s *Store) Epoch() model.Epoch { return s.epoch }
 func (s *Store) Sequence() model.Sequence { return model.Sequence(s.durable.Load()) }
 
 // Close closes the store. No other call may be under way.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.mark.file.Close()) }
+func (s *Store) Close() error {
+	s.reclaimer.stop()
+	return errors.Join(s.db.Close(), s.mark.file.Close())
+}
 
 // Blob returns a script or environment that a live job names, or nil if none does.
 func (s *Store) Blob(digest model.Digest) ([]byte, error) { return get(s.db, blobKey(digest)) }

@@ -95,13 +95,34 @@ func TestTheLogGoesOnInANewEpoch(t *testing.T) {
 	expectAfterPowerLoss(t, disk, 1, 2)
 }
 
+func TestAStoreOfFormat1IsReadAndMarkedAsNewer(t *testing.T) {
+	first, disk := newStore(t)
+	write(first, 1, 2)
+	must(0, first.db.Set(formatKey, numbers(1), pebble.Sync))
+	disk = disk.CrashClone(vfs.CrashCloneCfg{})
+	second, _, err := open(t, disk)
+	write(must(second, err), 3)
+	if format := must(readNumbers(second.db, formatKey, 1))[0]; format != Format {
+		t.Errorf("it has format %d, which the version before would take for its own", format)
+	}
+	expectAfterPowerLoss(t, disk, 1, 2, 3)
+}
+
 func TestADamagedOrForeignStoreIsRefused(t *testing.T) {
 	for want, damage := range map[string]func(*pebble.DB) error{
-		"round 3 does not follow round 1": func(db *pebble.DB) error { return db.Delete(key(logPrefix, 2), pebble.Sync) },
-		"entry 3 is unreadable":           func(db *pebble.DB) error { return db.Set(key(logPrefix, 3), []byte{0xff}, pebble.Sync) },
-		"it has 0 of its 1 parts":         func(db *pebble.DB) error { return db.Delete(key(checkpointPrefix, 1, 0), pebble.Sync) },
-		"it has format 2":                 func(db *pebble.DB) error { return db.Set(formatKey, numbers(Format+1), pebble.Sync) },
-		"no format version":               func(db *pebble.DB) error { return db.Delete(formatKey, pebble.Sync) },
+		"round 3 does not follow round 1": func(db *pebble.DB) error {
+			return db.Delete(key(logPrefix, 2), pebble.Sync)
+		},
+		"entry 3 is unreadable": func(db *pebble.DB) error {
+			return db.Set(key(logPrefix, 3), []byte{0xff}, pebble.Sync)
+		},
+		"it has 0 of its 1 parts": func(db *pebble.DB) error {
+			return db.Delete(key(checkpointPrefix, 1, 0), pebble.Sync)
+		},
+		"it has format 3": func(db *pebble.DB) error {
+			return db.Set(formatKey, numbers(Format+1), pebble.Sync)
+		},
+		"no format version": func(db *pebble.DB) error { return db.Delete(formatKey, pebble.Sync) },
 	} {
 		s, disk := newStore(t)
 		write(s, 1)
@@ -110,7 +131,8 @@ func TestADamagedOrForeignStoreIsRefused(t *testing.T) {
 		must(0, checkpoint.Commit())
 		write(s, 2, 3)
 		must(0, damage(s.db))
-		if _, _, err := open(t, disk.CrashClone(vfs.CrashCloneCfg{})); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := open(t, disk.CrashClone(vfs.CrashCloneCfg{})); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -119,7 +141,8 @@ func TestADamagedOrForeignStoreIsRefused(t *testing.T) {
 func history(s *Store, job model.JobID, first, last model.Index) (found model.IndexSet) {
 	must(0, s.History(job, first, last, func(outcomes []model.Outcome) error {
 		for _, o := range outcomes {
-			if found.Merge(o.Unstarted); o.Unstarted.Empty() {
+			found.Merge(o.Unstarted)
+			if o.Unstarted.Empty() {
 				found.Add(o.Run.ID.Index)
 			}
 		}
@@ -129,21 +152,29 @@ func history(s *Store, job model.JobID, first, last model.Index) (found model.In
 }
 
 func finishedSince(s *Store, since time.Duration, user model.UserName) (ids []model.JobID) {
-	must(0, s.FinishedSince(model.Time(since), user, func(id model.JobID, _ string) { ids = append(ids, id) }))
+	must(0, s.FinishedSince(model.Time(since), user, func(id model.JobID, _ string, _ model.Time) {
+		ids = append(ids, id)
+	}))
 	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 func finish(s *Store, at time.Duration, outcomes ...model.Outcome) {
-	must(0, s.Append(model.Round{Records: []model.Record{{At: model.Time(at), Event: model.JobIDsUsed{}}}, Outcomes: outcomes})())
+	must(0, s.Append(model.Round{
+		Records: []model.Record{{At: model.Time(at), Event: model.JobIDsUsed{}}}, Outcomes: outcomes,
+	})())
 }
 
 func TestHistoryIsFoundByElementAndByTime(t *testing.T) {
 	s, _ := newStore(t)
-	ana, bo, anabel := &model.Job{ID: 1, User: "ana"}, &model.Job{ID: 2, User: "bo"}, &model.Job{ID: 3, User: "anabel"}
+	ana := &model.Job{ID: 1, User: "ana"}
+	bo := &model.Job{ID: 2, User: "bo"}
+	anabel := &model.Job{ID: 3, User: "anabel"}
 	var killed model.IndexSet
 	killed.AddRange(2, 100_000, 1)
 	finish(s, time.Hour, model.Outcome{Job: ana, Unstarted: killed}, model.Outcome{Job: bo})
-	finish(s, 2*time.Hour, model.Outcome{Job: ana, Run: model.Run{ID: model.RunID{Job: 1, Index: 1}}}, model.Outcome{Job: anabel})
+	finish(s, 2*time.Hour, model.Outcome{
+		Job: ana, Run: model.Run{ID: model.RunID{Job: 1, Index: 1}},
+	}, model.Outcome{Job: anabel})
 
 	if all := history(s, 1, 0, 1<<31); all.Len() != 100_000 {
 		t.Errorf("found %d of 100000 elements", all.Len())
@@ -155,7 +186,10 @@ func TestHistoryIsFoundByElementAndByTime(t *testing.T) {
 		since time.Duration
 		user  model.UserName
 		want  []model.JobID
-	}{{0, "", []model.JobID{1, 2, 3}}, {0, "ana", []model.JobID{1}}, {0, "bo", []model.JobID{2}}, {90 * time.Minute, "", []model.JobID{1, 3}}, {3 * time.Hour, "", nil}} {
+	}{
+		{0, "", []model.JobID{1, 2, 3}}, {0, "ana", []model.JobID{1}}, {0, "bo", []model.JobID{2}},
+		{90 * time.Minute, "", []model.JobID{1, 3}}, {3 * time.Hour, "", nil},
+	} {
 		if got := finishedSince(s, c.since, c.user); !slices.Equal(got, c.want) {
 			t.Errorf("since %v for %q: %v, want %v", c.since, c.user, got, c.want)
 		}

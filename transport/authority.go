@@ -34,7 +34,9 @@ func NewAuthority() (*Authority, error) {
 		return nil, err
 	}
 	template := certificateTemplate("Scoria cluster authority")
-	template.IsCA, template.BasicConstraintsValid, template.KeyUsage = true, true, x509.KeyUsageCertSign
+	template.IsCA = true
+	template.BasicConstraintsValid = true
+	template.KeyUsage = x509.KeyUsageCertSign
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
 	if err != nil {
 		return nil, err
@@ -73,7 +75,8 @@ func (a *Authority) UnmarshalText(text []byte) error {
 	if !ok {
 		return errors.New("the key is not Ed25519")
 	}
-	a.certificate, a.key = pair.Leaf, key
+	a.certificate = pair.Leaf
+	a.key = key
 	return nil
 }
 
@@ -85,7 +88,8 @@ func (a *Authority) Issue(identity Identity) Token {
 // ownSerial is that of an agent in a master's own process.
 const ownSerial model.Serial = "own"
 
-// IssueOwn returns a token that every Server admits, for an agent in the process of a master. It cannot be revoked, so it must never be written down.
+// IssueOwn returns a token that every Server admits, for an agent in the process of a master. It cannot be revoked, so
+// it must never be written down.
 func (a *Authority) IssueOwn(host model.HostName, onlyUser model.UserName) Token {
 	return a.Issue(Identity{Host: host, OnlyUser: onlyUser, Serial: ownSerial})
 }
@@ -103,7 +107,8 @@ func (a *Authority) newCertificate() (tls.Certificate, error) {
 		return tls.Certificate{}, err
 	}
 	template := certificateTemplate(masterName)
-	template.DNSNames, template.ExtKeyUsage = []string{masterName}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
+	template.DNSNames = []string{masterName}
+	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
 	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, public, a.key)
 	return tls.Certificate{Certificate: [][]byte{der, a.certificate.Raw}, PrivateKey: key}, err
 }
@@ -113,13 +118,16 @@ func (a *Authority) serverTLS() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13}, err
 }
 
-// PeerTLS is for either end of a connection between masters. Each must show a certificate of this authority's, which no host has.
+// PeerTLS is for either end of a connection between masters. Each must show a certificate of this
+// authority's, which no host has.
 func (a *Authority) PeerTLS() (*tls.Config, error) {
 	config, err := a.serverTLS()
 	roots := x509.NewCertPool()
 	roots.AddCert(a.certificate)
-	config.RootCAs, config.ServerName = roots, masterName
-	config.ClientCAs, config.ClientAuth = roots, tls.RequireAndVerifyClientCert
+	config.RootCAs = roots
+	config.ServerName = masterName
+	config.ClientCAs = roots
+	config.ClientAuth = tls.RequireAndVerifyClientCert
 	return config, err
 }
 

@@ -31,11 +31,11 @@ const (
 
 // broker is the embedded NATS server and the master's own connection to it.
 type broker struct {
-	server *server.Server
-	conn   *nats.Conn
+	nats *server.Server
+	conn *nats.Conn
 }
 
-func startBroker(address string, guard gatekeeper, log *slog.Logger) (*broker, error) {
+func startBroker(address string, guard authenticator, log *slog.Logger) (*broker, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func startBroker(address string, guard gatekeeper, log *slog.Logger) (*broker, e
 	logger := brokerLogger{log: log, fatal: make(chan error, 1)}
 	ns.SetLogger(logger, false, false)
 	ns.Start() // returns once it listens, or has failed to
-	b := &broker{server: ns}
+	b := &broker{nats: ns}
 	select {
 	case err = <-logger.fatal:
 	default:
@@ -99,30 +99,33 @@ func (b *broker) sender(to Identity) func([]byte) {
 	return func(data []byte) { _ = b.conn.PublishRequest(subject, ifGone, data) }
 }
 
-func (b *broker) address() string {
-	addr := b.server.Addr().(*net.TCPAddr)
+// Address returns the address that the port listens on.
+func (b *broker) Address() string {
+	addr := b.nats.Addr().(*net.TCPAddr)
 	return net.JoinHostPort(addr.IP.String(), strconv.Itoa(addr.Port))
 }
 
-func (b *broker) close() {
+// Close closes the port. Close its Server first.
+func (b *broker) Close() {
 	_ = b.conn.FlushTimeout(time.Second) // last words to agents, who can do without
 	b.conn.Close()
-	b.server.Shutdown()
-	b.server.WaitForShutdown()
+	b.nats.Shutdown()
+	b.nats.WaitForShutdown()
 }
 
 // masterUser cannot be a claim: base64 has no such character.
 const masterUser = "$master"
 
-// gatekeeper admits the holders of tokens, each to its own subjects.
-type gatekeeper struct {
+// authenticator admits the holders of tokens, each to its own subjects.
+type authenticator struct {
 	authority      *Authority
 	admits         func(model.Serial) bool
 	masterPassword string
 }
 
-func (g gatekeeper) Check(client server.ClientAuthentication) bool {
-	name, password := client.GetOpts().Username, []byte(client.GetOpts().Password)
+func (g authenticator) Check(client server.ClientAuthentication) bool {
+	name := client.GetOpts().Username
+	password := []byte(client.GetOpts().Password)
 	if client.Kind() != server.CLIENT {
 		return false
 	}
@@ -134,8 +137,10 @@ func (g gatekeeper) Check(client server.ClientAuthentication) bool {
 		return false
 	}
 	client.RegisterUser(&server.User{Username: name, Permissions: &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: []string{upPrefix + id.claim()}},
-		Subscribe: &server.SubjectPermission{Allow: []string{downPrefix + id.claim(), noticePrefix + id.claim(), noticeSubject}},
+		Publish: &server.SubjectPermission{Allow: []string{upPrefix + id.claim()}},
+		Subscribe: &server.SubjectPermission{
+			Allow: []string{downPrefix + id.claim(), noticePrefix + id.claim(), noticeSubject},
+		},
 	}})
 	return true
 }

@@ -22,7 +22,8 @@ var errNotAdmitted = fmt.Errorf("%w: the master does not accept this token, whic
 // clientCarrier takes an agent's packets to the master.
 type clientCarrier interface {
 	send([]byte)
-	// await returns why nothing can be sent, once that is not about to change. Unanswered says that what was sent was in vain.
+	// await returns why nothing can be sent, once that is not about to change. Unanswered says
+	// that what was sent was in vain.
 	await(ctx context.Context, unanswered bool) error
 	close()
 }
@@ -40,7 +41,9 @@ type Client struct {
 }
 
 func newClient(identity Identity) *Client {
-	return &Client{identity: identity, streams: map[stream.ID]*stream.Conn{}, opening: map[stream.ID]chan stream.Packet{}}
+	return &Client{
+		identity: identity, streams: map[stream.ID]*stream.Conn{}, opening: map[stream.ID]chan stream.Packet{},
+	}
 }
 
 // Identity returns who the master takes the client for.
@@ -67,12 +70,13 @@ func (c *Client) OpenSession(ctx context.Context) (*MasterSession, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newMasterSession(conn, epoch), nil
+	return &MasterSession{conn: conn, epoch: epoch, cache: map[model.Digest][]byte{}}, nil
 }
 
 func (c *Client) open(ctx context.Context, wanted service) (*stream.Conn, model.Epoch, error) {
 	const resendEvery = time.Second
-	nonce, answers := newStreamID(), make(chan stream.Packet, 1)
+	nonce := newStreamID()
+	answers := make(chan stream.Packet, 1)
 	c.mu.Lock()
 	c.opening[nonce] = answers
 	c.mu.Unlock()
@@ -82,7 +86,11 @@ func (c *Client) open(ctx context.Context, wanted service) (*stream.Conn, model.
 		delete(c.opening, nonce)
 	}()
 
-	request := stream.Packet{Kind: stream.Open, Stream: nonce, Data: greeting{protocol: Protocol, service: wanted, release: model.Release}.marshal()}
+	request := stream.Packet{
+		Kind: stream.Open, Stream: nonce, Data: greeting{
+			protocol: Protocol, service: wanted, release: model.Release,
+		}.marshal(),
+	}
 	for try := range stream.Timeout / resendEvery {
 		if err := c.carrier.await(ctx, try > 0); err != nil {
 			return nil, 0, err
@@ -137,7 +145,8 @@ func (c *Client) receive(data []byte) {
 		return
 	}
 	c.mu.Lock()
-	conn, answers := c.streams[packet.Stream], c.opening[packet.Stream]
+	conn := c.streams[packet.Stream]
+	answers := c.opening[packet.Stream]
 	c.mu.Unlock()
 	if conn != nil {
 		conn.Receive(packet)

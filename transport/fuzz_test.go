@@ -29,7 +29,8 @@ func FuzzWhatPeersSend(f *testing.F) {
 			t.Error("a message is not what was sent")
 		}
 
-		now, read := time.Unix(0, 0), 0
+		now := time.Unix(0, 0)
+		read := 0
 		window := stream.NewWindow(now)
 		window.Write([]byte("hello"))
 		window.CloseWrite()

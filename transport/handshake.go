@@ -49,8 +49,10 @@ func parseGreeting(b []byte, peer string) (greeting, error) {
 	}
 	g.release, _, _ = strings.Cut(string(b[greetingSize:]), "\x00")
 	if g.protocol < oldestProtocol || g.protocol > Protocol+1 {
-		return g, fmt.Errorf("%s is Scoria %.40q (protocol %d), which Scoria %q (protocol %d) cannot speak to; upgrade one release at a time",
-			peer, g.release, g.protocol, model.Release, Protocol)
+		return g,
+			fmt.Errorf("%s is Scoria %.40q (protocol %d), which Scoria %q (protocol %d) cannot speak to; upgrade "+
+				"one release at a time",
+				peer, g.release, g.protocol, model.Release, Protocol)
 	}
 	return g, nil
 }

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,7 +18,7 @@ import (
 
 // Port is where agents connect to a master. While the master does not lead, it tells them only where the others are.
 type Port struct {
-	broker *broker
+	*broker
 	server atomic.Pointer[Server]
 
 	mu     sync.Mutex // keeps notices in order
@@ -27,29 +28,27 @@ type Port struct {
 // Listen opens a port for the holders of the authority's tokens.
 func Listen(address string, authority *Authority, log *slog.Logger) (p *Port, err error) {
 	p = new(Port)
-	if p.broker, err = startBroker(address, gatekeeper{authority: authority, admits: p.admits, masterPassword: rand.Text()}, log); err != nil {
+	if p.broker, err = startBroker(address, authenticator{
+		authority: authority, admits: p.admits, masterPassword: rand.Text(),
+	}, log); err != nil {
 		return nil, fmt.Errorf("listening for agents on %s: %w", address, err)
 	}
 	// A message's reply subject is never used: NATS does not check it.
-	conn := p.broker.conn
-	_, upErr := conn.Subscribe(upPrefix+"*", func(m *nats.Msg) { p.receive(strings.TrimPrefix(m.Subject, upPrefix), m.Data) })
-	_, goneErr := conn.Subscribe(gonePrefix+"*", func(m *nats.Msg) {
+
+	_, upErr := p.conn.Subscribe(upPrefix+"*", func(m *nats.Msg) {
+		p.receive(strings.TrimPrefix(m.Subject, upPrefix), m.Data)
+	})
+	_, goneErr := p.conn.Subscribe(gonePrefix+"*", func(m *nats.Msg) {
 		if s := p.server.Load(); s != nil {
 			s.hangUp(strings.TrimPrefix(m.Subject, gonePrefix))
 		}
 	})
-	if err := errors.Join(upErr, goneErr, conn.Flush()); err != nil {
+	if err := errors.Join(upErr, goneErr, p.conn.Flush()); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
-
-// Address returns the address that the port listens on.
-func (p *Port) Address() string { return p.broker.address() }
-
-// Close closes the port. Close its Server first.
-func (p *Port) Close() { p.broker.close() }
 
 // Lead tells agents that this master leads, until the server is closed.
 func (p *Port) Lead(epoch model.Epoch, admitted []model.Credential) *Server {
@@ -62,15 +61,19 @@ func (p *Port) Lead(epoch model.Epoch, admitted []model.Credential) *Server {
 
 // SetMasters tells agents the addresses of all masters, of which own is this one's.
 func (p *Port) SetMasters(own string, all []string) {
-	p.announce(func(n *notice) { n.From, n.Masters = own, all })
+	p.announce(func(n *notice) {
+		n.From = own
+		n.Masters = all
+	})
 }
 
 func (p *Port) announce(change func(*notice)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.notice
-	if change(&p.notice); before.Epoch != p.notice.Epoch || !slices.Equal(before.Masters, p.notice.Masters) {
-		_ = p.broker.conn.Publish(noticeSubject, p.notice.marshal()) // an agent that misses it will ask
+	change(&p.notice)
+	if before.Epoch != p.notice.Epoch || !slices.Equal(before.Masters, p.notice.Masters) {
+		_ = p.conn.Publish(noticeSubject, p.notice.marshal()) // an agent that misses it will ask
 	}
 }
 
@@ -90,15 +93,29 @@ func (p *Port) receive(claim string, data []byte) {
 	defer p.mu.Unlock()
 	answer := p.notice
 	answer.Refused = !p.admits(identity.Serial)
-	_ = p.broker.conn.Publish(noticePrefix+claim, answer.marshal()) // or it asks again
+	_ = p.conn.Publish(noticePrefix+claim, answer.marshal()) // or it asks again
 }
 
 // leadingPort is a Server's carrier.
 type leadingPort struct{ *Port }
 
-func (p leadingPort) sender(to Identity) func([]byte) { return p.broker.sender(to) }
-
 func (p leadingPort) close() {
 	p.server.Store(nil)
 	p.announce(func(n *notice) { n.Epoch = 0 })
+}
+
+// notice is what a master says of itself: to an agent that asks, by an empty message, and to all when it changes.
+type notice struct {
+	// Epoch is zero unless it leads.
+	Epoch model.Epoch `json:"epoch,omitempty"`
+	// Masters has the addresses of all, if there may be several, and From is the sender's among them.
+	Masters []string `json:"masters,omitempty"`
+	From    string   `json:"from,omitempty"`
+	// Refused tells one that has asked that the leader does not take its token.
+	Refused bool `json:"refused,omitempty"`
+}
+
+func (n notice) marshal() []byte {
+	data, _ := json.Marshal(n) // it is plain data
+	return data
 }

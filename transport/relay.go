@@ -13,6 +13,9 @@ type Relay struct {
 	From Identity
 }
 
+// Abort ends the stream at once, and drops what it has yet to deliver.
+func (r *Relay) Abort(reason string) { r.Conn.(*stream.Conn).Abort(reason) }
+
 // Relays returns a listener for the streams that agents open with Client.Dial.
 // Its connections are of type *Relay.
 func (s *Server) Relays() net.Listener {

@@ -59,7 +59,8 @@ type serverStream struct {
 
 func newServer(epoch model.Epoch, admitted []model.Credential) *Server {
 	s := &Server{
-		epoch: epoch, admitted: map[model.Serial]bool{ownSerial: true}, peers: map[string]*peer{}, done: make(chan struct{}),
+		epoch: epoch, admitted: map[model.Serial]bool{ownSerial: true}, peers: map[string]*peer{},
+		done:     make(chan struct{}),
 		sessions: make(chan *HostSession, acceptBacklog), relays: make(chan net.Conn, acceptBacklog),
 	}
 	for _, credential := range admitted {
@@ -188,7 +189,9 @@ func (s *Server) open(p *peer, packet stream.Packet) error {
 func (s *Server) hand(p *peer, st *serverStream) {
 	var handed bool
 	if st.service == sessionService {
-		handed = offer(s.sessions, newHostSession(st.conn, p.identity, st.opened, s.epoch))
+		handed = offer(s.sessions, &HostSession{
+			From: p.identity, Opened: st.opened, conn: st.conn, epoch: s.epoch, cached: map[model.Digest]bool{},
+		})
 	} else {
 		handed = offer[net.Conn](s.relays, &Relay{Conn: st.conn, From: p.identity})
 	}

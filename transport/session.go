@@ -23,7 +23,8 @@ const (
 
 // ErrNameInUse, as the reason for closing a HostSession, comes out of the
 // MasterSession as itself.
-var ErrNameInUse = errors.New("another agent is connected under this host's name; stop it, or give this one a token of its own")
+var ErrNameInUse = errors.New(
+	"another agent is connected under this host's name; stop it, or give this one a token of its own")
 
 // HostSession is the master's end of a session. One goroutine may Receive while
 // another Sends.
@@ -36,10 +37,6 @@ type HostSession struct {
 	// What the agent has in its cache of blobs.
 	cached      map[model.Digest]bool
 	cachedBytes int
-}
-
-func newHostSession(conn *stream.Conn, from Identity, opened uint64, epoch model.Epoch) *HostSession {
-	return &HostSession{From: from, Opened: opened, conn: conn, epoch: epoch, cached: map[model.Digest]bool{}}
 }
 
 // Receive returns the agent's next update.
@@ -56,7 +53,8 @@ func (s *HostSession) Receive() (model.Update, error) {
 func (s *HostSession) Send(d model.Dispatch, load func(model.Digest) ([]byte, error)) error {
 	for orders := d.Orders; ; d.Settings = nil {
 		m := wire.Dispatch{Epoch: s.epoch, Recorded: d.Recorded, Settings: d.Settings}
-		if m.ForgetBlobs = s.cachedBytes > blobCache; m.ForgetBlobs {
+		m.ForgetBlobs = s.cachedBytes > blobCache
+		if m.ForgetBlobs {
 			clear(s.cached)
 			s.cachedBytes = 0
 		}
@@ -107,10 +105,6 @@ type MasterSession struct {
 	cache map[model.Digest][]byte
 }
 
-func newMasterSession(conn *stream.Conn, epoch model.Epoch) *MasterSession {
-	return &MasterSession{conn: conn, epoch: epoch, cache: map[model.Digest][]byte{}}
-}
-
 // Send sends an update.
 func (s *MasterSession) Send(u model.Update) error { return writeMessage(s.conn, wire.AppendUpdate, u) }
 
@@ -141,7 +135,8 @@ func (s *MasterSession) Receive() (model.Dispatch, error) {
 			if digest == (model.Digest{}) {
 				continue
 			}
-			if d.Blobs[digest] = s.cache[digest]; d.Blobs[digest] == nil {
+			d.Blobs[digest] = s.cache[digest]
+			if d.Blobs[digest] == nil {
 				return model.Dispatch{}, fmt.Errorf("run %v came without its script or environment", order.Run)
 			}
 		}

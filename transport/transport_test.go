@@ -42,7 +42,7 @@ func at(server *Server) Masters {
 	return Masters{Addresses: []string{server.carrier.(leadingPort).Address()}}
 }
 
-func connOf(c *Client) *nats.Conn { return c.carrier.(*uplinks).leader.Load().conn }
+func connOf(c *Client) *nats.Conn { return c.carrier.(*uplinks).leader.Load().nats }
 
 func connect(t *testing.T, server *Server, token Token) *Client {
 	client := must(Connect(t.Context(), at(server), must(ParseToken("\ufeff"+token.Text()+"\r\n")), quiet))
@@ -85,14 +85,17 @@ func TestASessionSendsEachBlobOnceWhileItFitsTheCache(t *testing.T) {
 		t.Fatalf("got %+v", got)
 	}
 
-	env, blobs := model.NewBlob([]byte("A=1\x00")), map[model.Digest][]byte{}
+	env := model.NewBlob([]byte("A=1\x00"))
+	blobs := map[model.Digest][]byte{}
 	var orders []model.Order
 	for i := range 5 {
 		script := model.NewBlob(bytes.Repeat([]byte{byte(i)}, 3<<20))
 		blobs[script.Digest], blobs[env.Digest] = script.Data, env.Data
 		job := &model.Job{ID: model.JobID(1 + i), Script: script.Digest, Env: env.Digest}
 		for range 200 {
-			orders = append(orders, model.Order{Kind: model.OrderStart, Run: model.RunID{Job: job.ID, Index: model.Index(len(orders))}, Job: job})
+			orders = append(orders, model.Order{
+				Kind: model.OrderStart, Run: model.RunID{Job: job.ID, Index: model.Index(len(orders))}, Job: job,
+			})
 		}
 	}
 	loads := make(chan int)
@@ -107,7 +110,8 @@ func TestASessionSendsEachBlobOnceWhileItFitsTheCache(t *testing.T) {
 	for next := 0; next < len(orders); {
 		d := must(agent.Receive())
 		for _, got := range d.Orders {
-			if want := orders[next]; got.Run != want.Run || len(d.Blobs[want.Job.Script]) != 3<<20 || d.Blobs[env.Digest] == nil {
+			if want := orders[next]; got.Run != want.Run || len(d.Blobs[want.Job.Script]) != 3<<20 ||
+				d.Blobs[env.Digest] == nil {
 				t.Fatalf("order %d came as %v, or without its blobs", next, got.Run)
 			}
 			next++
@@ -128,7 +132,8 @@ func TestOnlyThisClustersTokensAreAdmitted(t *testing.T) {
 		"may have been revoked":          authority.Issue(Identity{Host: "h", Serial: "not admitted"}),
 		"not of the cluster that issued": must(NewAuthority()).Issue(Identity{Host: "h"}),
 	} {
-		if _, err := Connect(t.Context(), at(server), token, quiet); !errors.Is(err, ErrRejected) || !strings.Contains(err.Error(), want) {
+		if _, err := Connect(t.Context(), at(server), token, quiet); !errors.Is(err, ErrRejected) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -153,8 +158,12 @@ func TestAnAgentRefusesAnOlderMasterAndAnUnknownProtocol(t *testing.T) {
 	server, authority := listen(t)
 	client := connect(t, server, authority.Issue(Identity{Host: "h"}))
 	must(client.OpenSession(t.Context()))
-	for want, g := range map[string]greeting{"epoch 6": {protocol: Protocol, epoch: 6}, `Scoria "9.1.0" (protocol 9)`: {protocol: 9, epoch: 7, release: "9.1.0"}} {
-		if _, _, err := client.adopt(stream.Packet{Kind: stream.Accept, Data: g.marshal()}); err == nil || !strings.Contains(err.Error(), want) {
+	for want, g := range map[string]greeting{
+		"epoch 6":                     {protocol: Protocol, epoch: 6},
+		`Scoria "9.1.0" (protocol 9)`: {protocol: 9, epoch: 7, release: "9.1.0"},
+	} {
+		if _, _, err := client.adopt(stream.Packet{Kind: stream.Accept, Data: g.marshal()}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want it to name %s", err, want)
 		}
 	}
@@ -201,7 +210,7 @@ func TestAKilledAgentIsNoticedAtTheNextPacket(t *testing.T) {
 	client := connect(t, server, authority.Issue(Identity{Host: "h"}))
 	must(must(client.Dial(t.Context())).Write([]byte("x")))
 	relay := must(server.Relays().Accept())
-	connOf(client).Close() // without last words
+	client.carrier.(*uplinks).cancel() // without last words
 	if _, err := io.ReadAll(relay); err == nil || err.Error() != "its connection has closed" {
 		t.Errorf("reading gave %v", err)
 	}

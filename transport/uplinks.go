@@ -12,8 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -30,13 +29,19 @@ type Masters struct {
 const electionTime = 5 * time.Second
 
 // uplinks carries a client's packets to whichever master leads at the highest epoch.
+//
+// Nothing that may wait for a master or a disk is done under its lock, or a silent master would hide the others.
 type uplinks struct {
 	client  *Client
 	token   Token
-	subject string
 	masters Masters
 	log     *slog.Logger
-	leader  atomic.Pointer[uplink]
+	leader  atomic.Pointer[connection]
+	// learned has what Masters.Learned is yet to be told.
+	learned *mailbox.Box[[]string]
+	// ctx ends with close.
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	mu    sync.Mutex
 	links []*uplink
@@ -44,13 +49,19 @@ type uplinks struct {
 	// refusal is why the last master that claimed to lead was not followed.
 	refusal error
 	changed chan struct{}
-	closed  bool
 }
 
 // Connect returns once the master that leads has taken the token.
 func Connect(ctx context.Context, masters Masters, token Token, log *slog.Logger) (*Client, error) {
 	c := newClient(token.identity)
-	u := &uplinks{client: c, token: token, subject: upPrefix + token.identity.claim(), masters: masters, log: log, changed: make(chan struct{})}
+	u := &uplinks{
+		client: c, token: token, masters: masters, log: log,
+		changed: make(chan struct{}), learned: mailbox.New[[]string](),
+	}
+	u.ctx, u.cancel = context.WithCancel(context.Background())
+	if masters.Learned != nil {
+		go u.tellLearned()
+	}
 	c.carrier = u
 	u.mu.Lock()
 	for i, address := range slices.Concat(masters.Addresses, masters.Remembered) {
@@ -65,10 +76,13 @@ func Connect(ctx context.Context, masters Masters, token Token, log *slog.Logger
 }
 
 func (u *uplinks) add(address string, given bool) {
-	if !u.closed && !slices.ContainsFunc(u.links, func(l *uplink) bool { return l.address == address || l.alias == address }) {
-		l := &uplink{address: address, given: given, dropped: make(chan struct{})}
+	if u.ctx.Err() == nil && !slices.ContainsFunc(u.links, func(l *uplink) bool {
+		return l.address == address || l.alias == address
+	}) {
+		ctx, drop := context.WithCancel(u.ctx)
+		l := &uplink{address: address, given: given, drop: drop}
 		u.links = append(u.links, l)
-		go u.dial(l)
+		go u.keepConnected(ctx, l)
 	}
 }
 
@@ -89,38 +103,39 @@ func (u *uplinks) unlock() {
 	u.mu.Unlock()
 }
 
-// settle takes the outcome of a try at connecting, and reports whether it was the last.
-func (u *uplinks) settle(l *uplink, conn *nats.Conn, err error) bool {
+func (u *uplinks) gain(l *uplink, conn *connection) {
 	u.mu.Lock()
 	defer u.unlock()
-	if l.failure = err; err != nil {
-		return false
-	}
-	if l.conn = conn; slices.Contains(u.links, l) {
-		u.ask(conn)
-	} else {
-		conn.Close()
-	}
-	return true
+	l.conn = conn
+	l.failure = nil
+	l.hasConnected = true
+	conn.ask()
 }
 
-func (u *uplinks) lose(l *uplink) {
+// lose takes the end of a connection, or the failure of a try at one.
+func (u *uplinks) lose(l *uplink, cause error) {
 	u.mu.Lock()
 	defer u.unlock()
-	if u.leader.CompareAndSwap(l, nil) {
+	if u.leads(l) {
+		u.leader.Store(nil)
 		u.client.abortAll("the connection to the master was lost")
 	}
+	l.conn = nil
+	l.failure = cause
 }
+
+func (u *uplinks) leads(l *uplink) bool { return l.conn != nil && l.conn == u.leader.Load() }
 
 func (u *uplinks) heed(l *uplink, n notice) {
 	u.mu.Lock()
 	defer u.unlock()
-	if l.conn == nil || !slices.Contains(u.links, l) {
-		return // settle is about to ask, or the link has been dropped
+	if !slices.Contains(u.links, l) {
+		return // it has been dropped
 	}
-	switch l.alias = n.From; {
+	l.alias = n.From
+	switch {
 	case n.Epoch == 0:
-		if u.leader.CompareAndSwap(l, nil) {
+		if u.leader.CompareAndSwap(l.conn, nil) {
 			u.client.abortAll("the master has stopped leading")
 		}
 	case n.Epoch < u.epoch:
@@ -129,8 +144,9 @@ func (u *uplinks) heed(l *uplink, n notice) {
 	case n.Refused:
 		u.refusal = errNotAdmitted
 	case n.Epoch > u.epoch || u.leader.Load() == nil:
-		u.epoch, u.refusal = n.Epoch, nil
-		u.leader.Store(l)
+		u.epoch = n.Epoch
+		u.refusal = nil
+		u.leader.Store(l.conn)
 		u.client.abortAll("another master has taken over")
 	}
 	u.learn(l, n)
@@ -138,32 +154,44 @@ func (u *uplinks) heed(l *uplink, n notice) {
 
 // learn adds any master that it hears of, but forgets one only on the leader's word.
 func (u *uplinks) learn(from *uplink, n notice) {
-	leader := u.leader.Load()
 	// Of two connections to one master, each would get every packet.
 	u.dropIf(func(l *uplink) bool {
-		return l != from && l != leader && n.From != "" && cmp.Or(l.alias, l.address) == n.From
+		return l != from && !u.leads(l) && n.From != "" && cmp.Or(l.alias, l.address) == n.From
 	})
-	if leader == nil || leader == from {
+	if u.leader.Load() == nil || u.leads(from) {
 		for _, address := range n.Masters {
 			u.add(address, false)
 		}
 	}
-	if leader != from {
+	if !u.leads(from) {
 		return
 	}
 	u.dropIf(func(l *uplink) bool {
-		return l != leader && !l.given && !slices.Contains(n.Masters, cmp.Or(l.alias, l.address))
+		return l != from && !l.given && !slices.Contains(n.Masters, cmp.Or(l.alias, l.address))
 	})
 	if !slices.Equal(n.Masters, u.masters.Remembered) && u.masters.Learned != nil {
 		u.masters.Remembered = n.Masters
-		u.masters.Learned(n.Masters)
+		u.learned.Put(n.Masters)
+	}
+}
+
+func (u *uplinks) tellLearned() {
+	for {
+		select {
+		case <-u.learned.Ready():
+			if lists := u.learned.Take(); len(lists) > 0 {
+				u.masters.Learned(lists[len(lists)-1])
+			}
+		case <-u.ctx.Done():
+			return
+		}
 	}
 }
 
 // send drops what cannot be sent now: streams send it again.
 func (u *uplinks) send(data []byte) {
-	if l := u.leader.Load(); l != nil {
-		_ = l.conn.Publish(u.subject, data)
+	if leader := u.leader.Load(); leader != nil {
+		leader.send(data)
 	}
 }
 
@@ -171,8 +199,8 @@ func (u *uplinks) await(ctx context.Context, unanswered bool) error {
 	if u.leader.Load() != nil && !unanswered {
 		return nil
 	}
-	start, again := time.Now(), time.NewTicker(time.Second)
-	defer again.Stop()
+	start := time.Now()
+	again := time.Tick(time.Second)
 	for ask := true; ; {
 		changed, err := u.look(ask, time.Since(start))
 		if changed == nil {
@@ -181,7 +209,7 @@ func (u *uplinks) await(ctx context.Context, unanswered bool) error {
 		select {
 		case <-changed:
 			ask = false
-		case <-again.C:
+		case <-again:
 			ask = true
 		case <-ctx.Done():
 			return ctx.Err()
@@ -202,18 +230,20 @@ func (u *uplinks) look(ask bool, waited time.Duration) (changed <-chan struct{},
 			err = failure
 			fallthrough
 		case failure != nil:
-			failures, away = append(failures, failure), append(away, l.address)
+			failures = append(failures, failure)
+			away = append(away, l.address)
 			if errors.Is(failure, errOtherCluster) {
 				strangers++
 			}
 		case l.conn != nil:
-			if connected++; ask {
-				u.ask(l.conn)
+			connected++
+			if ask {
+				l.conn.ask()
 			}
 		}
 	}
 	switch {
-	case u.closed:
+	case u.ctx.Err() != nil:
 		return nil, errors.New("the agent is stopping")
 	case u.leader.Load() != nil:
 		return nil, nil
@@ -226,17 +256,19 @@ func (u *uplinks) look(ask bool, waited time.Duration) (changed <-chan struct{},
 	case err != nil || u.refusal != nil:
 		return nil, cmp.Or(err, u.refusal)
 	case len(away) > 0:
-		return nil, fmt.Errorf("no master leads, which takes a majority of them, and there is no connection to %s", strings.Join(away, " or "))
+		return nil, fmt.Errorf("no master leads, which takes a majority of them, and there is no connection to %s",
+			strings.Join(away, " or "))
 	}
-	return nil, errors.New(`no master leads: one is still starting, or too few of them answer each other; see "scoria members" on a master's host`)
+	return nil, errors.New(`no master leads: one is still starting, or too few of them answer each other; ` +
+		`see "scoria members" on a master's host`)
 }
 
 func (u *uplinks) close() {
-	if l := u.leader.Swap(nil); l != nil {
-		_ = l.conn.FlushTimeout(time.Second) // without these last words the master waits for a timeout
+	if leader := u.leader.Swap(nil); leader != nil {
+		leader.flush(time.Second) // without these last words the master waits for a timeout
 	}
 	u.mu.Lock()
 	defer u.unlock()
-	u.closed = true
-	u.dropIf(func(*uplink) bool { return true })
+	u.cancel()
+	u.links = nil
 }

@@ -29,7 +29,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.Hosts, o.Duration, o.Runs = cmp.Or(o.Hosts, 1000), cmp.Or(o.Duration, 3*time.Second), cmp.Or(o.Runs, 1)
+	o.Hosts = cmp.Or(o.Hosts, 1000)
+	o.Duration = cmp.Or(o.Duration, 3*time.Second)
+	o.Runs = cmp.Or(o.Runs, 1)
 	return o
 }
 
@@ -52,7 +54,9 @@ func repeat(runs int, measure func() (Rate, error)) (all Rate, err error) {
 		if err != nil {
 			return all, err
 		}
-		all.PerMessage, all.Jobs, all.Runs = rate.PerMessage, all.Jobs+rate.Jobs, append(all.Runs, rate.PerSecond)
+		all.PerMessage = rate.PerMessage
+		all.Jobs += rate.Jobs
+		all.Runs = append(all.Runs, rate.PerSecond)
 	}
 	all.PerSecond = spread.Median(all.Runs)
 	return all, nil
@@ -99,7 +103,8 @@ func Run(ctx context.Context, opts Options, perMessage []int) (result Result, er
 // Summary is for people.
 func (r Result) Summary() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Dispatch, end and acknowledgement over NATS with TLS and %d connections, synced in Pebble:\n", r.Hosts)
+	fmt.Fprintf(&text, "Dispatch, end and acknowledgement over NATS with TLS and %d connections, synced in Pebble:\n",
+		r.Hosts)
 	for _, rate := range r.Pipeline {
 		fmt.Fprintf(&text, "  %9s jobs/s at %d a message\n", rate.text(), rate.PerMessage)
 	}

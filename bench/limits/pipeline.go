@@ -24,8 +24,8 @@ import (
 
 const (
 	maxHosts, maxPerMessage = 10_000, 1000
-	// patience bounds a handshake, and the last answers. Only a failure takes it.
-	patience = time.Minute
+	// stepTimeout bounds a handshake, and the last answers. Only a failure takes it.
+	stepTimeout = time.Minute
 )
 
 func (o Options) check(perMessage int) error {
@@ -92,7 +92,8 @@ func makeAuthority(dir string) (*tls.Config, error) {
 func withServer(ctx context.Context, program, dir string, use func(address string) error) (logged int64, err error) {
 	cmd := exec.CommandContext(ctx, program, "bench", "limits", "serve", dir)
 	var stderr bytes.Buffer
-	cmd.Stderr, cmd.SysProcAttr = &stderr, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Stderr = &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -120,7 +121,8 @@ func withServer(ctx context.Context, program, dir string, use func(address strin
 func drive(ctx context.Context, opts Options, perMessage int, address string, config *tls.Config) (Rate, error) {
 	hosts := make([]host, opts.Hosts)
 	for i := range hosts {
-		conn, err := nats.Connect(address, nats.Secure(config), nats.NoReconnect(), nats.Timeout(patience), nats.SyncQueueLen(1))
+		conn, err := nats.Connect(address, nats.Secure(config), nats.NoReconnect(), nats.Timeout(stepTimeout),
+			nats.SyncQueueLen(1))
 		if err != nil {
 			return Rate{}, fmt.Errorf("connecting host %d of %d: %w", i+1, len(hosts), err)
 		}
@@ -132,7 +134,7 @@ func drive(ctx context.Context, opts Options, perMessage int, address string, co
 		hosts[i] = host{conn, upPrefix + strconv.Itoa(i), answers}
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, opts.Duration+patience)
+	ctx, cancel := context.WithTimeout(ctx, opts.Duration+stepTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	var jobs atomic.Int64
@@ -166,9 +168,11 @@ func (h host) work(ctx context.Context, perMessage int, until time.Time) (acknow
 		}
 		answer := message(received.Data)
 		if answer.count() != sent.jobs() || answer.jobs() != sent.count() {
-			return 0, fmt.Errorf("a host ended %d jobs and wanted %d; it had %d acknowledged and got %d", sent.jobs(), sent.count(), answer.count(), answer.jobs())
+			return 0, fmt.Errorf("a host ended %d jobs and wanted %d; it had %d acknowledged and got %d", sent.jobs(),
+				sent.count(), answer.count(), answer.jobs())
 		}
-		if acknowledged += answer.count(); answer.jobs() == 0 {
+		acknowledged += answer.count()
+		if answer.jobs() == 0 {
 			return acknowledged, nil
 		}
 		if time.Now().After(until) {

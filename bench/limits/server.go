@@ -29,7 +29,8 @@ const (
 func Serve(ctx context.Context, dir string, stdin io.Reader, stdout io.Writer) (err error) {
 	// These are the settings of a master's store.
 	db, err := pebble.Open(filepath.Join(dir, "log"), &pebble.Options{
-		FormatMajorVersion: pebble.FormatTableFormatV6, MemTableSize: 16 << 20, MemTableStopWritesThreshold: 4, L0StopWritesThreshold: 1000,
+		FormatMajorVersion: pebble.FormatTableFormatV6, MemTableSize: 16 << 20, MemTableStopWritesThreshold: 4,
+		L0StopWritesThreshold: 1000,
 	})
 	if err != nil {
 		return err
@@ -88,12 +89,13 @@ func startBroker(dir string) (*server.Server, error) {
 	}
 	broker, err := server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, NoLog: true, NoSystemAccount: true,
-		TLSConfig: config, TLSTimeout: patience.Seconds(), MaxPending: 1 << 30,
+		TLSConfig: config, TLSTimeout: stepTimeout.Seconds(), MaxPending: 1 << 30,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if broker.Start(); broker.Addr() == nil {
+	broker.Start()
+	if broker.Addr() == nil {
 		broker.Shutdown()
 		return nil, errors.New("cannot listen on loopback")
 	}
@@ -116,13 +118,17 @@ func commitRounds(ctx context.Context, db *pebble.DB, inbox chan *nats.Msg, sync
 		for len(answers) == 0 || len(inbox) > 0 && len(value) < roundBytes {
 			select {
 			case received := <-inbox:
-				in, mark := message(received.Data), len(value)
+				in := message(received.Data)
+				mark := len(value)
 				for range in.count() {
 					lastJob++
 					value = append(binary.BigEndian.AppendUint64(value, lastJob), make([]byte, recordBytes-8)...)
 				}
-				answers = append(answers, answer{downPrefix + strings.TrimPrefix(received.Subject, upPrefix), newMessage(in.jobs(), value[mark:])})
-				value, ends = append(value, in.records()...), ends+in.jobs()
+				answers = append(answers, answer{
+					downPrefix + strings.TrimPrefix(received.Subject, upPrefix), newMessage(in.jobs(), value[mark:]),
+				})
+				value = append(value, in.records()...)
+				ends += in.jobs()
 			case <-ctx.Done():
 				return nil
 			}
@@ -157,7 +163,8 @@ func countEnds(db *pebble.DB) (ends int, err error) {
 		round := message(rounds.Value())
 		ends, records = ends+round.count(), records+round.jobs()
 	}
-	if err = rounds.Close(); err == nil && records != 2*ends {
+	err = rounds.Close()
+	if err == nil && records != 2*ends {
 		err = fmt.Errorf("the log has %d orders and %d ends", records-ends, ends)
 	}
 	return ends, err

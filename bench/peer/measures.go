@@ -52,7 +52,8 @@ type cluster interface {
 // measure is one line of the comparison.
 type measure struct {
 	name, what, unit string
-	// size is in jobs or elements. slurmSize, if set, is what Slurm gets instead: it takes single jobs only one command at a time.
+	// size is in jobs or elements. slurmSize, if set, is what Slurm gets instead: it takes single
+	// jobs only one command at a time.
 	size, slurmSize int
 	// deep keeps jobs from starting, and tunes Slurm for filling a queue.
 	deep bool
@@ -64,14 +65,31 @@ type measure struct {
 }
 
 var measures = []measure{
-	{name: "jobs", what: "An array of /bin/true, from submission to the last end", unit: "jobs/s", size: 2000, xargs: true, take: (*trial).jobRate},
-	{name: "submit", what: "bsub or sbatch, one after another", unit: "calls/s", size: 500, deep: true, take: (*trial).submitRate},
-	{name: "wait", what: "bsub -K true or srun true, the median call", unit: "ms", size: 21, take: (*trial).waitTime},
-	{name: "memory", what: "Growth of resident memory for each pending single job after the first tenth", unit: "bytes", size: 1_000_000, slurmSize: 4000, deep: true, take: (*trial).memoryPerJob},
-	{name: "status", what: "bjobs ID or squeue -j ID beside a pending array, the median call", unit: "ms", size: 1_000_000, deep: true, take: (*trial).statusTime},
-	{name: "list", what: "bjobs or squeue -r of a pending array", unit: "ms", size: 1_000_000, deep: true, take: (*trial).listTime},
 	{
-		name: "restart", what: "From start to first answer, less that with one job, for each pending single job; Scoria has five times as many in history", unit: "µs",
+		name: "jobs", what: "An array of /bin/true, from submission to the last end", unit: "jobs/s", size: 2000,
+		xargs: true, take: (*trial).jobRate,
+	},
+	{
+		name: "submit", what: "bsub or sbatch, one after another", unit: "calls/s", size: 500, deep: true,
+		take: (*trial).submitRate,
+	},
+	{name: "wait", what: "bsub -K true or srun true, the median call", unit: "ms", size: 21, take: (*trial).waitTime},
+	{
+		name: "memory", what: "Growth of resident memory for each pending single job after the first tenth",
+		unit: "bytes", size: 1_000_000, slurmSize: 4000, deep: true, take: (*trial).memoryPerJob,
+	},
+	{
+		name: "status", what: "bjobs ID or squeue -j ID beside a pending array, the median call", unit: "ms",
+		size: 1_000_000, deep: true, take: (*trial).statusTime,
+	},
+	{
+		name: "list", what: "bjobs or squeue -r of a pending array", unit: "ms", size: 1_000_000, deep: true,
+		take: (*trial).listTime,
+	},
+	{
+		name: "restart",
+		what: "From start to first answer, less that with one job, for each pending single job; Scoria has five " +
+			"times as many in history", unit: "µs",
 		size: 1_000_000, slurmSize: 30_000, deep: true, prepare: (*trial).fillForRestart, take: (*trial).restartTime,
 	},
 }
@@ -104,7 +122,8 @@ func (t *trial) jobRate(ctx context.Context) (float64, error) {
 // xargsRate needs no count: xargs fails if any of its commands does.
 func xargsRate(ctx context.Context, s *site, jobs int) (float64, error) {
 	began := time.Now()
-	err := s.run(ctx, strings.NewReader(strings.Repeat("job\n", jobs)), nil, "xargs", "-P8", "-n1", "sh", "-c", "/bin/true")
+	err := s.run(ctx, strings.NewReader(strings.Repeat("job\n", jobs)), nil, "xargs", "-P8", "-n1", "sh", "-c",
+		"/bin/true")
 	return perSecond(jobs, began), err
 }
 

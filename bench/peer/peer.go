@@ -57,7 +57,8 @@ func (o Options) Check() error {
 	}
 	for _, name := range slurmPrograms {
 		if _, err := findProgram(name); err != nil {
-			return fmt.Errorf("%w: Slurm is not installed; on Debian, it is the packages slurmctld, slurmd, slurm-client and munge", err)
+			return fmt.Errorf("%w: Slurm is not installed; on Debian, it is the packages slurmctld, slurmd, "+
+				"slurm-client and munge", err)
 		}
 	}
 	if os.Geteuid() != 0 {
@@ -101,7 +102,8 @@ func (c comparison) compare(ctx context.Context, m measure) (Line, error) {
 			if err != nil {
 				return Line{}, fmt.Errorf("%s, on %s: %w", m.name, entrants[i].name, err)
 			}
-			fmt.Fprintf(c.Progress, "%s, turn %d of %d: %s %s %s\n", m.name, run+1, c.Runs, entrants[i].name, rounded(value), m.unit)
+			fmt.Fprintf(c.Progress, "%s, turn %d of %d: %s %s %s\n", m.name, run+1, c.Runs, entrants[i].name,
+				rounded(value), m.unit)
 			turns[i] = append(turns[i], value)
 		}
 	}
@@ -130,7 +132,11 @@ func (c comparison) entrants(m measure) []entrant {
 		c.enter("Slurm", m, slurmSize, func(s *site) (cluster, error) { return newSlurm(s, slurmSize, m.deep) }),
 	}
 	if m.xargs {
-		all = append(all, entrant{"xargs", size, func(ctx context.Context) (float64, error) { return xargsRate(ctx, &site{dir: c.dir}, size) }})
+		all = append(all, entrant{
+			"xargs", size, func(ctx context.Context) (float64, error) {
+				return xargsRate(ctx, &site{dir: c.dir}, size)
+			},
+		})
 	}
 	return all
 }

@@ -52,7 +52,8 @@ func (r Result) Summary() string {
 	for _, line := range r.Lines {
 		fmt.Fprintf(&text, "\n%s: %s\n", line.Name, line.What)
 		for i, f := range line.Figures {
-			fmt.Fprintf(&text, "  %-6s %8s %s (%s to %s) with %d jobs", f.System, rounded(f.Median), line.Unit, rounded(slices.Min(f.Turns)), rounded(slices.Max(f.Turns)), f.Jobs)
+			fmt.Fprintf(&text, "  %-6s %8s %s (%s to %s) with %d jobs", f.System, rounded(f.Median), line.Unit,
+				rounded(slices.Min(f.Turns)), rounded(slices.Max(f.Turns)), f.Jobs)
 			if i > 0 && f.Ratio > 0 {
 				fmt.Fprintf(&text, "; Scoria/%s = %s", f.System, rounded(f.Ratio))
 			}

@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 )
 
 // brief is what Run tells Inside.
@@ -47,15 +49,18 @@ func Run(ctx context.Context, opts Options) (result Result, err error) {
 	// A namespace's first process inherits its orphans, and a shell that waits reaps them.
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `"$0" bench peer inside; exit`, opts.Program)
 	var answer bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(request), &answer, opts.Progress
+	cmd.Stdin = bytes.NewReader(request)
+	cmd.Stdout = &answer
+	cmd.Stderr = opts.Progress
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:   unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC,
 		Unshareflags: unix.CLONE_NEWNS, // here Go also makes the mounts private
 		Setsid:       true, Pdeathsig: syscall.SIGKILL,
 	}
 	if group := makeCgroup(filepath.Base(dir)); group != nil {
-		defer func() { err = errors.Join(err, group.Close(), removeCgroup(group.Name())) }()
-		cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, int(group.Fd())
+		defer func() { err = errors.Join(err, group.Close(), cgroup.Group{Unified: group.Name()}.Remove()) }()
+		cmd.SysProcAttr.UseCgroupFD = true
+		cmd.SysProcAttr.CgroupFD = int(group.Fd())
 	}
 	if err := cmd.Start(); err != nil {
 		return result, fmt.Errorf("cannot make namespaces, which takes CAP_SYS_ADMIN: %w", err)
@@ -85,7 +90,9 @@ func Inside(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) erro
 	interfaces, err := net.Interfaces()
 	if err != nil {
 		return err
-	} else if os.Getppid() != 1 || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) {
+	} else if os.Getppid() != 1 || slices.ContainsFunc(interfaces, func(i net.Interface) bool {
+		return i.Flags&net.FlagUp != 0
+	}) {
 		return errors.New(`this is for "scoria bench peer slurm" to run, in new namespaces`)
 	}
 	var b brief
@@ -141,4 +148,18 @@ func raiseLoopback() (err error) {
 		return err
 	}
 	return unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias)
+}
+
+// makeCgroup opens a new group of version 2 below ours, so that those of jobs that were cut short can be found.
+// It returns nil if it cannot, and then no supervisor can make any either.
+func makeCgroup(name string) *os.File {
+	group := cgroup.Writable().Group(name, false)
+	if group.Unified == "" || group.Create(0) != nil {
+		return nil
+	}
+	file, err := os.Open(group.Unified)
+	if err != nil {
+		_ = group.Remove() // nothing more can be done
+	}
+	return file
 }

@@ -26,8 +26,9 @@ func newScoria(s *site, program string, deep bool) *scoria {
 	s.env = []string{api.DirVariable + "=" + s.path("state")}
 	bin := filepath.Dir(program)
 	return &scoria{
-		site: s, program: program, bsub: filepath.Join(bin, "bsub"), bjobs: filepath.Join(bin, "bjobs"), bqueues: filepath.Join(bin, "bqueues"),
-		deep: deep, client: api.Local(s.path("state")),
+		site: s, program: program, bsub: filepath.Join(bin, "bsub"), bjobs: filepath.Join(bin, "bjobs"),
+		bqueues: filepath.Join(bin, "bqueues"),
+		deep:    deep, client: api.Local(s.path("state")),
 	}
 }
 
@@ -116,7 +117,9 @@ func (s *scoria) submitPacked(ctx context.Context, jobs int, then func(context.C
 		group.Go(func() error {
 			requests := make([]api.JobRequest, min(perRequest, jobs-first))
 			for i := range requests {
-				requests[i] = api.JobRequest{Command: api.Text(numbered(first + i)), Stdout: api.OutputFile{Path: "/dev/null"}}
+				requests[i] = api.JobRequest{
+					Command: api.Text(numbered(first + i)), Stdout: api.OutputFile{Path: "/dev/null"},
+				}
 			}
 			receipt, err := s.client.Submit(ctx, api.Submission{Dir: api.Text(s.dir), Env: env, Jobs: requests})
 			if err := expect(len(requests), len(receipt.Jobs), "accepted", err); err != nil {
@@ -149,7 +152,8 @@ func (s *scoria) drained(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	header, row, _ := strings.Cut(table, "\n")
-	column, cells := slices.Index(strings.Fields(header), "NJOBS"), strings.Fields(row)
+	column := slices.Index(strings.Fields(header), "NJOBS")
+	cells := strings.Fields(row)
 	if column < 0 || column >= len(cells) {
 		return false, fmt.Errorf("bqueues printed %q", table)
 	}

@@ -14,11 +14,13 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 )
 
 const (
-	// patience bounds any one step. Only a failure takes it.
-	patience = 5 * time.Minute
+	// stepTimeout bounds any one step. Only a failure takes it.
+	stepTimeout = 5 * time.Minute
 	// systemPath is searched after PATH, which often lacks the daemons' folders.
 	systemPath = "/usr/sbin:/usr/bin:/sbin:/bin"
 )
@@ -54,19 +56,22 @@ func (s *site) command(ctx context.Context, program string, args ...string) (*ex
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Dir, cmd.Env = s.dir, s.environment()
+	cmd.Dir = s.dir
+	cmd.Env = s.environment()
 	return cmd, nil
 }
 
 func (s *site) run(ctx context.Context, stdin io.Reader, stdout io.Writer, program string, args ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	cmd, err := s.command(ctx, program, args...)
 	if err != nil {
 		return err
 	}
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, errors.Join(err, ctx.Err()), tail(stderr.Bytes()))
 	}
@@ -89,7 +94,8 @@ func (s *site) rows(ctx context.Context, program string, args ...string) (int, e
 // expectRow fails unless a command prints one row, of that job and with that state.
 func (s *site) expectRow(ctx context.Context, id jobID, state, program string, args ...string) error {
 	row, err := s.output(ctx, program, args...)
-	if err == nil && (strings.Count(row, "\n") != 1 || !strings.HasPrefix(strings.TrimSpace(row), string(id)+" ") || !strings.Contains(row, " "+state+" ")) {
+	if err == nil && (strings.Count(row, "\n") != 1 || !strings.HasPrefix(strings.TrimSpace(row), string(id)+" ") ||
+		!strings.Contains(row, " "+state+" ")) {
 		return fmt.Errorf("job %s should be %s, and %s printed %q", id, state, program, row)
 	}
 	return err
@@ -109,18 +115,18 @@ func await(ctx context.Context, what string, holds func(context.Context) (bool, 
 	return awaitEvery(ctx, time.Millisecond, what, holds)
 }
 
-func awaitEvery(ctx context.Context, leastGap time.Duration, what string, holds func(context.Context) (bool, error)) error {
-	for began := time.Now(); time.Since(began) < patience; {
+func awaitEvery(
+	ctx context.Context, leastGap time.Duration, what string, holds func(context.Context) (bool, error),
+) error {
+	for began := time.Now(); time.Since(began) < stepTimeout; {
 		if ok, err := holds(ctx); ok || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(max(leastGap, time.Since(began)/50)):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, max(leastGap, time.Since(began)/50)) {
 			return ctx.Err()
 		}
 	}
-	return fmt.Errorf("waited %v for %s", patience, what)
+	return fmt.Errorf("waited %v for %s", stepTimeout, what)
 }
 
 // daemon is a process that stays in the foreground.
@@ -131,7 +137,9 @@ type daemon struct {
 }
 
 // launch returns once the daemon is ready.
-func (s *site) launch(ctx context.Context, ready func(context.Context) bool, program string, args ...string) (*daemon, error) {
+func (s *site) launch(
+	ctx context.Context, ready func(context.Context) bool, program string, args ...string,
+) (*daemon, error) {
 	name := filepath.Base(program)
 	cmd, err := s.command(ctx, program, args...)
 	if err != nil {
@@ -165,7 +173,7 @@ func (d *daemon) stop() error {
 	_ = d.cmd.Process.Signal(syscall.SIGTERM) // it may have exited already
 	select {
 	case <-d.exited:
-	case <-time.After(patience):
+	case <-time.After(stepTimeout):
 		return d.withLog(fmt.Errorf("%s does not stop", d.name))
 	}
 	if !d.cmd.ProcessState.Success() {

@@ -45,8 +45,10 @@ func newSlurm(s *site, jobs int, deep bool) (*slurm, error) {
 
 func (s *slurm) start(ctx context.Context) (err error) {
 	// Without --force it refuses a socket in a folder that other users cannot enter.
-	s.munged, err = s.launch(ctx, listening("unix", s.path("munge.sock")), "munged", "--foreground", "--force", "--origin=127.0.0.1", "--num-threads=10",
-		"--socket="+s.path("munge.sock"), "--key-file="+s.path("munge.key"), "--pid-file="+s.path("munge.pid"), "--seed-file="+s.path("munge.seed"))
+	s.munged, err = s.launch(ctx, listening("unix", s.path("munge.sock")), "munged", "--foreground", "--force",
+		"--origin=127.0.0.1", "--num-threads=10",
+		"--socket="+s.path("munge.sock"), "--key-file="+s.path("munge.key"), "--pid-file="+s.path("munge.pid"),
+		"--seed-file="+s.path("munge.seed"))
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/scoria-sched/scoria/api"
 )
 
-// ledger sets the acknowledged jobs against the hosts' records and the master's history.
-type ledger struct {
+// audit sets the acknowledged jobs against the hosts' records and the master's history.
+type audit struct {
 	jobs map[api.JobID]*account
 	// strays counts starts and outcomes of what nobody submitted.
 	strays int
@@ -20,18 +20,18 @@ type account struct {
 	batch *batch
 	// first is the lowest index: 1 in an array, and otherwise 0.
 	first    api.Index
-	elements []sightings
+	elements []elementCounts
 }
 
-// sightings counts how often an element was started, and recorded as done.
-type sightings struct{ started, done int32 }
+// elementCounts counts how often an element was started, and recorded as done.
+type elementCounts struct{ started, done int32 }
 
-func newLedger(accepted []acceptedBatch, arrays bool) *ledger {
-	l := &ledger{jobs: map[api.JobID]*account{}}
+func newAudit(accepted []acceptedBatch, arrays bool) *audit {
+	l := &audit{jobs: map[api.JobID]*account{}}
 	for i := range accepted {
 		b := &accepted[i]
 		for _, id := range b.ids {
-			a := &account{batch: &b.batch, elements: make([]sightings, b.size/len(b.ids))}
+			a := &account{batch: &b.batch, elements: make([]elementCounts, b.size/len(b.ids))}
 			if arrays {
 				a.first = 1
 			}
@@ -42,16 +42,16 @@ func newLedger(accepted []acceptedBatch, arrays bool) *ledger {
 }
 
 // element returns a throw-away for a stray.
-func (l *ledger) element(id api.JobID, index api.Index) *sightings {
+func (l *audit) element(id api.JobID, index api.Index) *elementCounts {
 	if a := l.jobs[id]; a != nil && index >= a.first && int(index-a.first) < len(a.elements) {
 		return &a.elements[index-a.first]
 	}
 	l.strays++
-	return new(sightings)
+	return new(elementCounts)
 }
 
 // readHistory asks the master for every acknowledged id.
-func (l *ledger) readHistory(ctx context.Context, client *api.Client) error {
+func (l *audit) readHistory(ctx context.Context, client *api.Client) error {
 	refs := make([]api.JobRef, 0, len(l.jobs))
 	for id := range l.jobs {
 		refs = append(refs, api.JobRef{ID: id})
@@ -77,7 +77,7 @@ func (l *ledger) readHistory(ctx context.Context, client *api.Client) error {
 
 // faults counts as lost every job of the workload that was not both started and
 // recorded as done, so also one whose id was given out twice.
-func (l *ledger) faults(jobs int) (lost, repeated int) {
+func (l *audit) faults(jobs int) (lost, repeated int) {
 	lost, repeated = jobs, l.strays
 	for _, a := range l.jobs {
 		for _, e := range a.elements {

@@ -11,7 +11,9 @@ import (
 // breaches counts the starts that overfilled a host's slots or memory, took a licence too
 // many, or came before the end of what they depend on. Any of these would flatter utilisation.
 func (w *workload) breaches(spans []span) (count int) {
-	byHost, byLicence, lastEnd := map[string][]*span{}, map[model.ResourceName][]*span{}, map[int]time.Duration{}
+	byHost := map[string][]*span{}
+	byLicence := map[model.ResourceName][]*span{}
+	lastEnd := map[int]time.Duration{}
 	for i := range spans {
 		s := &spans[i]
 		byHost[s.host] = append(byHost[s.host], s)
@@ -51,7 +53,8 @@ func overdrafts(spans []*span, total int64, need func(*batch) int64) (count int)
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.by, b.by)) })
 	var held int64
 	for _, c := range changes {
-		if held += c.by; c.by > 0 && held > total {
+		held += c.by
+		if c.by > 0 && held > total {
 			count++
 		}
 	}

@@ -15,7 +15,9 @@ func TestEveryKindOfBreachIsCounted(t *testing.T) {
 		"dependency": {number: 1, after: first},
 	} {
 		for start, want := range map[time.Duration]int{9: 1, 10: 0} {
-			spans := []span{{batch: first, host: hostName(0), run: 10}, {batch: second, host: hostName(0), start: start, run: 10}}
+			spans := []span{
+				{batch: first, host: hostName(0), run: 10}, {batch: second, host: hostName(0), start: start, run: 10},
+			}
 			if got := w.breaches(spans); got != want {
 				t.Errorf("%s, from %d: %d breaches", name, start, got)
 			}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 )
 
 // kills is how often Chaos kills the master.
@@ -22,14 +24,13 @@ type outage struct {
 
 // wreakChaos kills the master that leads whenever a drawn share of
 // the jobs has finished. All fall while there are jobs left to dispatch.
-func (s *storm) wreakChaos(ctx context.Context, over <-chan struct{}) error {
-	random, backlog := rand.New(rand.NewPCG(s.Seed, 0)), max(0, s.Jobs-s.totalSlots())
+func (s *storm) wreakChaos(ctx, running context.Context) error {
+	random := rand.New(rand.NewPCG(s.Seed, 0))
+	backlog := max(0, s.Jobs-s.totalSlots())
 	for i := range kills {
 		due := int64(float64(backlog) * (float64(i) + random.Float64()/2) / kills)
 		for s.fleet.finished.Load() <= due {
-			select {
-			case <-time.After(10 * time.Millisecond):
-			case <-over:
+			if !retry.Sleep(running, 10*time.Millisecond) {
 				return nil
 			}
 		}
@@ -51,18 +52,18 @@ func (s *storm) killLeader(ctx context.Context) (err error) {
 	for _, q := range queues {
 		o.pending += int64(q.Slots.Pending)
 	}
-	if err := errors.Join(err, leader.kill()); err != nil {
+	if err := errors.Join(err, leader.Kill()); err != nil {
 		return err
 	}
 	o.killed = time.Now()
 	for len(s.masters.all) > 2 && o.ready.IsZero() {
 		if _, err := s.masters.admin.Cluster(ctx); err == nil {
 			o.ready = time.Now()
-		} else if time.Since(o.killed) > joinTimeout || !sleepUntil(ctx, time.Now().Add(10*time.Millisecond)) {
-			return errors.Join(fmt.Errorf("no master took over: %w", err), leader.start(ctx))
+		} else if time.Since(o.killed) > joinTimeout || !retry.Sleep(ctx, 10*time.Millisecond) {
+			return errors.Join(fmt.Errorf("no master took over: %w", err), leader.Start(ctx))
 		}
 	}
-	err = leader.start(ctx)
+	err = leader.Start(ctx)
 	o.ready = cmp.Or(o.ready, time.Now())
 	s.outages = append(s.outages, o)
 	return err
@@ -75,7 +76,8 @@ func (s *storm) recoveries(spans []span) (all []Recovery) {
 		killed, ready := o.killed.Sub(s.origin), o.ready.Sub(s.origin)
 		r := Recovery{KilledAt: killed.Seconds(), Pending: o.pending, Ready: (ready - killed).Seconds()}
 		for _, span := range spans {
-			if after := (span.start - killed).Seconds(); span.start >= ready && (r.Dispatching == nil || after < *r.Dispatching) {
+			if after := (span.start - killed).Seconds(); span.start >= ready &&
+				(r.Dispatching == nil || after < *r.Dispatching) {
 				r.Dispatching = &after
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/scoria-sched/scoria/conf"
-	"github.com/scoria-sched/scoria/internal/hook"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -46,7 +46,8 @@ func (w *workload) setAgainstIdeal(dir string, r *Result) error {
 		err = run.play()
 	}
 	full, _ := w.fullAt()
-	r.IdealMakespan, r.IdealUtilisation = run.now.Seconds(), utilisation(run.spans, w.totalSlots(), full)
+	r.IdealMakespan = run.now.Seconds()
+	r.IdealUtilisation = utilisation(run.spans, w.totalSlots(), full)
 	return err
 }
 
@@ -57,12 +58,16 @@ func (r *ideal) furnish() (err error) {
 		return r.core.Join(1, model.Host{Name: "all", Slots: int32(r.totalSlots())}, nil)
 	}
 	for i := range r.slots {
-		h, session := r.machine(i), model.SessionID(1+i)
-		r.hosts[session], err = h.Name, errors.Join(err, r.core.Join(session, h, nil))
+		h := r.machine(i)
+		session := model.SessionID(1 + i)
+		r.hosts[session] = h.Name
+		err = errors.Join(err, r.core.Join(session, h, nil))
 		r.core.Observe(h.Name, &model.Load{FreeMemory: h.Memory}, nil)
 	}
 	for i := range licences {
-		err = errors.Join(err, r.core.CreateConsumable(model.Consumable{Name: licenceName(i), Total: model.Amount(r.licenceCount()) * model.One}))
+		err = errors.Join(err, r.core.Resources().CreateConsumable(model.Consumable{
+			Name: licenceName(i), Total: model.Amount(r.licenceCount()) * model.One,
+		}))
 	}
 	return err
 }
@@ -77,7 +82,9 @@ func (r *ideal) play() error {
 		r.core.Advance(idealOrigin.Add(r.now))
 		ended, _ := r.ends.Delete(r.now)
 		for _, order := range ended {
-			r.core.Report(r.hosts[order.Session], []model.Report{{Run: order.Run, Exit: model.Exit{At: idealOrigin.Add(r.now)}}})
+			r.core.Report(r.hosts[order.Session], []model.Report{
+				{Run: order.Run, Exit: model.Exit{At: idealOrigin.Add(r.now)}},
+			})
 		}
 		for ; len(waiting) > 0 && waiting[0].due == r.now; waiting = waiting[1:] {
 			if err := r.submit(&waiting[0]); err != nil {
@@ -91,7 +98,8 @@ func (r *ideal) play() error {
 			b := &r.batches[order.Run.Job-1]
 			run := r.draw(b.number, int(order.Run.Index))
 			others, _ := r.ends.Get(r.now + run)
-			if r.ends.Set(r.now+run, append(others, order)); r.Mixed {
+			r.ends.Set(r.now+run, append(others, order))
+			if r.Mixed {
 				r.spans = append(r.spans, span{batch: b, start: r.now, run: run})
 			}
 		}

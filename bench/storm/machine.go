@@ -11,7 +11,8 @@ import (
 	"github.com/scoria-sched/scoria/bench/limits"
 )
 
-// watchSteal returns a function for the part of the CPUs' time that a hypervisor has given to others since. It is 0 if that cannot be told.
+// watchSteal returns a function for the part of the CPUs' time that a hypervisor has given to others since.
+// It is 0 if that cannot be told.
 func watchSteal() func() float64 {
 	read := func() (stolen, all float64) {
 		proc, _ := procfs.NewDefaultFS()
@@ -26,12 +27,17 @@ func watchSteal() func() float64 {
 	}
 }
 
-// setAgainstCeiling runs the bare pipeline, once the hosts and masters have stopped, with as many jobs a message as the storm had.
+// setAgainstCeiling runs the bare pipeline, once the hosts and masters have stopped, with as many
+// jobs a message as the storm had.
 func (s *storm) setAgainstCeiling(ctx context.Context, r *Result) error {
 	// Like the pipeline's, its time runs until the last end is durable.
 	took := s.ended.Sub(s.origin) - s.opened
-	r.Peak = &Peak{PerSecond: float64(r.Started) / took.Seconds(), PerMessage: float64(r.Started) / float64(s.fleet.dispatches.Load())}
-	bare, err := limits.Pipeline(ctx, limits.Options{Program: s.Program, Hosts: s.Hosts}, int(math.Round(r.Peak.PerMessage)))
+	r.Peak = &Peak{
+		PerSecond:  float64(r.Started) / took.Seconds(),
+		PerMessage: float64(r.Started) / float64(s.fleet.dispatches.Load()),
+	}
+	bare, err := limits.Pipeline(ctx, limits.Options{Program: s.Program, Hosts: s.Hosts},
+		int(math.Round(r.Peak.PerMessage)))
 	r.Peak.Bare = bare.PerSecond
 	return err
 }

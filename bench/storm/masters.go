@@ -11,11 +11,19 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/bench/internal/daemon"
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/transport"
 )
 
 //go:embed conf
 var configuration embed.FS
+
+type masterProcess struct {
+	daemon.Master
+	// address is for agents.
+	address string
+}
 
 // masters is the cluster's one master, or its several.
 type masters struct {
@@ -42,9 +50,11 @@ func startMasters(ctx context.Context, opts Options, dir string) (*masters, erro
 	}
 	ms := &masters{admin: api.Local(dirs...), died: make(chan struct{}, len(dirs))}
 	for _, dir := range dirs {
-		m := &masterProcess{program: opts.Program, dir: dir, flags: []string{"--sync-delay", opts.SyncDelay.String()}, admin: api.Local(dir), died: ms.died}
+		m := &masterProcess{Master: daemon.Master{
+			Program: opts.Program, Dir: dir, Flags: []string{"--sync-delay", opts.SyncDelay.String()}, Died: ms.died,
+		}}
 		if opts.HTTP != "" && len(ms.all) == 0 {
-			m.flags = append(m.flags, "--http", opts.HTTP)
+			m.Flags = append(m.Flags, "--http", opts.HTTP)
 		}
 		if err := ms.add(ctx, m); err != nil {
 			return nil, errors.Join(err, ms.stop())
@@ -56,13 +66,13 @@ func startMasters(ctx context.Context, opts Options, dir string) (*masters, erro
 func (ms *masters) add(ctx context.Context, m *masterProcess) error {
 	if len(ms.all) > 0 {
 		token, err := ms.admin.MasterToken(ctx)
-		file := filepath.Join(m.dir, "token")
-		if err := errors.Join(err, os.Mkdir(m.dir, 0o700), os.WriteFile(file, []byte(token.Token), 0o600)); err != nil {
+		file := filepath.Join(m.Dir, "token")
+		if err := errors.Join(err, os.Mkdir(m.Dir, 0o700), os.WriteFile(file, []byte(token.Token), 0o600)); err != nil {
 			return err
 		}
-		m.flags = append(m.flags, "--join", ms.all[0].address, "--token-file", file)
+		m.Flags = append(m.Flags, "--join", ms.all[0].address, "--token-file", file)
 	}
-	if err := m.start(ctx); err != nil {
+	if err := m.Start(ctx); err != nil {
 		return err
 	}
 	known := ms.addresses().Addresses
@@ -91,7 +101,7 @@ func (ms *masters) awaitAll(ctx context.Context) ([]api.Member, error) {
 		}
 		if roles[api.Leader] == 1 && roles[api.Follower] == len(ms.all)-1 {
 			return members, nil
-		} else if !sleepUntil(ctx, time.Now().Add(50*time.Millisecond)) {
+		} else if !retry.Sleep(ctx, 50*time.Millisecond) {
 			return nil, errors.Join(fmt.Errorf("the masters are not in step: %+v", members), err)
 		}
 	}
@@ -116,28 +126,30 @@ func (ms *masters) addresses() (all transport.Masters) {
 func (ms *masters) stop() (err error) {
 	ms.admin.Close()
 	for _, m := range slices.Backward(ms.all) {
-		err = errors.Join(err, m.stop())
+		err = errors.Join(err, m.Stop())
 	}
 	return err
 }
 
-// cpuTime is that of all together.
-func (ms *masters) cpuTime() (total time.Duration, err error) {
+// usage has the CPU time of all together, and the most memory that any has used.
+func (ms *masters) usage() (total daemon.Usage, err error) {
 	for _, m := range ms.all {
-		used, failure := m.cpuTime()
-		total, err = total+used, errors.Join(err, failure)
+		used, failure := m.Usage()
+		total = total.Plus(used)
+		err = errors.Join(err, failure)
 	}
 	return total, err
 }
 
 // largest returns the most memory and disk that any has used.
 func (ms *masters) largest() (memory uint64, disk int64, err error) {
+	all, err := ms.usage()
 	for _, m := range ms.all {
-		peak, memoryErr := m.peakMemory()
-		used, diskErr := m.diskUsed()
-		memory, disk, err = max(memory, peak), max(disk, used), errors.Join(err, memoryErr, diskErr)
+		used, failure := m.DiskUsed()
+		disk = max(disk, used)
+		err = errors.Join(err, failure)
 	}
-	return memory, disk, err
+	return all.Memory, disk, err
 }
 
 func (ms *masters) token(ctx context.Context, host string) (transport.Token, error) {

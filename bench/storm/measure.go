@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/dashboard"
+	"github.com/scoria-sched/scoria/internal/web/dashboard"
 )
 
 // span is a job's nominal time on a host, counted from the storm's origin.
@@ -28,27 +29,31 @@ func (s span) within(from, to time.Duration) time.Duration {
 }
 
 func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error) {
-	ledger := newLedger(s.submitter.accepted, !s.Single)
-	spans := s.spans(ledger)
-	if err := ledger.readHistory(ctx, s.masters.admin); err != nil {
+	audit := newAudit(s.submitter.accepted, !s.Single)
+	spans := s.spans(audit)
+	if err := audit.readHistory(ctx, s.masters.admin); err != nil {
 		return nil, err
 	}
 	r := &Result{
-		Jobs: s.Jobs, Hosts: s.Hosts, Masters: len(s.masters.all), Slots: s.totalSlots(), Speedup: s.Speedup, Seed: s.Seed, Jitter: s.Jitter, Single: s.Single,
+		Jobs: s.Jobs, Hosts: s.Hosts, Masters: len(s.masters.all), Slots: s.totalSlots(), Speedup: s.Speedup,
+		Seed: s.Seed, Jitter: s.Jitter, Single: s.Single,
 		Mixed: s.Mixed, SyncDelay: s.SyncDelay.Seconds(), Stolen: s.stolen,
 		Started: len(spans), MasterCPUPerJob: cpu.Seconds() / float64(s.Jobs),
 		Submit: s.latencies.submit.summary(), Bjobs: s.latencies.bjobs.summary(),
 		Bqueues: s.latencies.bqueues.summary(), Refill: s.latencies.refill.summary(),
+		Recoveries: s.recoveries(spans), FloodEntries: s.flooded, Breaches: s.breaches(spans),
 	}
-	r.Recoveries, r.FloodEntries = s.recoveries(spans), s.flooded
 	if s.Watch {
 		r.Pages = map[string]Latency{}
 		for i, path := range watched {
 			r.Pages[path] = s.latencies.pages[i].summary()
 		}
 	}
-	r.Lost, r.Repeated = ledger.faults(s.Jobs)
-	r.Breaches = s.breaches(spans)
+	if s.Forecast {
+		r.Forecasts = s.forecasts.summary()
+	}
+	r.Lost, r.Repeated = audit.faults(s.Jobs)
+
 	for _, span := range spans {
 		r.Makespan = max(r.Makespan, (span.start + span.run - s.opened).Seconds())
 	}
@@ -60,7 +65,7 @@ func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error)
 	}
 
 	var idealErr, sizeErr, traceErr, reportErr error
-	idealErr = s.setAgainstIdeal(s.masters.all[0].dir, r)
+	idealErr = s.setAgainstIdeal(s.masters.all[0].Dir, r)
 	r.MasterPeakRSS, r.DiskBytes, sizeErr = s.masters.largest()
 	if s.Trace != nil {
 		traceErr = writeTrace(s.Trace, spans)
@@ -79,18 +84,22 @@ func (s *storm) writeReport(ctx context.Context) error {
 	return report.WriteHTML(s.Report)
 }
 
-// spans gathers the hosts' records, and enters them in the ledger.
-func (s *storm) spans(ledger *ledger) []span {
+// spans gathers the hosts' records, and enters them in the audit.
+func (s *storm) spans(audit *audit) []span {
 	spans := make([]span, 0, s.Jobs)
 	for _, h := range s.fleet.hosts {
-		h.mu.Lock()
+		h.journal.Lock()
 		for _, st := range h.starts {
-			job, index := api.JobID(st.job), api.Index(st.index)
-			if ledger.element(job, index).started++; ledger.jobs[job] != nil {
-				spans = append(spans, span{job, index, ledger.jobs[job].batch, h.name, time.Duration(st.at - s.origin.UnixNano()), st.run})
+			job := api.JobID(st.job)
+			index := api.Index(st.index)
+			audit.element(job, index).started++
+			if audit.jobs[job] != nil {
+				spans = append(spans, span{
+					job, index, audit.jobs[job].batch, h.name, time.Duration(st.at - s.origin.UnixNano()), st.run,
+				})
 			}
 		}
-		h.mu.Unlock()
+		h.journal.Unlock()
 	}
 	return spans
 }
@@ -119,19 +128,18 @@ func shares(spans []span, slots int, from time.Duration) (held []Share, worst *f
 	for _, s := range spans {
 		lastStarts[s.batch.user] = max(lastStarts[s.batch.user], s.start)
 	}
-	to := lastStarts[0]
-	for _, last := range lastStarts {
-		to = min(to, last)
-	}
+	to := slices.Min(lastStarts[:])
 	if to <= from {
 		return nil, nil
 	}
-	held, worst = make([]Share, users), new(0.0)
+	held = make([]Share, users)
+	worst = new(0.0)
 	for _, s := range spans {
 		held[s.batch.user].MeanSlots += float64(s.within(from, to)) / float64(to-from)
 	}
 	for i := range held {
-		held[i].User, held[i].Entitled = userName(i), entitlements[i]*float64(slots)
+		held[i].User = userName(i)
+		held[i].Entitled = entitlements[i] * float64(slots)
 		*worst = max(*worst, math.Abs(held[i].MeanSlots/held[i].Entitled-1))
 	}
 	return held, worst
@@ -142,7 +150,8 @@ func writeTrace(w io.Writer, spans []span) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, "job,index,user,queue,host,start_ns,run_ns,slots")
 	for _, s := range spans {
-		fmt.Fprintf(out, "%d,%d,%s,%s,%s,%d,%d,%d\n", s.job, s.index, userName(s.batch.user), s.batch.queue, s.host, s.start, s.run, s.batch.width())
+		fmt.Fprintf(out, "%d,%d,%s,%s,%s,%d,%d,%d\n", s.job, s.index, userName(s.batch.user), s.batch.queue, s.host,
+			s.start, s.run, s.batch.width())
 	}
 	return out.Flush()
 }

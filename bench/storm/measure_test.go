@@ -13,7 +13,8 @@ func TestTheFullWorkload(t *testing.T) {
 	w := newWorkload(Options{Speedup: 20})
 	last := w.batches[len(w.batches)-1]
 	if w.Jobs != 1_000_000 || len(w.slots) != 997 || w.totalSlots() != 99_620 || len(w.batches) != 1000 {
-		t.Errorf("%d jobs in %d arrays, on %d hosts with %d slots", w.Jobs, len(w.batches), len(w.slots), w.totalSlots())
+		t.Errorf("%d jobs in %d arrays, on %d hosts with %d slots", w.Jobs, len(w.batches), len(w.slots),
+			w.totalSlots())
 	}
 	if last.size != 1000 || last.due != 1239*time.Second/20 || userName(last.user) != "u7" {
 		t.Errorf("the last array is %+v", last)
@@ -37,7 +38,10 @@ func TestTheFullWorkload(t *testing.T) {
 func TestUtilisationEndsAtTheLastStart(t *testing.T) {
 	// Of two slots from 2 to 12, one stands idle from 10 on, and the other from 5 to 6.
 	one := new(batch)
-	spans := []span{{batch: one, start: 0, run: 10}, {batch: one, start: 1, run: 4}, {batch: one, start: 6, run: 100}, {batch: one, start: 12, run: 100}}
+	spans := []span{
+		{batch: one, start: 0, run: 10}, {batch: one, start: 1, run: 4}, {batch: one, start: 6, run: 100},
+		{batch: one, start: 12, run: 100},
+	}
 	if got := utilisation(spans, 2, 2); math.Abs(*got-17.0/20) > 1e-9 {
 		t.Errorf("got %v", *got)
 	}
@@ -57,9 +61,9 @@ func TestShareErrorIsTheWorstUsers(t *testing.T) {
 	}
 }
 
-func TestTheLedgerNoticesEveryKindOfFault(t *testing.T) {
-	l := newLedger([]acceptedBatch{{batch: batch{size: 5}, ids: []api.JobID{1}}}, true)
-	for index, seen := range []sightings{{1, 1}, {0, 1}, {1, 0}, {2, 1}, {1, 2}} {
+func TestTheAuditNoticesEveryKindOfFault(t *testing.T) {
+	l := newAudit([]acceptedBatch{{batch: batch{size: 5}, ids: []api.JobID{1}}}, true)
+	for index, seen := range []elementCounts{{1, 1}, {0, 1}, {1, 0}, {2, 1}, {1, 2}} {
 		*l.element(1, api.Index(index+1)) = seen
 	}
 	l.element(9, 1).started++
@@ -77,9 +81,15 @@ func TestRunsAreSummedUpByTheirMedian(t *testing.T) {
 
 func TestTheMixedWorkloadIsAsDescribed(t *testing.T) {
 	w := newWorkload(Options{Speedup: 1, Mixed: true})
-	users, kinds, slots, dependent := map[int]bool{}, map[class]bool{}, 0, 0
+	users := map[int]bool{}
+	kinds := map[class]bool{}
+	slots := 0
+	dependent := 0
 	for _, b := range w.batches {
-		if users[b.user], kinds[b.class], slots = true, true, slots+b.size*b.width(); b.after != nil && b.after.user == b.user && b.after.due < b.due {
+		users[b.user] = true
+		kinds[b.class] = true
+		slots += b.size * b.width()
+		if b.after != nil && b.after.user == b.user && b.after.due < b.due {
 			dependent++
 		}
 	}

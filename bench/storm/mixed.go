@@ -16,7 +16,8 @@ const (
 	mixedPerStep = mixedUsers / stepsPerRound
 	classes      = 200
 	meanWidth    = 4
-	// Every fourth class takes one of five licences, of which there are half as many again as hosts. That is short at times.
+	// Every fourth class takes one of five licences, of which there are half as many again as
+	// hosts. That is short at times.
 	licences, licensedEvery = 5, 4
 	// Every tenth array waits for the same user's of the round before.
 	dependentEvery = 10
@@ -56,13 +57,17 @@ func (c class) requirement() string {
 
 func (c class) apply(r *api.JobRequest) {
 	if c.slots > 0 {
-		r.MinSlots, r.MaxSlots, r.Resources = c.slots, c.slots, []api.Text{api.Text(c.requirement())}
+		r.MinSlots = c.slots
+		r.MaxSlots = c.slots
+		r.Resources = []api.Text{api.Text(c.requirement())}
 	}
 }
 
 // machine describes a host.
 func (w *workload) machine(i int) model.Host {
-	h := model.Host{Name: model.HostName(hostName(i)), Slots: int32(w.slots[i]), CPUs: int32(w.slots[i]), Arch: "simulated"}
+	h := model.Host{
+		Name: model.HostName(hostName(i)), Slots: int32(w.slots[i]), CPUs: int32(w.slots[i]), Arch: "simulated",
+	}
 	if w.Mixed {
 		h.Memory = model.Bytes(h.Slots) * memoryPerSlot
 	}
@@ -75,7 +80,8 @@ func mixedConfiguration() map[string]string {
 	row := func(name string, member func(int) string) {
 		var members, shares []string
 		for i := range fan {
-			members, shares = append(members, member(i)), append(shares, fmt.Sprintf("[%s,%d]", member(i), 1+i%3))
+			members = append(members, member(i))
+			shares = append(shares, fmt.Sprintf("[%s,%d]", member(i), 1+i%3))
 		}
 		fmt.Fprintf(&groups, "%s (%s) (%s)\n", name, strings.Join(members, " "), strings.Join(shares, " "))
 	}
@@ -87,9 +93,13 @@ func mixedConfiguration() map[string]string {
 		fmt.Fprintf(&top, "[division%d,%d] ", d, 1+d%3)
 	}
 	for i, priority := range [len(queues)]int{30, 43, 43, 20, 35} {
-		fmt.Fprintf(&all, "Begin Queue\nQUEUE_NAME = %s\nPRIORITY = %d\nFAIRSHARE = USER_SHARES[%s]\nEnd Queue\n", queues[i], priority, &top)
+		fmt.Fprintf(&all, "Begin Queue\nQUEUE_NAME = %s\nPRIORITY = %d\nFAIRSHARE = USER_SHARES[%s]\nEnd Queue\n",
+			queues[i], priority, &top)
 	}
-	return map[string]string{"lsb.queues": all.String(), "lsb.users": "Begin UserGroup\nGROUP_NAME GROUP_MEMBER USER_SHARES\n" + groups.String() + "End UserGroup\n"}
+	return map[string]string{
+		"lsb.queues": all.String(),
+		"lsb.users":  "Begin UserGroup\nGROUP_NAME GROUP_MEMBER USER_SHARES\n" + groups.String() + "End UserGroup\n",
+	}
 }
 
 func (w *workload) licenceCount() int { return w.Hosts * 3 / 2 }

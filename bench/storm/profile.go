@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -36,20 +35,16 @@ func (s *storm) profile(ctx context.Context) error {
 }
 
 func (s *storm) fetchProfile(ctx context.Context, file, kind string) error {
-	socket := filepath.Join(s.masters.all[0].dir, api.MasterSocket)
-	transport := http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return api.DialSocket(ctx, socket) }}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/profile/"+kind, nil)
+	socket := filepath.Join(s.masters.all[0].Dir, api.MasterSocket)
+	transport := http.Transport{
+		DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return api.DialSocket(ctx, socket)
+		},
+	}
+	out, err := os.Create(filepath.Join(s.Profile, file))
 	if err != nil {
 		return err
 	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("profiling: %s", data)
-	}
-	return errors.Join(err, os.WriteFile(filepath.Join(s.Profile, file), data, 0o644))
+	err = fetch(ctx, &http.Client{Transport: &transport}, "http://localhost/profile/"+kind, out)
+	return errors.Join(err, out.Close())
 }

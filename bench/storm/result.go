@@ -47,7 +47,8 @@ type Result struct {
 	// Recoveries has an entry for each time that the master was killed.
 	Recoveries []Recovery `json:"recoveries,omitempty"`
 	// FloodEntries counts what was listed to the flooding user.
-	FloodEntries int64 `json:"flood_entries,omitempty"`
+	FloodEntries int64      `json:"flood_entries,omitempty"`
+	Forecasts    *Forecasts `json:"forecasts,omitempty"`
 
 	Submit Latency `json:"submit"`
 	// Bjobs lists one id, with all its elements.
@@ -105,7 +106,8 @@ func (r *Result) Summary() string {
 	line("Jobs", "%d started, %d lost, %d repeated, %d in breach of a limit", r.Started, r.Lost, r.Repeated, r.Breaches)
 	switch p := r.Peak; {
 	case p != nil:
-		line("Peak", "%.0f jobs/s at %.0f a message, which is %.0f%% of the bare pipeline's %.0f", p.PerSecond, p.PerMessage, 100*p.PerSecond/p.Bare, p.Bare)
+		line("Peak", "%.0f jobs/s at %.0f a message, which is %.0f%% of the bare pipeline's %.0f", p.PerSecond,
+			p.PerMessage, 100*p.PerSecond/p.Bare, p.Bare)
 	case r.Utilisation == nil:
 		line("Utilisation", "not measured: there were never more jobs than slots")
 	case r.IdealUtilisation != nil:
@@ -125,29 +127,43 @@ func (r *Result) Summary() string {
 		if k.Dispatching != nil {
 			dispatching = fmt.Sprintf("dispatching after %.2f s", *k.Dispatching)
 		}
-		line("Master killed", "at %.1f s, with %d pending; answering after %.2f s, %s", k.KilledAt, k.Pending, k.Ready, dispatching)
+		line("Master killed", "at %.1f s, with %d pending; answering after %.2f s, %s", k.KilledAt, k.Pending, k.Ready,
+			dispatching)
 	}
 	if r.FloodEntries > 0 {
 		line("Flood", "%d entries were listed to one user", r.FloodEntries)
 	}
+	if f := r.Forecasts; f != nil {
+		line("Forecasts", `%d asked for: %d gave a time, %d "later than", %d none`, f.Asked, f.Timed, f.Later,
+			f.Untimed)
+	}
 	line("Latency, ms", "%9s %9s %9s %9s", "median", "99%", "most", "count")
-	latency := func(label string, l Latency) {
+	r.eachLatency(func(label string, l Latency) {
 		line("  "+label, "%9.1f %9.1f %9.1f %9d", l.Median, l.P99, l.Max, l.Count)
-	}
-	latency("submit", r.Submit)
-	latency("bjobs ID", r.Bjobs)
-	latency("bqueues", r.Bqueues)
-	latency("slot refill", r.Refill)
-	for _, path := range slices.Sorted(maps.Keys(r.Pages)) {
-		latency(path, r.Pages[path])
-	}
+	})
 	label := "Master"
 	if r.Masters > 1 {
 		label = fmt.Sprint(r.Masters, " masters")
 	}
-	line(label, "%d MB peak RSS, %.1f µs of CPU a job, %d MB on disk", r.MasterPeakRSS/1e6, r.MasterCPUPerJob*1e6, r.DiskBytes/1e6)
+	line(label, "%d MB peak RSS, %.1f µs of CPU a job, %d MB on disk", r.MasterPeakRSS/1e6, r.MasterCPUPerJob*1e6,
+		r.DiskBytes/1e6)
 	if r.Stolen >= 0.01 {
 		line("Machine", "not idle: a hypervisor took %.0f%% of its CPU time", 100*r.Stolen)
 	}
 	return b.String()
+}
+
+// eachLatency visits them in the order in which they are printed.
+func (r *Result) eachLatency(visit func(label string, l Latency)) {
+	visit("submit", r.Submit)
+	visit("bjobs ID", r.Bjobs)
+	visit("bqueues", r.Bqueues)
+	visit("slot refill", r.Refill)
+	if f := r.Forecasts; f != nil {
+		visit("forecast", f.Latency)
+		visit("its age", f.Age)
+	}
+	for _, path := range slices.Sorted(maps.Keys(r.Pages)) {
+		visit(path, r.Pages[path])
+	}
 }

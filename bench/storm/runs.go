@@ -2,8 +2,6 @@ package storm
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/scoria-sched/scoria/bench/internal/spread"
@@ -43,10 +41,7 @@ func (r *Result) figures() (figures []figure) {
 			add(label+", %", 2, 100**part)
 		}
 	}
-	latency := func(label string, l Latency) {
-		add(label+", median, ms", 1, l.Median)
-		add(label+", 99%, ms", 0, l.P99)
-	}
+
 	if p := r.Peak; p != nil {
 		add("jobs/s", 0, p.PerSecond)
 		add("jobs a message", 1, p.PerMessage)
@@ -63,13 +58,16 @@ func (r *Result) figures() (figures []figure) {
 			add("from a kill to dispatching, s", 1, *k.Dispatching)
 		}
 	}
-	latency("submit", r.Submit)
-	latency("bjobs ID", r.Bjobs)
-	latency("bqueues", r.Bqueues)
-	latency("slot refill", r.Refill)
-	for _, path := range slices.Sorted(maps.Keys(r.Pages)) {
-		latency(path, r.Pages[path])
+	if f := r.Forecasts; f != nil {
+		add("forecasts asked for", 0, float64(f.Asked))
+		add("with a time", 0, float64(f.Timed))
+		add(`with "later than"`, 0, float64(f.Later))
+		add("with no time", 0, float64(f.Untimed))
 	}
+	r.eachLatency(func(label string, l Latency) {
+		add(label+", median, ms", 1, l.Median)
+		add(label+", 99%, ms", 0, l.P99)
+	})
 	add("peak RSS, MB", 0, float64(r.MasterPeakRSS)/1e6)
 	add("peak RSS a job, bytes", 0, float64(r.MasterPeakRSS)/float64(r.Jobs))
 	add("CPU a job, µs", 1, r.MasterCPUPerJob*1e6)

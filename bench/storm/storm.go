@@ -33,7 +33,8 @@ type Options struct {
 	// Shares submits all to one queue before it starts, Jitter draws a run time
 	// for each job, and Single makes no arrays.
 	Shares, Jitter, Single bool
-	// Mixed has many users, kinds of job and dependencies. Peak has jobs that take no time, and sets their rate against the bare pipeline's.
+	// Mixed has many users, kinds of job and dependencies. Peak has jobs that take no time, and sets their
+	// rate against the bare pipeline's.
 	Mixed, Peak bool
 	// SyncDelay is added to each sync of the masters' disks.
 	SyncDelay time.Duration
@@ -41,7 +42,9 @@ type Options struct {
 	Chaos, Flood bool
 	// Watch keeps every page of the dashboard open, and scrapes the metrics.
 	Watch bool
-	Seed  uint64
+	// Forecast asks once a second when a waiting job will start.
+	Forecast bool
+	Seed     uint64
 	// HTTP, if set, is the loopback address of the master's dashboard. Ready, if set, is told its URL.
 	HTTP  string
 	Ready func(dashboard string)
@@ -94,11 +97,12 @@ func Run(ctx context.Context, opts Options) (result *Result, err error) {
 	stopMasters := sync.OnceValue(masters.stop)
 	defer func() { err = errors.Join(err, stopMasters()) }()
 	if opts.Ready != nil {
-		opts.Ready(masters.all[0].dashboard)
+		opts.Ready(masters.all[0].Dashboard)
 	}
 
 	s := &storm{workload: newWorkload(opts), masters: masters, latencies: newLatencies()}
-	if result, err = s.run(ctx); ctx.Err() != nil {
+	result, err = s.run(ctx)
+	if ctx.Err() != nil {
 		return nil, errors.New("the storm was interrupted")
 	}
 	if err == nil && opts.Peak && stopMasters() == nil {
@@ -113,6 +117,8 @@ type storm struct {
 	fleet     *fleet
 	submitter *submitter
 	latencies *latencies
+	// forecasts is nil unless they are asked for.
+	forecasts *forecastProbe
 	// origin is when the first submission was due, and opened how long after that
 	// the first job was free to start.
 	origin  time.Time
@@ -137,12 +143,14 @@ func (s *storm) run(ctx context.Context) (*Result, error) {
 	for i := range licences {
 		if !s.Mixed {
 			break
-		} else if _, err := s.masters.admin.ChangeResource(ctx, api.ResourceChange{Action: api.Create, Name: string(licenceName(i)), Amount: float64(s.licenceCount())}); err != nil {
+		} else if _, err := s.masters.admin.ChangeResource(ctx, api.ResourceChange{
+			Action: api.Create, Name: string(licenceName(i)), Amount: float64(s.licenceCount()),
+		}); err != nil {
 			return nil, err
 		}
 	}
 	stolen := watchSteal()
-	before, err := s.masters.cpuTime()
+	before, err := s.masters.usage()
 	if err != nil {
 		return nil, err
 	}
@@ -150,11 +158,11 @@ func (s *storm) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	s.stolen = stolen()
-	after, err := s.masters.cpuTime()
+	after, err := s.masters.usage()
 	if err != nil {
 		return nil, err
 	}
-	return s.measure(ctx, after-before)
+	return s.measure(ctx, after.CPU-before.CPU)
 }
 
 // drive submits the workload and probes the master until every job has finished.
@@ -193,8 +201,12 @@ func (s *storm) drive(ctx context.Context) error {
 	if s.Watch {
 		group.Go(func() error { return s.watch(probing) })
 	}
+	if s.Forecast {
+		s.forecasts = newForecastProbe(s.submitter)
+		group.Go(func() error { return s.forecasts.run(probing) })
+	}
 	if s.Chaos {
-		group.Go(func() error { return s.wreakChaos(ctx, probing.Done()) })
+		group.Go(func() error { return s.wreakChaos(ctx, probing) })
 	}
 	return group.Wait()
 }
@@ -210,12 +222,11 @@ func (s *storm) switchQueue(ctx context.Context, action api.SwitchAction) error 
 // awaitEnd returns when the master has no job left, or when nothing has ended
 // for so long that those left must be lost.
 func (s *storm) awaitEnd(ctx context.Context) error {
-	patience := time.Minute + s.scale(2*roundGap)
-	ticker := time.NewTicker(200 * time.Millisecond)
-	defer ticker.Stop()
-	for last, lastAt := 0, time.Now(); time.Since(lastAt) < patience; {
+	stepTimeout := time.Minute + s.scale(2*roundGap)
+	ticks := time.Tick(200 * time.Millisecond)
+	for last, lastAt := 0, time.Now(); time.Since(lastAt) < stepTimeout; {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-s.masters.died:
 			return errors.New("a master exited")
 		case <-ctx.Done():
@@ -223,7 +234,8 @@ func (s *storm) awaitEnd(ctx context.Context) error {
 		}
 		finished := int(s.fleet.finished.Load())
 		if finished > last {
-			last, lastAt = finished, time.Now()
+			last = finished
+			lastAt = time.Now()
 		}
 		if s.Progress != nil {
 			s.Progress(min(finished, s.Jobs), s.Jobs)

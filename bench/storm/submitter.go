@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/transport"
 )
 
@@ -74,7 +76,8 @@ func (s *submitter) submitAll(ctx context.Context) error {
 			break
 		}
 		group.Go(func() error {
-			user, jobs := userName(b.user), s.requests(b)
+			user := userName(b.user)
+			jobs := s.requests(b)
 			if b.after != nil {
 				select {
 				case id := <-firstIDs[b.after.number]:
@@ -83,7 +86,9 @@ func (s *submitter) submitAll(ctx context.Context) error {
 					return ctx.Err()
 				}
 			}
-			receipt, err := s.client.For(user).Submit(ctx, api.Submission{Dir: api.Text("/home/" + user), Env: environment(user), Jobs: jobs})
+			receipt, err := s.client.For(user).Submit(ctx, api.Submission{
+				Dir: api.Text("/home/" + user), Env: environment(user), Jobs: jobs,
+			})
 			if err != nil {
 				return fmt.Errorf("submitting: %w", err)
 			}
@@ -141,23 +146,45 @@ func (s *submitter) anyAccepted() (acceptedBatch, bool) {
 
 // findJob lists one of a batch's ids, and checks that every element is there once.
 func (s *submitter) findJob(ctx context.Context, b acceptedBatch) error {
-	id, listed := b.ids[rand.N(len(b.ids))], 0
-	err := s.client.For(userName(b.user)).Jobs(ctx, api.JobQuery{JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: id}}}}, func(e api.Entry) error {
-		if e.Job != nil {
-			listed += max(1, len(e.Job.Indices))
-		}
-		return nil
-	})
+	id := b.ids[rand.N(len(b.ids))]
+	listed := 0
+	err := s.client.For(userName(b.user)).Jobs(ctx,
+		api.JobQuery{JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: id}}}}, func(e api.Entry) error {
+			if e.Job != nil {
+				listed += max(1, len(e.Job.Indices))
+			}
+			return nil
+		})
 	if expected := b.size / len(b.ids); err == nil && listed != expected {
 		return fmt.Errorf("job %d has %d elements, and %d were listed", id, expected, listed)
 	}
 	return err
 }
 
-func sleepUntil(ctx context.Context, t time.Time) bool {
-	select {
-	case <-time.After(time.Until(t)):
-	case <-ctx.Done():
+func sleepUntil(ctx context.Context, t time.Time) bool { return retry.Sleep(ctx, time.Until(t)) }
+
+// flooders is how many listings the flooding user keeps under way.
+const flooders = 64
+
+// flood has a ninth user ask for everybody's jobs, again and again, until ctx
+// ends. It returns how many entries they were sent.
+func (s *submitter) flood(ctx context.Context) int64 {
+	var entries atomic.Int64
+	var asking sync.WaitGroup
+	for range flooders {
+		asking.Go(func() {
+			for ctx.Err() == nil {
+				err := s.client.For("flooder").Jobs(ctx, api.JobQuery{JobFilter: api.JobFilter{User: api.AllUsers}},
+					func(api.Entry) error {
+						entries.Add(1)
+						return nil
+					})
+				if err != nil { // being refused is part of it
+					retry.Sleep(ctx, 10*time.Millisecond)
+				}
+			}
+		})
 	}
-	return ctx.Err() == nil
+	asking.Wait()
+	return entries.Load()
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // watched has every page, a search that finds nothing, and Prometheus's scrape.
-var watched = []string{"/", "/jobs", "/jobs?q=none", "/jobs/ID", "/fairshare", "/queues", "/hosts", "/scheduler", "/metrics"}
+var watched = []string{
+	"/", "/jobs", "/jobs?q=none", "/jobs/ID", "/fairshare", "/queues", "/hosts", "/scheduler", "/metrics",
+}
 
 // watchEvery is how often the dashboard's script fetches its page again.
 const watchEvery = 3 * time.Second
@@ -31,7 +33,7 @@ func (s *storm) watch(ctx context.Context) error {
 				} else if page == "/jobs/ID" {
 					path = fmt.Sprint("/jobs/", b.ids[0])
 				}
-				if err := fetch(watching, client, s.masters.all[0].dashboard+path); err == nil {
+				if err := fetch(watching, client, s.masters.all[0].Dashboard+path, io.Discard); err == nil {
 					s.latencies.pages[i].record(time.Since(due))
 				} else if ctx.Err() == nil && !s.Chaos {
 					return err
@@ -43,7 +45,7 @@ func (s *storm) watch(ctx context.Context) error {
 	return group.Wait()
 }
 
-func fetch(ctx context.Context, client *http.Client, url string) error {
+func fetch(ctx context.Context, client *http.Client, url string, into io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
@@ -53,8 +55,10 @@ func fetch(ctx context.Context, client *http.Client, url string) error {
 		return err
 	}
 	defer response.Body.Close()
-	if _, err = io.Copy(io.Discard, response.Body); err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s answered %s", url, response.Status)
+	if response.StatusCode != http.StatusOK {
+		said, _ := io.ReadAll(response.Body) // the status is news enough
+		return fmt.Errorf("%s answered %s: %.200s", url, response.Status, said)
 	}
+	_, err = io.Copy(into, response.Body)
 	return err
 }

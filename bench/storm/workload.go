@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,16 +68,15 @@ func newWorkload(opts Options) *workload {
 		w.Hosts = fullHosts
 	}
 	w.Jobs, w.Hosts = cmp.Or(w.Jobs, w.Hosts*jobsPerHost), cmp.Or(w.Hosts, max(1, w.Jobs/jobsPerHost))
-	for range w.Hosts {
-		w.slots = append(w.slots, hostSlots)
-	}
+	w.slots = slices.Repeat([]int{hostSlots}, w.Hosts)
 	if w.Hosts == fullHosts {
 		w.slots[fullHosts-1] = lastHostSlots
 	}
 
 	perStep := len(queues)
 	if w.Mixed {
-		if perStep = mixedPerStep; opts.Jobs == 0 {
+		perStep = mixedPerStep
+		if opts.Jobs == 0 {
 			w.Jobs /= meanWidth
 		}
 	}
@@ -91,10 +91,13 @@ func newWorkload(opts Options) *workload {
 			size: w.Jobs*(i+1)/count - w.Jobs*i/count,
 		}
 		if w.gated() {
-			b.due, b.queue = 0, sharesQueue
+			b.due = 0
+			b.queue = sharesQueue
 		}
 		if w.Mixed {
-			if b.user, b.class = i%mixedUsers, mixedClass(i); (i+i/dependentEvery)%dependentEvery == 0 {
+			b.user = i % mixedUsers
+			b.class = mixedClass(i)
+			if (i+i/dependentEvery)%dependentEvery == 0 {
 				b.after = latest[b.user]
 			}
 		}
@@ -122,7 +125,8 @@ func (w *workload) totalSlots() (total int) {
 func (w *workload) fullAt() (time.Duration, bool) {
 	lacking := w.totalSlots()
 	for _, b := range w.batches {
-		if lacking -= b.size * b.width(); lacking <= 0 {
+		lacking -= b.size * b.width()
+		if lacking <= 0 {
 			return b.due, true
 		}
 	}
@@ -147,8 +151,10 @@ func (w *workload) requests(b batch) []api.JobRequest {
 		return "/bin/sleep " + strconv.FormatFloat(w.draw(b.number, element).Seconds(), 'f', -1, 64)
 	}
 	request := api.JobRequest{Queues: []string{b.queue}, Name: "test"}
-	if b.apply(&request); !w.Single {
-		request.Array, request.Command = fmt.Sprintf("[1-%d]", b.size), api.Text(sleep(0))
+	b.apply(&request)
+	if !w.Single {
+		request.Array = fmt.Sprintf("[1-%d]", b.size)
+		request.Command = api.Text(sleep(0))
 		if w.Jitter {
 			request.Command = api.Text(fmt.Sprintf("./sleep-as-drawn %d", b.number))
 		}

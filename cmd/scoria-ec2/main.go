@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/scoria-sched/scoria/internal/ec2"
+	"github.com/scoria-sched/scoria/internal/provider/ec2"
 )
 
 func main() { os.Exit(ec2.Main(os.Args)) }

@@ -13,8 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/transport"
 )
@@ -46,6 +48,9 @@ type Options struct {
 
 	// Measure, if set, is asked for the load every few seconds. With it, the site's elim programs are run too.
 	Measure func() model.Load
+	// CountGPUs, if set, takes the place of the Host's number, and is asked as often as
+	// Measure. A driver may be loaded late.
+	CountGPUs func() int32
 	// Commands, if set, is where local commands connect.
 	Commands net.Listener
 	// Joined, if set, is called when the master has taken the host in, and
@@ -55,73 +60,71 @@ type Options struct {
 
 // Run runs an agent until ctx ends or the master rejects its token.
 func Run(ctx context.Context, opts Options) error {
-	a := &agent{Options: opts, connected: make(chan struct{}), elims: newElims(opts.Log)}
+	a := &agent{Options: opts, elims: newElims(opts.Log)}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.elims.run(ctx) })
 	if opts.Commands != nil {
 		group.Go(func() error { return a.relayCommands(ctx) })
 	}
 	group.Go(func() error {
-		if err := a.retry(ctx, "cannot reach the master", func() error { return a.connect(ctx) }); err != nil || a.client == nil {
+		err := a.keepTrying(ctx, "cannot reach the master", func() error { return a.connect(ctx) })
+		client := a.client.Load()
+		if client == nil {
 			return err
 		}
-		defer a.client.Close()
-		return a.retry(ctx, "no session with the master", func() error { return a.session(ctx) })
+		defer client.Close()
+		return a.keepTrying(ctx, "no session with the master", func() error { return a.session(ctx, client) })
 	})
 	return group.Wait()
 }
 
 type agent struct {
 	Options
-	elims     *elims
-	client    *transport.Client
-	connected chan struct{} // closed once client is set
-	// unconnected is why the last try at that failed.
+	elims *elims
+	// client is nil until the agent has connected, and unconnected is why the last try at that failed.
+	client      atomic.Pointer[transport.Client]
 	unconnected atomic.Pointer[error]
 }
 
 func (a *agent) connect(ctx context.Context) error {
-	var err error
-	if a.client, err = a.Connect(ctx); err == nil {
-		close(a.connected)
-	} else {
+	client, err := a.Connect(ctx)
+	if err != nil {
 		a.unconnected.Store(&err)
+		return err
 	}
-	return err
+	a.client.Store(client)
+	return nil
 }
 
-// retry calls try until it succeeds, is rejected, or ctx ends.
-func (a *agent) retry(ctx context.Context, complaint string, try func() error) error {
-	const shortest, longest = 20 * time.Millisecond, 500 * time.Millisecond
+// keepTrying calls try until it succeeds, is rejected, or ctx ends.
+func (a *agent) keepTrying(ctx context.Context, complaint string, try func() error) error {
 	// A dead agent's session is over well within this. A live one is not to be
 	// waited out: this agent would take its place at its next restart.
 	const awaitNameFor = 30 * time.Second
 	var said string
 	lastFree := time.Now()
-	for pause := shortest; ; pause = min(2*pause, longest) {
+	pauses := retry.Doubling(20*time.Millisecond, 500*time.Millisecond)
+	err := retry.Do(ctx, pauses, func() error {
 		began := time.Now()
 		err := try()
 		if !errors.Is(err, transport.ErrNameInUse) {
 			lastFree = time.Now()
 		}
 		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err == nil || errors.Is(err, transport.ErrRejected) || time.Since(lastFree) > awaitNameFor:
-			return err
+		case err == nil, ctx.Err() != nil, errors.Is(err, transport.ErrRejected), time.Since(lastFree) > awaitNameFor:
+			return backoff.Permanent(err)
 		case time.Since(began) > time.Minute:
-			pause, said = shortest, ""
+			pauses.Reset()
+			said = ""
 		}
 		if err.Error() != said {
 			said = err.Error()
 			a.Log.Warn(complaint+"; trying again", "cause", err)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
+		return err
+	})
+	if ctx.Err() != nil {
+		return nil
 	}
+	return err
 }

@@ -18,9 +18,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scoria-sched/scoria/internal/hook"
-	"github.com/scoria-sched/scoria/internal/mailbox"
-	"github.com/scoria-sched/scoria/internal/nss"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/nss"
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -37,6 +38,10 @@ type elims struct {
 	mu       sync.Mutex
 	readings map[model.ResourceName]model.Reading
 	failures map[string]string // by program
+	// sources has what each program has reported since it last failed. One that has yet to report or end has no entry.
+	sources map[string][]model.ResourceName
+	// unreported are the resources that were asked for, and that no program reports.
+	unreported []model.ResourceName
 }
 
 type elimSetup struct {
@@ -48,6 +53,7 @@ func newElims(log *slog.Logger) *elims {
 	return &elims{
 		log: log, setups: mailbox.New[elimSetup](), changed: mailbox.New[struct{}](),
 		readings: map[model.ResourceName]model.Reading{}, failures: map[string]string{},
+		sources: map[string][]model.ResourceName{},
 	}
 }
 
@@ -57,7 +63,9 @@ func (e *elims) configure(host model.HostName, settings *model.Settings) {
 		names[i] = string(name)
 	}
 	short, _, _ := strings.Cut(string(host), ".")
-	e.setups.Put(elimSetup{settings.ServerDir, strings.Join(names, " "), host == settings.Master || short == string(settings.Master)})
+	e.setups.Put(elimSetup{
+		settings.ServerDir, strings.Join(names, " "), host == settings.Master || short == string(settings.Master),
+	})
 }
 
 // run starts all programs again whenever what they are told, or the list of them, has changed.
@@ -75,7 +83,9 @@ func (e *elims) run(ctx context.Context) error {
 		for _, setup := range e.setups.Take() {
 			if found := setup.programs(); setup != current || !slices.Equal(found, programs) {
 				stop()
-				current, programs, stop = setup, found, e.start(ctx, setup, found)
+				current = setup
+				programs = found
+				stop = e.start(ctx, setup, found)
 			}
 		}
 	}
@@ -98,47 +108,119 @@ func (s elimSetup) programs() (paths []string) {
 }
 
 func (e *elims) start(ctx context.Context, setup elimSetup, programs []string) (stop func()) {
+	e.update(func() {
+		maps.DeleteFunc(e.readings, func(name model.ResourceName, _ model.Reading) bool {
+			return !slices.Contains(setup.wanted(), name)
+		})
+	})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, path := range programs {
 		running.Go(func() { e.keep(ctx, setup, path) })
 	}
+	running.Go(func() { e.watchForGaps(ctx, setup.wanted(), len(programs)) })
 	return func() {
 		cancel()
 		running.Wait()
-		e.update(func() { clear(e.failures) })
+		e.update(func() {
+			clear(e.failures)
+			clear(e.sources)
+			e.unreported = nil
+		})
 	}
+}
+
+// watchForGaps finds the resources that no program reports, so that the master can ask another host.
+// It waits for a slow program's first words, and then a little, since one report may take several lines.
+func (e *elims) watchForGaps(ctx context.Context, wanted []model.ResourceName, programs int) {
+	const every, slowest = 2 * time.Second, 5 * time.Minute
+	var earlier []model.ResourceName
+	for began := time.Now(); len(wanted) > 0 && retry.Sleep(ctx, every); {
+		e.mu.Lock()
+		var gaps []model.ResourceName
+		if len(e.sources) == programs || time.Since(began) > slowest {
+			reported := slices.Concat(slices.Collect(maps.Values(e.sources))...)
+			gaps = slices.DeleteFunc(slices.Clone(wanted), func(name model.ResourceName) bool {
+				return slices.Contains(reported, name)
+			})
+		}
+		if slices.Equal(gaps, earlier) && !slices.Equal(gaps, e.unreported) {
+			e.unreported = gaps
+			e.changed.Put()
+		}
+		e.mu.Unlock()
+		earlier = gaps
+	}
+}
+
+func (s elimSetup) wanted() (names []model.ResourceName) {
+	for name := range strings.FieldsSeq(s.resources) {
+		names = append(names, model.ResourceName(name))
+	}
+	return names
+}
+
+// relevance tells a program that has nothing for this host, but does not look at LSF_RESOURCES to find that out.
+// On every host that has a resource of its own, it would poll a licence server in vain.
+type relevance struct {
+	since   time.Time
+	reports int
+	wanted  bool
+}
+
+func (r *relevance) isHopeless() bool {
+	return !r.wanted && r.reports >= 3 && time.Since(r.since) > time.Minute
 }
 
 // keep starts a program again each time that it ends, after a pause that grows while it fails.
 func (e *elims) keep(ctx context.Context, setup elimSetup, path string) {
 	const shortest, longest = time.Second, time.Minute
-	for pause := shortest; ; pause = min(2*pause, longest) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	use := relevance{since: time.Now()}
+	hear := func(line string) {
+		e.hear(path, line, setup.wanted(), &use)
+		if use.isHopeless() && ctx.Err() == nil {
+			e.log.Info("stopping an elim that reports none of this host's resources", "program", path, "resources",
+				setup.resources)
+			stop()
+		}
+	}
+	pauses := retry.Doubling(shortest, longest)
+	for {
 		began := time.Now()
-		err := e.runOnce(ctx, setup, path)
+		err := e.runOnce(ctx, setup, path, hear)
+		e.update(func() {
+			if err != nil || e.sources[path] == nil {
+				e.sources[path] = nil
+			}
+		})
 		if exit, ok := errors.AsType[*exec.ExitError](err); ctx.Err() != nil || ok && exit.ExitCode() == elimAbort {
 			return
 		} else if err != nil {
 			e.fail(path, err)
 		}
 		if time.Since(began) > longest {
-			pause = shortest
+			pauses.Reset()
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, pauses.NextBackOff()) {
 			return
 		}
 	}
 }
 
-func (e *elims) runOnce(ctx context.Context, setup elimSetup, path string) error {
+func (e *elims) runOnce(ctx context.Context, setup elimSetup, path string, hear func(line string)) error {
 	program, err := hook.AsOwner(path, &e.users)
 	if err != nil {
 		return err
 	}
-	if program.Env = []string{"LSF_RESOURCES=" + setup.resources, "LSF_SERVERDIR=" + setup.dir, "LSF_MASTER=N"}; setup.onMaster {
-		program.Env[2] = "LSF_MASTER=Y"
+	master := "N"
+	if setup.onMaster {
+		master = "Y"
+	}
+	program.Env = []string{
+		"LSF_RESOURCES=" + setup.resources, "LSF_SERVERDIR=" + setup.dir, "LSF_MASTER=" + master,
+		fmt.Sprint("ELIM_ABORT_VALUE=", elimAbort),
 	}
 	output, feed := io.Pipe()
 	var reading sync.WaitGroup
@@ -146,7 +228,7 @@ func (e *elims) runOnce(ctx context.Context, setup elimSetup, path string) error
 	reading.Go(func() {
 		lines := bufio.NewScanner(output)
 		for lines.Scan() {
-			e.hear(path, lines.Text(), strings.Fields(setup.resources))
+			hear(lines.Text())
 		}
 		_ = output.CloseWithError(lines.Err()) // it cannot fail
 	})
@@ -155,24 +237,37 @@ func (e *elims) runOnce(ctx context.Context, setup elimSetup, path string) error
 }
 
 // hear takes in a line of the form "2 name value name value".
-func (e *elims) hear(path, line string, wanted []string) {
+func (e *elims) hear(path, line string, wanted []model.ResourceName, use *relevance) {
 	const longestValue = 256
 	words := strings.Fields(line)
 	if len(words) == 0 {
 		return
 	}
 	count, err := strconv.Atoi(words[0])
-	if err != nil || len(words) != 1+2*count || slices.ContainsFunc(words, func(word string) bool { return len(word) > longestValue }) {
+	if err != nil || len(words) != 1+2*count || slices.ContainsFunc(words, func(word string) bool {
+		return len(word) > longestValue
+	}) {
 		e.fail(path, fmt.Errorf("it printed %.80q, which is not a count and then that many names and values", line))
 		return
 	}
 	e.update(func() {
 		delete(e.failures, path)
+		if count > 0 {
+			use.reports++
+		}
+		names := e.sources[path]
 		for pair := range slices.Chunk(words[1:], 2) {
-			if name := model.ResourceName(pair[0]); slices.Contains(wanted, pair[0]) {
-				e.readings[name] = model.Reading{Resource: name, Value: strings.ToValidUTF8(pair[1], "?"), At: model.TimeOf(time.Now())}
+			if name := model.ResourceName(pair[0]); slices.Contains(wanted, name) {
+				use.wanted = true
+				if !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+				e.readings[name] = model.Reading{
+					Resource: name, Value: strings.ToValidUTF8(pair[1], "?"), At: model.TimeOf(time.Now()),
+				}
 			}
 		}
+		e.sources[path] = names
 	})
 }
 
@@ -180,7 +275,7 @@ func (e *elims) fail(path string, cause error) {
 	e.update(func() {
 		if failure := fmt.Sprintf("%s failed: %v", filepath.Base(path), cause); e.failures[path] != failure {
 			e.failures[path] = failure
-			e.log.Warn("an elim failed, so its last values stand", "program", path, "cause", cause)
+			e.log.Warn("an elim failed", "program", path, "cause", cause)
 		}
 	})
 }
@@ -196,7 +291,9 @@ func (e *elims) update(change func()) {
 func (e *elims) addTo(load model.Load) model.Load {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	load.External, load.Failure = nil, strings.Join(slices.Sorted(maps.Values(e.failures)), "; ")
+	load.External = nil
+	load.Failure = strings.Join(slices.Sorted(maps.Values(e.failures)), "; ")
+	load.Unreported = e.unreported
 	for _, name := range slices.Sorted(maps.Keys(e.readings)) {
 		load.External = append(load.External, e.readings[name])
 	}

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/transport"
 )
 

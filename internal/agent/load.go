@@ -34,7 +34,9 @@ func (g *Gauge) Measure() (load model.Load) {
 	}
 	stat, _ := proc.Stat()
 	cpu := stat.CPUTotal
-	now := counters{busy: cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal, idle: cpu.Idle + cpu.Iowait}
+	now := counters{
+		busy: cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal, idle: cpu.Idle + cpu.Iowait,
+	}
 	now.pages, now.kilobytes = readPaging()
 	if average, err := proc.LoadAvg(); err == nil {
 		load.Queue1m, load.Queue15m = round(average.Load1, 0.1), round(average.Load15, 0.1)
@@ -47,17 +49,28 @@ func (g *Gauge) Measure() (load model.Load) {
 	g.queue15s += (float64(max(1, stat.ProcessesRunning)-1) - g.queue15s) * (1 - math.Exp(-seconds/15))
 	load.Queue15s = round(g.queue15s, 0.1)
 	load.Utilisation = round((now.busy-g.last.busy)/max(now.busy-g.last.busy+now.idle-g.last.idle, 0.001), 0.01)
-	load.Paging, load.IO = round((now.pages-g.last.pages)/seconds, 0.1), round((now.kilobytes-g.last.kilobytes)/seconds, 10)
-	g.last, g.at = now, time.Now()
+	load.Paging = round((now.pages-g.last.pages)/seconds, 0.1)
+	load.IO = round((now.kilobytes-g.last.kilobytes)/seconds, 10)
+	g.last = now
+	g.at = time.Now()
 
-	if memory, err := proc.Meminfo(); err == nil && memory.MemAvailableBytes != nil && memory.SwapFreeBytes != nil {
-		load.FreeMemory, load.FreeSwap = coarse(*memory.MemAvailableBytes), coarse(*memory.SwapFreeBytes)
-	}
+	measureMemory(&load)
 	var temp unix.Statfs_t
 	if unix.Statfs("/tmp", &temp) == nil {
 		load.FreeTemp = coarse(temp.Bavail * uint64(temp.Bsize))
 	}
 	return load
+}
+
+func measureMemory(load *model.Load) {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return
+	}
+	if memory, err := proc.Meminfo(); err == nil && memory.MemAvailableBytes != nil && memory.SwapFreeBytes != nil {
+		load.FreeMemory = coarse(*memory.MemAvailableBytes)
+		load.FreeSwap = coarse(*memory.SwapFreeBytes)
+	}
 }
 
 func readPaging() (pages, kilobytes float64) {

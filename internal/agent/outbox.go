@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,13 +13,13 @@ import (
 // Messages, not jobs, are what a master's time goes on, so reports wait for company.
 //
 // An end frees a slot. It waits holdPerRun for each other run that might end with it, which on an
-// idle host is not at all. Until there are enough for a message it may wait patience times as long,
+// idle host is not at all. Until there are enough for a message it may wait holdFactor times as long,
 // but no more than a small part of the time that it ran: that bounds the loss of utilisation.
 //
 // Little hangs on any other report, so on a busy host it waits long enough to go with an end.
 const (
 	holdPerRun, maxEndHold                = 50 * time.Microsecond, 10 * time.Millisecond
-	enoughEnds, patience, partOfRunTime   = 8, 8, 256
+	enoughEnds, holdFactor, partOfRunTime = 8, 8, 256
 	newsHold, newsHoldPerRun, maxNewsHold = 150 * time.Millisecond, 10 * time.Millisecond, time.Second
 )
 
@@ -46,7 +47,8 @@ type outbox struct {
 // open sends a session's first update.
 func (o *outbox) open(first model.Update) {
 	o.mu.Lock()
-	o.next, o.runs = first, o.runs+len(first.Reports)
+	o.next = first
+	o.runs += len(first.Reports)
 	o.mu.Unlock()
 	o.flush()
 }
@@ -62,15 +64,23 @@ func (o *outbox) expect(orders []model.Order) {
 	}
 }
 
+// add may keep the reports, and does not change them.
 func (o *outbox) add(news model.Update) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.next.Reports = append(o.next.Reports, news.Reports...)
-	o.next.Load, o.next.Health = cmp.Or(news.Load, o.next.Load), cmp.Or(news.Health, o.next.Health)
-	ends, briefest := o.ends, time.Duration(math.MaxInt64)
+	if len(o.next.Reports) == 0 {
+		o.next.Reports = slices.Clip(news.Reports)
+	} else {
+		o.next.Reports = append(o.next.Reports, news.Reports...)
+	}
+	o.next.Load = cmp.Or(news.Load, o.next.Load)
+	o.next.Health = cmp.Or(news.Health, o.next.Health)
+	ends := o.ends
+	briefest := time.Duration(math.MaxInt64)
 	for i := range news.Reports {
 		if r := &news.Reports[i]; r.Ended() {
-			o.ends, briefest = o.ends+1, min(briefest, r.Exit.At.Sub(cmp.Or(r.Launch.At, r.Exit.At)))
+			o.ends++
+			briefest = min(briefest, r.Exit.At.Sub(cmp.Or(r.Launch.At, r.Exit.At)))
 		}
 	}
 	switch hold := min(time.Duration(o.runs-1)*holdPerRun, maxEndHold); {
@@ -79,7 +89,7 @@ func (o *outbox) add(news model.Update) {
 	case o.ends == ends:
 		o.sendWithin(min(newsHold+time.Duration(o.runs)*newsHoldPerRun, maxNewsHold))
 	case o.ends < enoughEnds:
-		o.sendWithin(max(hold, min(hold*patience, briefest/partOfRunTime)))
+		o.sendWithin(max(hold, min(hold*holdFactor, briefest/partOfRunTime)))
 	default:
 		o.sendWithin(hold)
 	}
@@ -89,7 +99,8 @@ func (o *outbox) sendWithin(hold time.Duration) {
 	due := time.Now().Add(hold)
 	switch {
 	case o.timer == nil:
-		o.due, o.timer = due, time.AfterFunc(hold, o.flush)
+		o.due = due
+		o.timer = time.AfterFunc(hold, o.flush)
 	case o.due.IsZero() || due.Before(o.due):
 		o.due = due
 		o.timer.Reset(hold)
@@ -101,12 +112,14 @@ func (o *outbox) flush() {
 	defer o.sending.Unlock()
 	o.mu.Lock()
 	update := o.next
-	o.next, o.due, o.ends = model.Update{}, time.Time{}, 0
+	o.next = model.Update{}
+	o.due = time.Time{}
+	ended := make([]model.RunID, 0, o.ends)
+	o.ends = 0
 	if update.Host == nil && len(update.Reports) == 0 && update.Load == nil && update.Health == nil {
 		o.mu.Unlock()
 		return
 	}
-	var ended []model.RunID
 	for i := range update.Reports {
 		if update.Reports[i].Ended() {
 			ended = append(ended, update.Reports[i].Run)
@@ -123,7 +136,8 @@ func (o *outbox) takeRecorded(count uint64) (runs []model.RunID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for ; o.recorded < count && len(o.unrecorded) > 0; o.recorded++ {
-		runs, o.unrecorded = append(runs, o.unrecorded[0]...), o.unrecorded[1:]
+		runs = append(runs, o.unrecorded[0]...)
+		o.unrecorded = o.unrecorded[1:]
 	}
 	return runs
 }

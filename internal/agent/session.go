@@ -2,8 +2,11 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,17 +20,22 @@ type session struct {
 	link     *transport.MasterSession
 	executor Executor
 	outbox   outbox
+
+	// measuring keeps loads in order. Measured is the last without what elims have said,
+	// and told the last that was sent.
+	measuring      sync.Mutex
+	measured, told model.Load
 }
 
 // session returns why it ended. It attaches to the executor only once the master
 // has opened the session, so that the first update is newer than any order of
 // an earlier one.
-func (a *agent) session(ctx context.Context) error {
-	link, err := a.client.OpenSession(ctx)
+func (a *agent) session(ctx context.Context, client *transport.Client) error {
+	link, err := client.OpenSession(ctx)
 	if err != nil {
 		return err
 	}
-	executor, err := a.Attach(ctx, a.client.Identity().Host)
+	executor, err := a.Attach(ctx, client.Identity().Host)
 	if err != nil {
 		link.Close("the host cannot run jobs: " + err.Error())
 		return err
@@ -40,7 +48,7 @@ func (a *agent) session(ctx context.Context) error {
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.report(running, group) })
-	group.Go(s.obey)
+	group.Go(func() error { return s.obey(client.Identity().Host) })
 	group.Go(func() error {
 		<-running.Done()
 		if ctx.Err() != nil {
@@ -54,56 +62,89 @@ func (a *agent) session(ctx context.Context) error {
 
 func (s *session) report(ctx context.Context, group *errgroup.Group) error {
 	news, err := s.executor.News()
-	if err == nil {
-		news.Host = new(s.Host)
-		news.Host.Journal = s.executor.Journal()
-		if s.Measure != nil {
-			news.Load = new(s.elims.addTo(s.Measure()))
-		}
-		s.outbox.open(news)
-		if first := news.Load; first != nil {
-			group.Go(func() error { return s.watchLoad(ctx, *first) })
-		}
+	if err != nil {
+		return fmt.Errorf("lost the supervisor: %w", err)
 	}
-	for err == nil {
-		news, err = s.executor.News()
-		s.outbox.add(news)
+	host := s.Host
+	host.Journal = s.executor.Journal()
+	if s.CountGPUs != nil {
+		host.GPUs = s.CountGPUs()
 	}
-	return fmt.Errorf("lost the supervisor: %w", err)
+	if s.Measure != nil {
+		s.measured = s.Measure()
+		s.told = s.elims.addTo(s.measured)
+		news.Load = new(s.told)
+	}
+	news.Host = &host
+	s.outbox.open(news)
+	if s.Measure != nil {
+		group.Go(func() error { return s.watchLoad(ctx, host.GPUs) })
+	}
+	for {
+		if news, err = s.executor.News(); err != nil {
+			return fmt.Errorf("lost the supervisor: %w", err)
+		}
+		s.passOn(news)
+	}
 }
 
-func (s *session) watchLoad(ctx context.Context, told model.Load) error {
+// passOn sends the free memory along with news of what jobs use. The master sets the one against the other,
+// and would promise memory twice if it had only one of them fresh.
+func (s *session) passOn(news model.Update) {
+	const noticeable = 16 * model.MB
+	if s.Measure != nil && slices.ContainsFunc(news.Reports, func(r model.Report) bool {
+		return r.Usage.MaxMemory >= noticeable
+	}) {
+		s.sendWithLoad(news, measureMemory)
+	} else {
+		s.outbox.add(news)
+	}
+}
+
+// sendWithLoad adds the load to an update if, once measure has had it, that is news.
+func (s *session) sendWithLoad(update model.Update, measure func(*model.Load)) {
+	s.measuring.Lock()
+	defer s.measuring.Unlock()
+	measure(&s.measured)
+	if load := s.elims.addTo(s.measured); !reflect.DeepEqual(load, s.told) {
+		s.told = load
+		update.Load = &load
+	}
+	s.outbox.add(update)
+}
+
+// watchLoad ends the session if the host no longer has the GPUs that it has joined with.
+func (s *session) watchLoad(ctx context.Context, gpus int32) error {
 	// An elim may print as fast as it likes.
 	const every, leastGap = 5 * time.Second, 200 * time.Millisecond
-	measurements := time.NewTicker(every)
-	defer measurements.Stop()
-	for measured := told; ; {
+	measurements := time.Tick(every)
+	for {
 		select {
-		case <-measurements.C:
-			measured = s.Measure()
+		case <-measurements:
+			if s.CountGPUs != nil && s.CountGPUs() != gpus {
+				return errors.New("the number of GPUs has changed")
+			}
+			s.sendWithLoad(model.Update{}, func(load *model.Load) { *load = s.Measure() })
 		case <-s.elims.changed.Ready():
 			time.Sleep(leastGap)
+			s.sendWithLoad(model.Update{}, func(*model.Load) {})
 		case <-ctx.Done():
 			return nil
 		}
-		if load := s.elims.addTo(measured); !reflect.DeepEqual(load, told) {
-			told = load
-			s.outbox.add(model.Update{Load: &load})
-		}
 	}
 }
 
-func (s *session) obey() error {
+func (s *session) obey(host model.HostName) error {
 	for {
 		d, err := s.link.Receive()
 		if err != nil {
 			return err
 		}
 		if d.Settings != nil && s.Measure != nil {
-			s.elims.configure(s.client.Identity().Host, d.Settings)
+			s.elims.configure(host, d.Settings)
 		}
 		if d.Settings != nil && s.Joined != nil {
-			s.Joined(s.client.Identity().Host, *d.Settings)
+			s.Joined(host, *d.Settings)
 		}
 		if d.Settings != nil || len(d.Orders) > 0 {
 			s.outbox.expect(d.Orders)

@@ -8,26 +8,24 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/urfave/cli/v2"
 
 	"github.com/scoria-sched/scoria/internal/master/backup"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 func backupCommand() *cli.Command {
 	return &cli.Command{
-		Name: "backup", Usage: "save a running master's jobs, history, configuration and key to FILE", ArgsUsage: "FILE",
-		Flags: []cli.Flag{dirFlag()}, Action: takeBackup,
+		Name: "backup", Usage: "save a running master's jobs, history, configuration and key to FILE",
+		ArgsUsage: "FILE",
+		Flags:     []cli.Flag{dirFlag()}, Action: withOperands(takeBackup),
 	}
 }
 
 // takeBackup replaces an earlier file only with one that it has read back whole.
-func takeBackup(c *cli.Context) error {
-	args, err := operands(c, "FILE")
-	if err != nil {
-		return err
-	}
+func takeBackup(c *cli.Context, args []string) error {
 	path := args[0]
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
@@ -37,7 +35,7 @@ func takeBackup(c *cli.Context) error {
 		return err
 	}
 	defer source.Close()
-	draft, err := os.CreateTemp(filepath.Dir(path), ".scoria-backup")
+	draft, err := renameio.TempFile(filepath.Dir(path), path)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
@@ -45,11 +43,11 @@ func takeBackup(c *cli.Context) error {
 	if err == nil {
 		err = backup.Verify(io.NewSectionReader(draft, 0, size))
 	}
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+	if err == nil {
+		err = draft.CloseAtomicallyReplace()
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("no backup was made: %w", err), os.Remove(draft.Name()))
+		return errors.Join(fmt.Errorf("no backup was made: %w", err), draft.Cleanup())
 	}
 	fmt.Printf("Saved to %s. It holds the cluster's key: keep it secret.\n", path)
 	return statedir.SyncDir(filepath.Dir(path))
@@ -57,8 +55,9 @@ func takeBackup(c *cli.Context) error {
 
 func restoreCommand() *cli.Command {
 	return &cli.Command{
-		Name: "restore", Usage: "make a master's state folder from a backup", ArgsUsage: "FILE", Action: restore,
-		Flags: restoreFlags(),
+		Name: "restore", Usage: "make a master's state folder from a backup", ArgsUsage: "FILE",
+		Action: withOperands(restore),
+		Flags:  restoreFlags(),
 	}
 }
 
@@ -66,7 +65,10 @@ func restoreFlags() []cli.Flag {
 	return []cli.Flag{
 		dirFlag(),
 		&cli.BoolFlag{Name: "inactive", Usage: `start no job until "badmin qact all"`},
-		&cli.Uint64Flag{Name: "last-id", Usage: "the highest job `ID` that was given out, if you know it", DefaultText: "one that it cannot have reached"},
+		&cli.Uint64Flag{
+			Name: "last-id", Usage: "the highest job `ID` that was given out, if you know it",
+			DefaultText: "one that it cannot have reached",
+		},
 	}
 }
 
@@ -78,11 +80,7 @@ func restoreOptions(c *cli.Context) (backup.Options, error) {
 	return backup.Options{LastJob: model.JobID(c.Uint64("last-id")), Inactive: c.Bool("inactive")}, nil
 }
 
-func restore(c *cli.Context) error {
-	args, err := operands(c, "FILE")
-	if err != nil {
-		return err
-	}
+func restore(c *cli.Context, args []string) error {
 	opts, err := restoreOptions(c)
 	if err != nil {
 		return err

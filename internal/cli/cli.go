@@ -1,4 +1,5 @@
-// Package cli is the scoria command.
+// Package cli is the scoria command. It owns the flags and the output of the daemons and of the
+// administrators' subcommands, and leaves their work to other packages.
 package cli
 
 import (
@@ -8,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,6 +17,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor"
+	"github.com/scoria-sched/scoria/internal/sys/presence"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/internal/text"
 	"github.com/scoria-sched/scoria/storage"
 )
 
@@ -27,7 +33,10 @@ func Main(args []string) int {
 	defer stop()
 	if err := newApp().RunContext(ctx, args); err != nil {
 		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "scoria:", err)
+			fmt.Fprintln(os.Stderr, "scoria:", text.PrintableLines(err.Error()))
+		}
+		if errors.Is(err, supervisor.ErrNoRoom) {
+			return supervisor.NoRoomStatus
 		}
 		return 1
 	}
@@ -42,7 +51,8 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			upCommand(), masterCommand(), agentCommand(), supervisorCommand(),
 			tokenCommand(), membersCommand(), hostCommand(), poolCommand(), resourceCommand(), labelCommand(),
-			dashboardCommand(), reportCommand(), simCommand(), backupCommand(), restoreCommand(), checkCommand(), doctorCommand(),
+			dashboardCommand(), reportCommand(), simCommand(), backupCommand(), restoreCommand(), checkCommand(),
+			doctorCommand(),
 			envCommand(), linkCommand(), completionCommand(), manCommand(), benchCommand(),
 		},
 		Action:         requireSubcommand,
@@ -74,8 +84,8 @@ func requireSubcommand(c *cli.Context) error {
 	return cli.ShowSubcommandHelp(c)
 }
 
-// operands returns as many arguments as there are names, or more if the last ends
-// in dots, or fewer if it is in brackets. It sets the flags that follow them, which the library would take for arguments.
+// operands returns as many arguments as there are names, or more if the last has dots, or fewer if it is in
+// brackets. It sets the flags that follow them, which the library would take for arguments.
 func operands(c *cli.Context, names ...string) ([]string, error) {
 	var found []string
 	for rest := c.Args().Slice(); len(rest) > 0; rest = rest[1:] {
@@ -96,7 +106,8 @@ func operands(c *cli.Context, names ...string) ([]string, error) {
 			return nil, usageError(c, err, false)
 		}
 	}
-	if variadic := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "..."); len(found) > len(names) && !variadic {
+	if variadic := len(names) > 0 && strings.Contains(names[len(names)-1], "..."); len(found) > len(names) &&
+		!variadic {
 		return nil, usageError(c, fmt.Errorf("unexpected argument %q", found[len(names)]), false)
 	} else if len(found) < len(names) && names[len(found)][0] != '[' {
 		return nil, usageError(c, fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(found)], "...")), false)
@@ -110,6 +121,17 @@ func operands(c *cli.Context, names ...string) ([]string, error) {
 	return found, nil
 }
 
+// withOperands gives an action the operands that its command's ArgsUsage names.
+func withOperands(action func(c *cli.Context, args []string) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		args, err := operands(c, strings.Fields(c.Command.ArgsUsage)...)
+		if err != nil {
+			return err
+		}
+		return action(c, args)
+	}
+}
+
 // noOperands is the Before of a command that takes only flags.
 func noOperands(c *cli.Context) error {
 	_, err := operands(c)
@@ -117,3 +139,23 @@ func noOperands(c *cli.Context) error {
 }
 
 func newLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
+
+// searchDirs returns where to look for a running daemon.
+func searchDirs(c *cli.Context) []string {
+	if dir := c.String("dir"); dir != "" {
+		return []string{dir}
+	}
+	return api.SearchDirs()
+}
+
+func localDaemon(c *cli.Context) *api.Client { return api.Local(searchDirs(c)...) }
+
+// daemonDir returns the folder of the daemon that commands reach or, with none, that in which one would start.
+func daemonDir(c *cli.Context) (statedir.Dir, error) {
+	dirs := searchDirs(c)
+	for len(dirs) > 1 && len(presence.Daemons(c.Context, dirs[0])) == 0 {
+		dirs = dirs[1:]
+	}
+	dir, err := filepath.Abs(dirs[0])
+	return statedir.Dir(dir), err
+}

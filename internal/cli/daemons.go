@@ -8,39 +8,65 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/agent"
-	"github.com/scoria-sched/scoria/internal/host"
+	"github.com/scoria-sched/scoria/internal/agent/host"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor"
 	"github.com/scoria-sched/scoria/internal/master"
 	"github.com/scoria-sched/scoria/internal/master/heap"
-	"github.com/scoria-sched/scoria/internal/statedir"
-	"github.com/scoria-sched/scoria/internal/supervisor"
+	"github.com/scoria-sched/scoria/internal/provider"
+	"github.com/scoria-sched/scoria/internal/provider/local"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/internal/text"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
 	"github.com/scoria-sched/scoria/transport"
 )
 
 func dirFlag() cli.Flag {
-	return &cli.StringFlag{Name: "dir", Usage: "the daemon's state `FOLDER`", DefaultText: "$SCORIA_DIR, else /var/lib/scoria for root and ~/.local/state/scoria for others"}
+	return &cli.StringFlag{
+		Name: "dir", Usage: "the daemon's state `FOLDER`",
+		DefaultText: "$SCORIA_DIR, else /var/lib/scoria for root and ~/.local/state/scoria for others",
+	}
 }
 
 func masterFlags() []cli.Flag {
 	const anyLoopbackPort = "127.0.0.1:0"
 	return []cli.Flag{
 		dirFlag(),
-		&cli.StringFlag{Name: "conf", Usage: "the `FOLDER` of lsb.queues and the other files", DefaultText: "conf in --dir"},
-		&cli.StringFlag{Name: "listen", Value: anyLoopbackPort, Usage: "the `ADDRESS` for agents; port 0 is chosen once and kept"},
+		&cli.StringFlag{
+			Name: "conf", Usage: "the `FOLDER` of lsb.queues and the other files", DefaultText: "conf in --dir",
+		},
+		&cli.StringFlag{
+			Name: "listen", Value: anyLoopbackPort, Usage: "the `ADDRESS` for agents; port 0 is chosen once and kept",
+		},
 		&cli.StringFlag{Name: "advertise", Usage: "the `ADDRESS` to tell agents, if it is not --listen"},
-		&cli.StringFlag{Name: "join", Usage: "become one of the masters of the cluster at this `ADDRESS`, or at several with commas between"},
+		&cli.StringFlag{
+			Name:  "join",
+			Usage: "become one of the masters of the cluster at this `ADDRESS`, or at several with commas between",
+		},
 		&cli.StringFlag{Name: "token-file", Usage: "the `FILE` with what \"scoria token master\" printed, for --join"},
-		&cli.StringFlag{Name: "peer-listen", Usage: "the `ADDRESS` for other masters", DefaultText: "a kept port on the host of --listen"},
-		&cli.StringFlag{Name: "http", Value: anyLoopbackPort, Usage: "the `ADDRESS` of the dashboard, the API and /metrics; any but loopback needs TLS"},
-		&cli.StringFlag{Name: "tls-cert", Usage: "serve --http with the certificate in this PEM `FILE`, and only to those with a token"},
+		&cli.StringFlag{
+			Name: "peer-listen", Usage: "the `ADDRESS` for other masters",
+			DefaultText: "a kept port on the host of --listen",
+		},
+		&cli.StringFlag{
+			Name: "http", Value: anyLoopbackPort,
+			Usage: "the `ADDRESS` of the dashboard, the API and /metrics; any but loopback needs TLS",
+		},
+		&cli.StringFlag{
+			Name:  "tls-cert",
+			Usage: "serve --http with the certificate in this PEM `FILE`, and only to those with a token",
+		},
 		&cli.StringFlag{Name: "tls-key", Usage: "the PEM `FILE` of its key"},
 		&cli.DurationFlag{Name: "sync-delay", Hidden: true},  // for the storm
 		&cli.IntFlag{Name: "checkpoint-after", Hidden: true}, // for the store that is kept of a release
@@ -50,9 +76,15 @@ func masterFlags() []cli.Flag {
 func hostFlags(defaultName string) []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "name", Usage: "the name of this `HOST`", DefaultText: defaultName},
-		&cli.IntFlag{Name: "slots", Usage: "run up to `N` slots of jobs; 0 only submits", DefaultText: "one for each CPU"},
-		&cli.IntFlag{Name: "gpus", Usage: "give jobs the GPUs numbered below `N`", DefaultText: "those of NVIDIA's in /dev"},
-		&cli.BoolFlag{Name: "systemd-scope", Usage: "keep jobs in a scope of systemd's, so that they outlive this daemon's unit"},
+		&cli.IntFlag{
+			Name: "slots", Usage: "run up to `N` slots of jobs; 0 only submits", DefaultText: "one for each CPU",
+		},
+		&cli.IntFlag{
+			Name: "gpus", Usage: "give jobs the GPUs numbered below `N`", DefaultText: "all that NVIDIA's driver has",
+		},
+		&cli.BoolFlag{
+			Name: "systemd-scope", Usage: "keep jobs in a scope of systemd's, so that they outlive this daemon's unit",
+		},
 	}
 }
 
@@ -135,21 +167,21 @@ func loadCertificate(certFile, keyFile string) (*tls.Certificate, error) {
 func masterCommand() *cli.Command {
 	return &cli.Command{
 		Name: "master", Usage: "run a cluster's master", Flags: masterFlags(), Before: noOperands,
-		Action: func(c *cli.Context) error {
+		Action: awaitingRoom(func(c *cli.Context) error {
 			opts, err := masterOptions(c)
 			if err != nil {
 				return err
 			}
 			heap.Govern()
 			return master.Run(c.Context, opts)
-		},
+		}),
 	}
 }
 
 func upCommand() *cli.Command {
 	return &cli.Command{
 		Name: "up", Usage: "run a whole cluster on this machine: a master and one agent",
-		Flags: append(masterFlags(), hostFlags("the machine's")...), Before: noOperands, Action: up,
+		Flags: append(masterFlags(), hostFlags("the machine's")...), Before: noOperands, Action: awaitingRoom(up),
 	}
 }
 
@@ -172,14 +204,17 @@ func up(c *cli.Context) error {
 	opts.Prepare = func(masterRuns context.Context, address string, authority *transport.Authority) error {
 		joined := make(chan struct{})
 		h := host.Host{
-			Dir: opts.Dir, Machine: machine, Masters: []string{address}, Token: authority.IssueOwn(name, machine.OnlyUser),
-			OwnScope: c.Bool("systemd-scope"), Log: opts.Log, Joined: func(model.HostName) { close(joined) },
+			Dir: opts.Dir, Machine: machine, Masters: []string{address},
+			Token:      authority.IssueOwn(name, machine.OnlyUser),
+			CountsGPUs: !c.IsSet("gpus"), OwnScope: c.Bool("systemd-scope"),
+			Log: opts.Log, Joined: func(model.HostName) { close(joined) },
 		}
 		// It stops before a failed master's port closes, and so has nothing to complain of.
 		group.Go(func() error { return h.Run(masterRuns) })
 		select {
 		case <-joined:
-			opts.Log.Info(fmt.Sprintf(`to use this cluster from a shell: eval "$(%s env --dir %s)"`, shellWord(os.Args[0]), shellWord(string(opts.Dir))))
+			opts.Log.Info(fmt.Sprintf(`to use this cluster from a shell: eval "$(%s env --dir %s)"`,
+				text.ShellQuote(os.Args[0]), text.ShellQuote(string(opts.Dir))))
 			return nil
 		case <-masterRuns.Done():
 			return masterRuns.Err()
@@ -192,7 +227,7 @@ func up(c *cli.Context) error {
 
 func agentCommand() *cli.Command {
 	return &cli.Command{
-		Name: "agent", Usage: "join this machine to a cluster", Before: noOperands, Action: runAgent,
+		Name: "agent", Usage: "join this machine to a cluster", Before: noOperands, Action: awaitingRoom(runAgent),
 		Flags: append([]cli.Flag{
 			dirFlag(),
 			&cli.StringFlag{Name: "master", Usage: "the master's `ADDRESS`, or several with commas between"},
@@ -205,7 +240,7 @@ func runAgent(c *cli.Context) (err error) {
 	if c.String("master") == "" || c.String("token-file") == "" {
 		return usageError(c, errors.New("--master and --token-file are both needed"), false)
 	}
-	h := host.Host{Log: newLog(), ServeCommands: true, OwnScope: c.Bool("systemd-scope")}
+	h := host.Host{Log: newLog(), ServeCommands: true, CountsGPUs: !c.IsSet("gpus"), OwnScope: c.Bool("systemd-scope")}
 	if h.Masters, err = addresses(c, "master"); err != nil {
 		return err
 	}
@@ -229,17 +264,18 @@ func runAgent(c *cli.Context) (err error) {
 
 // agentName returns the name to enrol under, if the token is a range's. Otherwise
 // the token has the name, of which --name may only give the long or short form.
-func agentName(given, holder model.HostName) (model.HostName, error) {
-	if holder.IsRange() {
+func agentName(given, ofToken model.HostName) (model.HostName, error) {
+	if ofToken.IsRange() {
 		hostname, err := os.Hostname()
 		given = cmp.Or(given, model.HostName(hostname))
 		return given, errors.Join(err, checkName(given))
 	}
 	within := func(short, long model.HostName) bool { return strings.HasPrefix(string(long)+".", string(short)+".") }
-	if given != "" && !within(given, holder) && !within(holder, given) {
-		return "", fmt.Errorf("the token is for host %s; make one with \"scoria token agent %s\", or leave out --name", holder, given)
+	if given != "" && !within(given, ofToken) && !within(ofToken, given) {
+		return "", fmt.Errorf("the token is for host %s; make one with \"scoria token agent %s\", or leave out --name",
+			ofToken, given)
 	}
-	return holder, nil
+	return ofToken, nil
 }
 
 func checkName(name model.HostName) error {
@@ -255,11 +291,48 @@ func checkName(name model.HostName) error {
 
 // supervisorCommand is run by agents, not by people.
 func supervisorCommand() *cli.Command {
-	return &cli.Command{Name: "supervisor", Hidden: true, Action: func(c *cli.Context) error {
-		args, err := operands(c, "FOLDER")
-		if err != nil {
-			return err
+	return &cli.Command{
+		Name: "supervisor", Hidden: true, ArgsUsage: "FOLDER",
+		Action: withOperands(func(_ *cli.Context, args []string) error { return supervisor.Run(args[0], newLog()) }),
+	}
+}
+
+// providers returns what finds a pool's provider, for the master in dir.
+func providers(dir statedir.Dir) (func(program string) provider.Provider, error) {
+	self, err := os.Executable()
+	here := &local.Provider{
+		Dir: dir.Path("pools"), Program: self, KillJobs: func(ctx context.Context, dir statedir.Dir) error {
+			return host.KillJobs(ctx, self, dir)
+		},
+	}
+	return func(program string) provider.Provider {
+		switch program {
+		case model.LocalProvider:
+			return here
+		case model.EC2Provider:
+			return provider.Program{Path: besideOrOnPath(self, "scoria-ec2"), Trusted: true}
 		}
-		return supervisor.Run(args[0], newLog())
-	}}
+		return provider.Program{Path: program}
+	}, err
+}
+
+func besideOrOnPath(self, name string) string {
+	path := filepath.Join(filepath.Dir(self), name)
+	if _, err := os.Stat(path); err != nil {
+		return name
+	}
+	return path
+}
+
+// slowDisk adds a delay to each sync. With none it returns nil, for the disk as it is.
+func slowDisk(delay time.Duration) vfs.FS {
+	if delay <= 0 {
+		return nil
+	}
+	return errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData {
+			time.Sleep(delay)
+		}
+		return nil
+	}))
 }

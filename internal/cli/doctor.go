@@ -6,10 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/scoria-sched/scoria/internal/doctor"
+	"github.com/scoria-sched/scoria/conf"
+	"github.com/scoria-sched/scoria/internal/cli/doctor"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func doctorCommand() *cli.Command {
@@ -43,8 +47,31 @@ func examine(c *cli.Context) error {
 func printFindings(findings []doctor.Finding) {
 	const row = "%-8s %-9s %s\n"
 	for _, f := range findings {
-		if fmt.Printf(row, f.Level, f.Check, f.Found); f.Remedy != "" {
-			fmt.Printf(row, "", "", f.Remedy)
+		fmt.Printf(row, f.Level, f.Check, text.PrintableLines(f.Found))
+		if f.Remedy != "" {
+			fmt.Printf(row, "", "", text.PrintableLines(f.Remedy))
 		}
+	}
+}
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "check a configuration folder; exit 1 if it has errors", ArgsUsage: "FOLDER",
+		Action: withOperands(func(_ *cli.Context, args []string) error {
+			source, err := conf.Open(args[0])
+			if err != nil {
+				return err
+			}
+			result := source.Parse(time.Now(), new(hook.Directory))
+			for _, problem := range result.Problems {
+				fmt.Fprintln(os.Stderr, text.PrintableLines(problem.String()))
+			}
+			if result.Config == nil {
+				return errReported
+			}
+			_, err = fmt.Printf("No errors found: %d queue(s), %d user group(s), %d warning(s).\n",
+				len(result.Config.Queues), len(result.Config.Groups), len(result.Problems))
+			return err
+		}),
 	}
 }

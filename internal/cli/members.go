@@ -12,12 +12,17 @@ import (
 
 func membersCommand() *cli.Command {
 	return &cli.Command{
-		Name: "members", Usage: "list the masters: which leads, and how many entries of the log each is behind", Action: listMembers,
-		Flags: []cli.Flag{dirFlag(), jsonFlag()},
+		Name: "members", Usage: "list the masters: which leads, and how many entries of the log each is behind",
+		Action: listMembers,
+		Flags:  []cli.Flag{dirFlag(), jsonFlag()},
 		Subcommands: []*cli.Command{
-			{Name: "remove", Usage: "take the master at ADDRESS out of the cluster", ArgsUsage: "ADDRESS", Flags: []cli.Flag{dirFlag()}, Action: removeMember},
 			{
-				Name: "recover", Usage: "make this master, which must be stopped, the only one: for when the majority is lost for good",
+				Name: "remove", Usage: "take the master at ADDRESS out of the cluster", ArgsUsage: "ADDRESS",
+				Flags: []cli.Flag{dirFlag()}, Action: withOperands(removeMember),
+			},
+			{
+				Name:  "recover",
+				Usage: "make this master, which must be stopped, the only one: for when the majority is lost for good",
 				Flags: restoreFlags(), Before: noOperands, Action: recoverMember,
 			},
 		},
@@ -41,11 +46,7 @@ func listMembers(c *cli.Context) error {
 	})
 }
 
-func removeMember(c *cli.Context) error {
-	args, err := operands(c, "ADDRESS")
-	if err != nil {
-		return err
-	}
+func removeMember(c *cli.Context, args []string) error {
 	removed, err := localDaemon(c).RemoveMember(c.Context, api.MemberRef{Address: args[0]})
 	if err == nil {
 		fmt.Printf("Removed %s. Its folder still holds the cluster's key: delete it.\n", removed.Address)

@@ -10,25 +10,30 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/scoria-sched/scoria/internal/dashboard"
+	"github.com/scoria-sched/scoria/internal/web/dashboard"
 )
 
 func dashboardCommand() *cli.Command {
-	return &cli.Command{Name: "dashboard", Usage: "print the address of the dashboard", Before: noOperands, Flags: []cli.Flag{dirFlag()}, Action: func(c *cli.Context) error {
-		cluster, err := localDaemon(c).Cluster(c.Context)
-		if err == nil {
-			_, err = fmt.Println(cluster.Dashboard)
-		}
-		return err
-	}}
+	return &cli.Command{Name: "dashboard", Usage: "print the address of the dashboard", Before: noOperands,
+		Flags: []cli.Flag{dirFlag()}, Action: func(c *cli.Context) error {
+			cluster, err := localDaemon(c).Cluster(c.Context)
+			if err == nil {
+				_, err = fmt.Println(cluster.Dashboard)
+			}
+			return err
+		}}
 }
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "report", Usage: "add up hours and waits by user, group, project and queue", Before: noOperands, Action: report,
+		Name: "report", Usage: "add up hours and waits by user, group, project and queue", Before: noOperands,
+		Action: report,
 		Flags: []cli.Flag{
 			dirFlag(),
-			&cli.StringFlag{Name: "since", Usage: "begin at this `TIME`: 2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago", DefaultText: "a week before --until"},
+			&cli.StringFlag{
+				Name: "since", Usage: "begin at this `TIME`: 2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago",
+				DefaultText: "a week before --until",
+			},
 			&cli.StringFlag{Name: "until", Usage: "end at this `TIME`", DefaultText: "now"},
 			&cli.StringFlag{Name: "html", Usage: "write one page, with charts, to `FILE`, or to - for the output"},
 			&cli.StringFlag{Name: "csv", Usage: "write the table to `FILE`, or to - for the output"},
@@ -44,7 +49,8 @@ func parsePast(text string, now time.Time) (time.Time, error) {
 		return now, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-1-2T15:04:05", "2006-1-2T15:04", "2006-1-2"} {
-		if t, err := time.ParseInLocation(layout, strings.NewReplacer(" ", "T", "/", "-").Replace(text), now.Location()); err == nil || text == "" {
+		if t, err := time.ParseInLocation(layout, strings.NewReplacer(" ", "T", "/", "-").Replace(text),
+			now.Location()); err == nil || text == "" {
 			return t, nil
 		}
 	}
@@ -52,7 +58,8 @@ func parsePast(text string, now time.Time) (time.Time, error) {
 }
 
 func report(c *cli.Context) error {
-	now, times := time.Now(), map[string]time.Time{}
+	now := time.Now()
+	times := map[string]time.Time{}
 	for _, name := range []string{"since", "until"} {
 		var err error
 		if times[name], err = parsePast(c.String(name), now); err != nil {
@@ -62,7 +69,11 @@ func report(c *cli.Context) error {
 	r, err := dashboard.FetchReport(c.Context, localDaemon(c), times["since"], times["until"])
 	if err != nil {
 		return err
-	} else if c.IsSet("html") || c.IsSet("csv") {
+	}
+	if r.Omission != "" {
+		fmt.Fprintln(os.Stderr, r.Omission)
+	}
+	if c.IsSet("html") || c.IsSet("csv") {
 		return errors.Join(writeTo(c, "html", r.WriteHTML), writeTo(c, "csv", r.WriteCSV))
 	}
 	rows := r.Table(2)

@@ -4,26 +4,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/links"
 	"github.com/scoria-sched/scoria/internal/lsf"
+	"github.com/scoria-sched/scoria/internal/sys/links"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func linkCommand() *cli.Command {
-	return &cli.Command{Name: "link", Usage: "make bsub, bjobs and LSF's other commands in FOLDER, as links", ArgsUsage: "FOLDER", Action: link}
+	return &cli.Command{
+		Name: "link", Usage: "make bsub, bjobs and LSF's other commands in FOLDER, as links", ArgsUsage: "FOLDER",
+		Action: withOperands(link),
+	}
 }
 
-func link(c *cli.Context) error {
-	args, err := operands(c, "FOLDER")
-	if err != nil {
-		return err
-	}
+func link(_ *cli.Context, args []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -37,7 +35,7 @@ func link(c *cli.Context) error {
 	}
 	fmt.Printf("Linked %d commands in %s.\n", len(lsf.Commands()), dir)
 	if !slices.Contains(filepath.SplitList(os.Getenv("PATH")), dir) {
-		fmt.Printf("To put them on PATH: eval \"$(%s env)\"\n", shellWord(filepath.Join(dir, "scoria")))
+		fmt.Printf("To put them on PATH: eval \"$(%s env)\"\n", text.ShellQuote(filepath.Join(dir, "scoria")))
 	}
 	return nil
 }
@@ -60,17 +58,8 @@ func envCommand() *cli.Command {
 				fmt.Fprintln(os.Stderr, `scoria: there is no bsub yet; make it with "scoria link FOLDER"`)
 			}
 			_, err = fmt.Printf("export PATH=%s:\"$PATH\"\nexport %s=%s\nexport LSF_ENVDIR=%s\n",
-				shellWord(commands), api.DirVariable, shellWord(string(dir)), shellWord(dir.Env()))
+				text.ShellQuote(commands), api.DirVariable, text.ShellQuote(string(dir)), text.ShellQuote(dir.Env()))
 			return err
 		},
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -10,27 +10,55 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/conf"
-	"github.com/scoria-sched/scoria/internal/hook"
+	"github.com/scoria-sched/scoria/internal/lsf"
+	"github.com/scoria-sched/scoria/internal/master/service/cluster"
 	"github.com/scoria-sched/scoria/internal/sim"
 	"github.com/scoria-sched/scoria/internal/sim/history"
 	simreport "github.com/scoria-sched/scoria/internal/sim/report"
 	"github.com/scoria-sched/scoria/internal/sim/swf"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 func simCommand() *cli.Command {
 	return &cli.Command{
 		Name: "sim", Usage: "try a configuration on past jobs, in virtual time", Before: noOperands, Action: simulate,
-		UsageText: "scoria sim --conf C [--against C2] (--history [--since T] | --swf FILE) [--slots N] [--json FILE] [--report FILE.html]",
+		UsageText: "scoria sim --conf C [--against C2] (--history [--since T] | --swf FILE) [--slots N] [--json " +
+			"FILE] [--report FILE.html]",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "conf", Usage: "try the configuration in `FOLDER`"},
-			&cli.StringFlag{Name: "against", Usage: "say who gains and who loses by it, in place of the one in `FOLDER`"},
-			&cli.BoolFlag{Name: "history", Usage: "replay the cluster's own jobs, on its hosts", DisableDefaultText: true},
-			&cli.StringFlag{Name: "since", Usage: "take those submitted since `TIME`: 2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago", DefaultText: "7d"},
-			&cli.StringFlag{Name: "swf", Usage: "replay the trace in `FILE`, in Standard Workload Format and perhaps gzipped"},
-			&cli.IntFlag{Name: "slots", Usage: "use one host of `N` slots, or with 0 only pools", DefaultText: "the cluster's hosts, or the trace's MaxProcs"},
-			&cli.DurationFlag{Name: "boot-time", Usage: "let a pool's host take this `TIME` to join", Value: time.Minute},
+			&cli.StringFlag{
+				Name: "against", Usage: "say who gains and who loses by it, in place of the one in `FOLDER`",
+			},
+			&cli.BoolFlag{
+				Name: "history", Usage: "replay the cluster's own jobs, on its hosts", DisableDefaultText: true,
+			},
+			&cli.StringFlag{
+				Name: "since",
+				Usage: "take those submitted since `TIME`: " +
+					"2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago",
+				DefaultText: "7d",
+			},
+			&cli.StringFlag{
+				Name: "swf", Usage: "replay the trace in `FILE`, in Standard Workload Format and perhaps gzipped",
+			},
+			&cli.IntFlag{
+				Name: "slots", Usage: "use one host of `N` slots, or with 0 only pools",
+				DefaultText: "the cluster's hosts, or the trace's MaxProcs",
+			},
+			&cli.GenericFlag{
+				Name: "reserve", Value: new(triedReservations),
+				Usage: "with --conf, try the reservation that brsvadd would make of `OPTIONS`; may be repeated",
+			},
+			&cli.DurationFlag{
+				Name: "boot-time", Usage: "let a pool's host take this `TIME` to join", Value: time.Minute,
+			},
+			&cli.BoolFlag{
+				Name: "forecasts", Usage: "forecast each job's start when it is submitted, and say how far off that is",
+				DisableDefaultText: true,
+			},
 			&cli.StringFlag{Name: "json", Usage: "write the figures to `FILE`, or to - for the output"},
 			&cli.StringFlag{Name: "report", Usage: "write one page, with charts, to `FILE`, or to - for the output"},
 			dirFlag(),
@@ -54,7 +82,8 @@ func checkSimFlags(c *cli.Context) error {
 		return errors.New("--json and --report need a file's name, or -")
 	case c.IsSet("json") && c.IsSet("report") && isSameFile(c.String("json"), c.String("report")):
 		return errors.New("--json and --report name the same file")
-	case c.IsSet("swf") && (isSameFile(c.String("swf"), c.String("json")) || isSameFile(c.String("swf"), c.String("report"))):
+	case c.IsSet("swf") && (isSameFile(c.String("swf"), c.String("json")) ||
+		isSameFile(c.String("swf"), c.String("report"))):
 		return errors.New("the output would overwrite the trace")
 	}
 	return nil
@@ -90,7 +119,8 @@ func simulate(c *cli.Context) error {
 	}
 	r := simreport.New(workload, tried, against)
 	// The files come first: a reader of the output may hang up early.
-	if err = errors.Join(writeTo(c, "json", r.WriteJSON), writeTo(c, "report", r.WriteHTML)); c.String("json") == "-" || c.String("report") == "-" {
+	err = errors.Join(writeTo(c, "json", r.WriteJSON), writeTo(c, "report", r.WriteHTML))
+	if c.String("json") == "-" || c.String("report") == "-" {
 		return err
 	}
 	return errors.Join(err, r.WriteText(os.Stdout))
@@ -131,16 +161,45 @@ func replayWith(c *cli.Context, flag string, workload *sim.Workload) (*sim.Resul
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
-	setup := sim.Setup{Name: c.String(flag), Source: source, Directory: new(hook.Directory), BootTime: c.Duration("boot-time")}
+	setup := sim.Setup{
+		Name: c.String(flag), Source: source, Directory: new(hook.Directory), BootTime: c.Duration("boot-time"),
+		TryForecasts: c.Bool("forecasts"),
+	}
+	if tried, ok := c.Generic("reserve").(*triedReservations); ok && flag == "conf" {
+		setup.Reservations = tried.read
+	}
 	result, err := sim.Replay(c.Context, workload, setup)
 	if err != nil {
 		return nil, err
 	}
 	if len(source.Files()) == 0 {
-		result.Warnings = append(result.Warnings, "warning: the folder has no configuration file, such as lsb.queues, so the defaults are tried")
+		result.Warnings = append(result.Warnings,
+			"warning: the folder has no configuration file, such as lsb.queues, so the defaults are tried")
 	}
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", setup.Name, warning)
 	}
 	return result, nil
+}
+
+// triedReservations is the value of --reserve. A flag of several strings would split each at its commas.
+type triedReservations []api.ReservationRequest
+
+func (t *triedReservations) String() string { return "" }
+
+func (t *triedReservations) Set(options string) error {
+	request, err := lsf.ParseReservation(options)
+	*t = append(*t, request)
+	return err
+}
+
+func (t *triedReservations) read(config *model.Config) (all []model.NewReservation, err error) {
+	for _, request := range *t {
+		n, err := cluster.ReadReservation(request, config)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, n)
+	}
+	return all, nil
 }

@@ -52,37 +52,64 @@ func badmin(c *invocation) error {
 		return fmt.Errorf("Invalid command <%s>\n\nUsage: %s", rest[0], c.usage)
 	}
 	cmd := adminCommands[i]
-	c.args, c.usage = rest[1:], cmd.usage()
+	c.args = rest[1:]
+	c.usage = cmd.usage()
 	return cmd.run(c)
 }
 
-func ckconfig(c *invocation) error { return c.loadConfig(c.client.CheckConfig, "") }
-
-func reconfig(c *invocation) error {
-	err := c.loadConfig(c.client.Reconfigure, " The running configuration stays in force.")
-	if err == nil {
-		c.printf("Reconfiguration initiated")
+func ckconfig(c *invocation) error {
+	verbose := option.Flag("v", "show every message, as is always done", new(bool))
+	report, err := c.loadConfig(c.client.CheckConfig, verbose)
+	if err != nil {
+		return err
 	}
-	return err
+	report.Repeated = nil
+	return c.printConfigReport(report, "")
 }
 
-func (c *invocation) loadConfig(load func(context.Context) (api.ConfigReport, error), consequence string) error {
-	extra, err := c.parse(option.Table{
-		option.Flag("v", "show every message, as is always done", new(bool)),
-		option.Flag("f", "ask no questions, as is always done", new(bool)),
-	}, "")
+func reconfig(c *invocation) error {
+	var all bool
+	report, err := c.loadConfig(c.client.Reconfigure, option.Flag("v", "show the old warnings too", &all))
 	if err != nil {
 		return err
-	} else if len(extra) > 0 {
-		return fmt.Errorf(`%s: This command takes no names; to check another folder, use "scoria check"`, extra[0])
 	}
-	report, err := load(c)
-	if err != nil {
+	if all {
+		report.Repeated = nil
+	}
+	if err := c.printConfigReport(report, " The running configuration stays in force."); err != nil {
 		return err
+	}
+	c.printf("Reconfiguration initiated")
+	return nil
+}
+
+type configLoader func(context.Context) (api.ConfigReport, error)
+
+func (c *invocation) loadConfig(load configLoader, verbose option.Option) (api.ConfigReport, error) {
+	extra, err := c.parse(option.Table{verbose, option.Flag("f", "ask no questions, as is always done", new(bool))}, "")
+	if err != nil {
+		return api.ConfigReport{}, err
+	}
+	if len(extra) > 0 {
+		const advice = `This command takes no names; to check another folder, use "scoria check"`
+		return api.ConfigReport{}, fmt.Errorf("%s: %s", extra[0], advice)
+	}
+	return load(c)
+}
+
+// printConfigReport only counts the repeated warnings, among which a new one would be missed.
+func (c *invocation) printConfigReport(report api.ConfigReport, consequence string) error {
+	repeated := map[string]bool{}
+	for _, problem := range report.Repeated {
+		repeated[problem] = true
+	}
+	lines := slices.DeleteFunc(slices.Clone(report.Problems), func(problem string) bool { return repeated[problem] })
+	if old := len(report.Repeated); old > 0 {
+		lines = append(lines, fmt.Sprintf(`%d warning(s) are as before; "badmin ckconfig" shows them.`, old))
 	}
 	c.warnf("\nChecking configuration files ...\n")
-	if len(report.Problems) > 0 {
-		c.warnf("%s\n", strings.Join(report.Problems, "\n"))
+	if len(lines) > 0 {
+		c.warnf("%s\n", strings.Join(lines, "\n"))
 	}
 	switch {
 	case !report.Valid:
@@ -101,18 +128,20 @@ func switchQueues(action api.SwitchAction, participle string) func(*invocation) 
 		if err != nil {
 			return err
 		}
-		results, err := c.client.SwitchQueues(c, api.Switch{Action: action, Names: names})
+		results, err := c.client.SwitchQueues(c, api.Switch{Action: action, Names: splitOperands(names)})
 		return c.reportSwitches(results, err, func(name string) { c.printf("Queue <%s> is %s", name, participle) })
 	}
 }
 
 func switchHosts(action api.SwitchAction, verb string) func(*invocation) error {
-	return func(c *invocation) (err error) {
+	return func(c *invocation) error {
 		request := api.Switch{Action: action}
 		comment := option.Text("C", "COMMENT", "say why; bhosts -l shows it while a host is closed", &request.Comment)
-		if request.Names, err = c.parse(option.Table{comment}, "i"); err != nil {
+		names, err := c.parse(option.Table{comment}, "i")
+		if err != nil {
 			return err
 		}
+		request.Names = splitOperands(names)
 		results, err := c.client.SwitchHosts(c, request)
 		return c.reportSwitches(results, err, func(name string) { c.warnf("%s <%s> ...... done", verb, name) })
 	}

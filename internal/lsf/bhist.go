@@ -2,7 +2,6 @@ package lsf
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -11,23 +10,27 @@ import (
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 )
 
-// pastQuery is what bhist and bacct ask of history.
-type pastQuery struct {
+// historyQuery is what bhist and bacct ask of history.
+type historyQuery struct {
 	api.JobQuery
 	ended, dispatched, submitted interval
 	long, unwrapped, wide        bool
 }
 
-func (q *pastQuery) state(name, help string, states ...api.State) option.Option {
+func (q *historyQuery) state(name, help string, states ...api.State) option.Option {
 	return option.Option{Name: name, Help: help, Set: func(string) error {
 		q.States = append(q.States, states...)
 		return nil
 	}}
 }
 
-func (q *pastQuery) options() option.Table {
+func (q *historyQuery) options() option.Table {
 	return append(filterOptions(&q.JobFilter),
-		option.Option{Name: "C", Value: "FROM,TO", Help: "jobs that ended then; a time is [YEAR/]MONTH/DAY[/HOUR:MINUTE], or .-DAYS, or empty", Set: q.ended.set},
+		option.Option{
+			Name: "C", Value: "FROM,TO",
+			Help: "jobs that ended then; a time is [YEAR/]MONTH/DAY[/HOUR:MINUTE], or .-DAYS, or empty",
+			Set:  q.ended.set,
+		},
 		option.Option{Name: "D", Value: "FROM,TO", Help: "jobs that were dispatched then", Set: q.dispatched.set},
 		option.Option{Name: "S", Value: "FROM,TO", Help: "jobs that were submitted then", Set: q.submitted.set},
 		q.state("e", "jobs that have failed", api.Exited),
@@ -38,15 +41,21 @@ func (q *pastQuery) options() option.Table {
 }
 
 // each visits the rows, and returns the jobs that were named and not found.
-func (q *pastQuery) each(c *invocation, operands []string, visit func(jobview.Row)) (missing []api.JobRef, err error) {
+func (q *historyQuery) each(
+	c *invocation, operands []string, visit func(jobview.Row),
+) (missing []api.JobRef, err error) {
 	if q.Jobs, _, err = parseJobRefs(operands); err != nil {
 		return nil, err
 	}
-	q.Since, q.Until = slices.MaxFunc([]time.Time{time.Unix(0, 0), q.ended.from, q.dispatched.from, q.submitted.from}, time.Time.Compare), q.ended.to
+	q.Since = slices.MaxFunc([]time.Time{
+		time.Unix(0, 0), q.ended.from, q.dispatched.from, q.submitted.from,
+	}, time.Time.Compare)
+	q.Until = q.ended.to
 	err = c.client.Jobs(c, q.JobQuery, func(e api.Entry) error {
 		if e.Missing != nil {
 			missing = append(missing, *e.Missing)
-		} else if j := e.Job; q.ended.has(j.End.At) && q.dispatched.has(j.Run.StartedAt) && q.submitted.has(j.SubmittedAt) {
+		} else if j := e.Job; q.ended.has(j.End.At) && q.dispatched.has(j.Run.StartedAt) &&
+			q.submitted.has(j.SubmittedAt) {
 			for _, row := range jobview.Rows(j) {
 				visit(row)
 			}
@@ -57,7 +66,7 @@ func (q *pastQuery) each(c *invocation, operands []string, visit func(jobview.Ro
 }
 
 // printJSON gathers the records first, so that the document is whole or not there.
-func (q *pastQuery) printJSON(c *invocation, operands []string) error {
+func (q *historyQuery) printJSON(c *invocation, operands []string) error {
 	var jobs []*api.Job
 	_, err := q.each(c, operands, func(r jobview.Row) {
 		if len(jobs) == 0 || jobs[len(jobs)-1] != r.Job {
@@ -67,8 +76,11 @@ func (q *pastQuery) printJSON(c *invocation, operands []string) error {
 	return printJSON(c, jobs, err)
 }
 
-func (q *pastQuery) longLayout() jobview.Long {
-	return jobview.Long{Unwrapped: q.unwrapped, Home: os.Getenv("HOME")}
+// lookBack leaves out the jobs that ended over so many hours ago, unless an option says when to look.
+func (q *historyQuery) lookBack(hours int, now time.Time) {
+	if hours > 0 && !q.ended.given && !q.dispatched.given && !q.submitted.given {
+		q.ended.from = now.Add(-time.Duration(hours) * time.Hour)
+	}
 }
 
 var (
@@ -77,7 +89,7 @@ var (
 )
 
 func bhist(c *invocation) error {
-	q := pastQuery{JobQuery: api.JobQuery{Events: true}}
+	q := historyQuery{JobQuery: api.JobQuery{Events: true}}
 	operands, err := c.parseListing(append(q.options(),
 		q.state("a", "finished jobs too", slices.Concat(unfinished, finished)...),
 		q.state("d", "finished jobs", finished...),
@@ -89,12 +101,17 @@ func bhist(c *invocation) error {
 	if q.States == nil && q.ended.given {
 		q.States = finished
 	}
+	if len(operands) == 0 {
+		q.lookBack(c.count("LSB_BHIST_HOURS"), time.Now())
+	}
 	if err != nil {
 		return err
 	} else if c.asJSON {
 		return q.printJSON(c, operands)
 	}
-	layout, rows := jobview.History{Long: q.longLayout(), Brief: !q.long && !q.unwrapped, Wide: q.wide}, 0
+	layout := jobview.History{Long: c.longLayout(q.unwrapped), Brief: !q.long && !q.unwrapped, Wide: q.wide}
+	q.Explain = !layout.Brief // for what a victim of preemption waits for
+	rows := 0
 	_, err = q.each(c, operands, func(r jobview.Row) {
 		layout.Print(c.out, r, rows == 0)
 		rows++
@@ -106,8 +123,9 @@ func bhist(c *invocation) error {
 }
 
 func bacct(c *invocation) error {
-	var q pastQuery
-	operands, err := c.parseListing(append(q.options(), q.state("d", "jobs that have succeeded", api.Done)), "aff b cname E f gpu Lp M N sla U x")
+	var q historyQuery
+	operands, err := c.parseListing(append(q.options(), q.state("d", "jobs that have succeeded", api.Done)),
+		"aff b cname E f gpu Lp M N U x")
 	if q.States == nil {
 		q.States = finished
 	}
@@ -116,8 +134,8 @@ func bacct(c *invocation) error {
 	} else if c.asJSON {
 		return q.printJSON(c, operands)
 	}
-	account := jobview.Account{Long: q.longLayout(), Brief: !q.long && !q.unwrapped}
-	account.Begin(c.out, q.JobFilter)
+	account := jobview.Account{Long: c.longLayout(q.unwrapped), Brief: !q.long && !q.unwrapped}
+	account.Begin(c.out, filterNames(q.Projects), filterNames(q.Hosts), filterNames(q.Queues))
 	missing, err := q.each(c, operands, func(r jobview.Row) { account.Add(c.out, r) })
 	if err != nil {
 		return err

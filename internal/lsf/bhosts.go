@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func (c *invocation) hosts(table option.Table, refused string) ([]api.Host, error) {
@@ -33,26 +35,34 @@ const hostTitles = "JL/U    MAX  NJOBS    RUN  SSUSP  USUSP    RSV"
 
 func bhosts(c *invocation) error {
 	var all, wide, long, shared bool
-	names, err := c.parseListing(option.Table{
+	custom := bhostsFormat()
+	names, err := c.parseListing(append(custom.options(),
 		option.Flag("a", "also the hosts that pools have not launched", &all),
 		option.Flag("w", "cut nothing short, and say why a host is closed", &wide),
 		option.Flag("l", "all about each host", &long),
 		option.Flag("s", "the resources that hosts share; name resources, not hosts", &shared),
-	}, "e x X R o aff alloc gpu noheader rc")
+	), "e x X R aff alloc gpu rc")
 	if err != nil {
 		return err
+	}
+	if shared && custom.given != "" {
+		return errors.New("-o cannot be used with -s")
 	} else if shared {
-		return c.printPools(names)
+		return c.printPools(names, custom.noHeader)
 	}
 	hosts, err := c.hostsNamed(names, all)
-	if err != nil || c.asJSON {
-		return printJSON(c, hosts, err)
+	if err != nil {
+		return err
+	}
+	printed, err := custom.print(c, hosts, wide, long)
+	if printed {
+		return err
 	}
 	statusWidth := 12
 	if wide {
 		statusWidth = 15
 	}
-	if !long {
+	if !long && !custom.noHeader {
 		c.printf("%-18s %-*s %s", "HOST_NAME", statusWidth, "STATUS", hostTitles)
 	}
 	for _, h := range hosts {
@@ -69,24 +79,27 @@ func bhosts(c *invocation) error {
 }
 
 func hostCounts(h api.Host) string {
-	perUser, s := "-", h.Slots
+	perUser := "-"
+	s := h.Slots
 	if h.UserSlots != nil {
 		perUser = jobview.Amount("slots", *h.UserSlots)
 	}
-	return fmt.Sprintf("%4s %6d %6d %6d %6d %6d %6d", perUser, h.MaxSlots, s.Total()+s.Reserved, s.Running, s.Paused, s.Suspended, s.Reserved)
+	return fmt.Sprintf("%4s %6d %6d %6d %6d %6d %6d", perUser, h.MaxSlots, s.Total()+s.Reserved, s.Running, s.Paused,
+		s.Suspended, s.Reserved)
 }
 
 func (c *invocation) printHost(h api.Host) {
 	const layout = "Mon Jan _2 15:04:05"
 	c.printf("HOST  %s\nSTATUS           CPUF  %s DISPATCH_WINDOW", h.Name, hostTitles)
 	c.printf("%-15s %5.2f  %s %6s\n", hostStatus(h), 1.0, hostCounts(h), cmp.Or(h.DispatchWindow, "-"))
-	note := func(title, text string) {
-		if text != "" {
-			c.printf(" %s: %s\n", title, jobview.Printable(text))
+	note := func(title, value string) {
+		if value != "" {
+			c.printf(" %s: %s\n", title, text.Printable(value))
 		}
 	}
-	if l := h.Load; l != nil {
-		c.printf(" CURRENT LOAD USED FOR SCHEDULING:\n%13s%s\n %-12s%s\n", "", loadTitles(true), "Total", loadRow(l, true))
+	if l := h.SchedulingLoad; l != nil {
+		c.printf(" CURRENT LOAD USED FOR SCHEDULING:\n%13s%s", "", loadTitles(true))
+		c.printf(" %-12s%s\n %-12s%s\n", "Total", loadRow(l, true), "Reserved", loadRow(reservedLoad(h), true))
 		var readings []string
 		for _, name := range slices.Sorted(maps.Keys(l.External)) {
 			readings = append(readings, name+"="+string(l.External[name]))
@@ -110,16 +123,24 @@ func (c *invocation) printHost(h api.Host) {
 		note("CLOSED BY ITSELF at "+fault.Since.Local().Format(layout), string(fault.Reason))
 	}
 	if closure := h.Closure; closure != nil {
-		c.printf(" CLOSED BY: <%s> at %s", jobview.Printable(closure.By), closure.At.Local().Format(layout))
-		c.printf(" ADMIN ACTION COMMENT: \"%s\"\n", jobview.Printable(closure.Comment))
+		c.printf(" CLOSED BY: <%s> at %s", text.Printable(closure.By), closure.At.Local().Format(layout))
+		c.printf(" ADMIN ACTION COMMENT: \"%s\"\n", text.Printable(closure.Comment))
 	}
 }
 
-var hindrances = map[string]string{"host_window": "Wind", "host_reserved": "Adv", "host_exclusive": "Excl", "host_overloaded": "Busy"}
+func reservedLoad(h api.Host) *api.Load {
+	bytes := func(resource string) uint64 { return uint64(h.Reserved[resource] * (1 << 20)) }
+	return &api.Load{FreeTemp: bytes("tmp"), FreeSwap: bytes("swp"), FreeMemory: bytes("mem")}
+}
+
+var closedSuffixes = map[string]string{
+	"host_window": "Wind", "host_reserved": "Adv", "host_exclusive": "Excl", "host_overloaded": "Busy",
+}
 
 // poolStatuses begin with LSF's words, which are all that other programs know.
 var poolStatuses = map[api.InstanceState]string{
-	api.NotLaunched: "unavail_Off", api.Launching: "unavail_Launch", api.Draining: "closed_Drain", api.Terminating: "closed_Term",
+	api.NotLaunched: "unavail_Off", api.Launching: "unavail_Launch", api.Draining: "closed_Drain",
+	api.Terminating: "closed_Term",
 }
 
 func describeMembership(p *api.PoolHost) string {
@@ -127,7 +148,8 @@ func describeMembership(p *api.PoolHost) string {
 	if p.Cause != "" {
 		words[1] += " (" + strings.ReplaceAll(p.Cause, "_", " ") + ")"
 	}
-	if words = append(words, p.InstanceType, p.Zone, string(p.Instance)); p.Spot {
+	words = append(words, p.InstanceType, p.Zone, string(p.Instance))
+	if p.Spot {
 		words = append(words, "spot")
 	}
 	if !p.ReclaimAt.IsZero() {
@@ -147,7 +169,7 @@ func hostStatus(h api.Host) string {
 	case h.Fault != nil:
 		return "closed_Fault"
 	case h.Hindrance != nil:
-		return "closed_" + hindrances[h.Hindrance.Code]
+		return "closed_" + closedSuffixes[h.Hindrance.Code]
 	case h.Slots.Total() >= h.MaxSlots:
 		return "closed_Full"
 	default:
@@ -156,7 +178,7 @@ func hostStatus(h api.Host) string {
 }
 
 // printPools has under TOTAL what is not reserved, as LSF does.
-func (c *invocation) printPools(names []string) error {
+func (c *invocation) printPools(names []string, noHeader bool) error {
 	pools, err := c.client.Resources(c, names...)
 	if err != nil || c.asJSON {
 		return printJSON(c, pools, err)
@@ -165,13 +187,15 @@ func (c *invocation) printPools(names []string) error {
 		return nil
 	}
 	const format = "%-20s %9s %14s       %s"
-	c.printf(format, "RESOURCE", "TOTAL", "RESERVED", "LOCATION")
+	if !noHeader {
+		c.printf(format, "RESOURCE", "TOTAL", "RESERVED", "LOCATION")
+	}
 	for _, p := range pools {
 		c.printf(format, p.Name, jobview.Amount("", p.Available), jobview.Amount("", p.InUse), p.Hosts)
 	}
 	for _, p := range pools {
 		if p.Failure != "" {
-			c.warnf("Warning: %s keeps its last value: %s", p.Name, jobview.Printable(p.Failure))
+			c.warnf("Warning: %s is not up to date: %s", p.Name, text.Printable(p.Failure))
 		}
 	}
 	return nil

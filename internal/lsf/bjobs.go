@@ -1,11 +1,10 @@
 package lsf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
@@ -15,32 +14,37 @@ import (
 // jobListing is one run of bjobs.
 type jobListing struct {
 	*invocation
-	query                                          api.JobQuery
-	all, running, pending, suspended, finished     bool
-	wide, long, unwrapped, withUsage, withoutTitle bool
-	format                                         string
+	query                                      api.JobQuery
+	all, running, pending, suspended, finished bool
+	wide, long, unwrapped, withUsage, hms      bool
+	format                                     format[jobview.Row]
+	// lastField is that of -WL, -WF or -WP.
+	lastField string
 
 	rows, unfinished int
 	missing          []api.JobRef
 }
 
 func bjobs(c *invocation) error {
-	l := &jobListing{invocation: c}
-	operands, err := c.parse(append(filterOptions(&l.query.JobFilter),
+	l := &jobListing{invocation: c, format: format[jobview.Row]{variable: "LSB_BJOBS_FORMAT"}}
+	operands, err := c.parse(slices.Concat(filterOptions(&l.query.JobFilter), l.format.options(), option.Table{
 		option.Flag("a", "also jobs that finished within CLEAN_PERIOD", &l.all),
 		option.Flag("r", "running jobs", &l.running),
-		option.Flag("p", "pending jobs, and why they wait", &l.pending),
+		option.Flag("p", "pending jobs, why they wait, and when they should start", &l.pending),
 		option.Flag("s", "suspended jobs", &l.suspended),
 		option.Flag("d", "jobs that finished within CLEAN_PERIOD", &l.finished),
 		option.Flag("A", "a summary of each array", &l.query.Arrays),
 		option.Flag("w", "cut nothing short", &l.wide),
 		option.Flag("W", "as -w, with what each has used, and when it started and finished", &l.withUsage),
+		l.fieldOption("WL", "with the time that each has left", "time_left"),
+		l.fieldOption("WF", "with the time at which each finishes", "finish_time"),
+		l.fieldOption("WP", "with how much of its time each has run", "%complete"),
 		option.Flag("l", "all about each job", &l.long),
 		option.Flag("UF", "as -l, without wrapping lines", &l.unwrapped),
-		option.Text("o", `"FIELD[:WIDTH] ..."`, "these fields; delimiter='c' among them sets the separator", &l.format),
 		option.Flag("json", "the fields as JSON", &l.asJSON),
-		option.Flag("noheader", "no line of titles", &l.withoutTitle),
-	), "WF WL WP X x G Jd Lp N U aff aps cname data env fwd gpu hms hostfile plan prio rusage script sla ss sum pe pei pi psum")
+		option.Flag("hms", "the fields' lengths of time as HH:MM:SS", &l.hms),
+	}), "X x G Jd Lp N U aff aps cname data env fwd gpu "+
+		"hostfile plan prio rusage script ss sum pe pei pi psum")
 	if err != nil {
 		return err
 	}
@@ -55,7 +59,7 @@ func bjobs(c *invocation) error {
 	if err := c.client.Jobs(c, l.query, func(entry api.Entry) error { return l.print(layout, entry) }); err != nil {
 		return err
 	}
-	if document, ok := layout.(*jobview.JSON); ok {
+	if document, ok := layout.(*jobview.JSON[jobview.Row]); ok {
 		for _, ref := range l.missing {
 			document.Missing(ref, l.notFound(ref))
 		}
@@ -63,6 +67,13 @@ func bjobs(c *invocation) error {
 		return nil
 	}
 	return l.conclude()
+}
+
+func (l *jobListing) fieldOption(name, help, field string) option.Option {
+	return option.Option{Name: name, Help: help, Set: func(string) error {
+		l.lastField = field
+		return nil
+	}}
 }
 
 // states returns nil to leave the choice to the master.
@@ -81,26 +92,49 @@ func (l *jobListing) states() (states []api.State) {
 }
 
 func (l *jobListing) layout() (jobview.Layout, error) {
-	long, custom := l.long || l.unwrapped, l.format != "" || l.asJSON
-	switch {
-	case custom && (long || l.query.Arrays):
+	long := l.long || l.unwrapped
+	if (l.format.given != "" || l.asJSON) && (long || l.query.Arrays) {
 		return nil, errors.New("-o and -json cannot be used with -l, -UF or -A")
-	case long:
-		l.query.Explain = true
-		return jobview.Long{Unwrapped: l.unwrapped, Home: os.Getenv("HOME")}, nil
-	case !custom:
-		l.query.Explain = l.pending
-		return &jobview.Table{Wide: l.wide, Usage: l.withUsage, NoHeader: l.withoutTitle, Reasons: l.pending || l.suspended}, nil
 	}
-	fields, err := jobview.ParseFormat(cmp.Or(l.format, jobview.DefaultFields))
+	if l.lastField != "" && (l.format.given != "" || l.asJSON || long || l.query.Arrays || l.withUsage) {
+		return nil, errors.New("-WL, -WF and -WP cannot be used with -o, -json, -l, -UF, -A or -W")
+	}
+	if long {
+		l.query.Explain = true
+		l.query.Forecast = true
+		return l.longLayout(l.unwrapped), nil
+	}
+	l.format.fields = jobview.JobFields(l.hms || l.flag("LSB_HMS_TIME_FORMAT", false))
+	columns, err := l.format.columns(l.invocation, l.wide || l.withUsage || l.query.Arrays || l.lastField != "")
 	if err != nil {
 		return nil, err
 	}
-	fields.NoHeader, l.query.Explain = l.withoutTitle, fields.NeedsReasons()
-	if l.asJSON {
-		return &jobview.JSON{Fields: fields}, nil
+	if columns == nil && l.asJSON {
+		columns, _ = l.format.fields.Parse(jobview.DefaultFields) // it has no faults
 	}
-	return fields, nil
+	reasons := l.format.given == "" && !l.asJSON && (l.pending || l.suspended)
+	l.query.Explain = reasons && l.pending || columns != nil && columns.Has("pend_reason")
+	shows := func(fields []string) bool { return columns != nil && slices.ContainsFunc(fields, columns.Has) }
+	// Programs poll with -p -w, and take the first number of each line for a job's id.
+	l.query.Forecast = reasons && l.pending && !l.wide && !l.query.Arrays || shows(jobview.ForecastFields)
+	l.query.RunTimes = l.lastField != "" || shows(jobview.RunTimeFields)
+	switch {
+	case l.asJSON:
+		return &jobview.JSON[jobview.Row]{Columns: columns, Command: "bjobs", Counted: "JOBS"}, nil
+	case columns == nil:
+		return &jobview.Table{
+			Wide: l.wide, Usage: l.withUsage, NoHeader: l.format.noHeader, Reasons: reasons, Field: l.lastField,
+			IDWidth: l.count("LSB_JOBID_DISP_LENGTH"), ShortHosts: l.flag("LSB_SHORT_HOSTLIST", false),
+			NoFinishedMemory: !l.flag("BJOBS_W_DISPLAY_MEM_SWAP_PIDS", true),
+		}, nil
+	case reasons:
+		return jobview.WithReasons{Layout: columns}, nil
+	}
+	return columns, nil
+}
+
+func (c *invocation) longLayout(unwrapped bool) jobview.Long {
+	return jobview.Long{Unwrapped: unwrapped, Home: os.Getenv("HOME"), Year: c.flag("LSB_DISPLAY_YEAR", false)}
 }
 
 func (l *jobListing) print(layout jobview.Layout, entry api.Entry) error {
@@ -111,19 +145,19 @@ func (l *jobListing) print(layout jobview.Layout, entry api.Entry) error {
 		layout.(jobview.ArrayLayout).PrintArray(l.out, entry.Array, l.rows == 0)
 		l.rows++
 		for state, count := range entry.Array.Counts {
-			l.count(state, count)
+			l.addToCounts(state, count)
 		}
 	case entry.Job != nil:
 		for _, row := range jobview.Rows(entry.Job) {
 			layout.Print(l.out, row, l.rows == 0)
 			l.rows++
-			l.count(row.State, 1)
+			l.addToCounts(row.State, 1)
 		}
 	}
 	return nil
 }
 
-func (l *jobListing) count(state api.State, jobs int) {
+func (l *jobListing) addToCounts(state api.State, jobs int) {
 	if !state.Finished() {
 		l.unfinished += jobs
 	}
@@ -138,7 +172,7 @@ func (l *jobListing) conclude() error {
 	if l.rows == 0 && len(l.missing) == 0 {
 		l.warnf("%s", l.nothingFound())
 	}
-	consistent := strings.EqualFold(os.Getenv("LSB_BJOBS_CONSISTENT_EXIT_CODE"), "y")
+	consistent := l.flag("LSB_BJOBS_CONSISTENT_EXIT_CODE", false)
 	if len(l.missing) > 0 && l.rows+len(l.missing) > 1 || consistent && l.unfinished == 0 {
 		return status(failure)
 	}
@@ -172,8 +206,8 @@ func (l *jobListing) nothingFound() string {
 	default:
 		message = "No unfinished job found"
 	}
-	if l.query.Queue != "" {
-		message += " in queue <" + l.query.Queue + ">"
+	if len(l.query.Queues) > 0 {
+		message += " in queue <" + filterNames(l.query.Queues) + ">"
 	}
 	return message
 }

@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -11,21 +12,27 @@ import (
 
 func bkill(c *invocation) error {
 	control := api.JobControl{Action: api.Kill}
-	return c.control(&control, "", option.Table{
-		{Name: "d", Help: "record a job that has started as DONE", Set: func(string) error {
-			control.Action = api.Finish
-			return nil
-		}},
-		{Name: "s", Value: "SIGNAL", Help: "send this signal, by name or number, in place of INT, TERM and KILL", Set: func(text string) error {
-			if control.Action != api.Remove {
-				control.Action = api.Signal
+	choose := func(action api.JobAction) func(string) error {
+		return func(string) error {
+			if control.Action != api.Kill && control.Action != action {
+				return errors.New("Only one of -s, -r and -d can be used")
 			}
-			return submit.ParseSignal(text, &control.Signal)
-		}},
-		{Name: "r", Help: "kill at once, and free the slots without waiting for the host", Set: func(string) error {
-			control.Action = api.Remove
+			control.Action = action
 			return nil
-		}},
+		}
+	}
+	return c.control(&control, "", option.Table{
+		{Name: "d", Help: "record a job that has started as DONE", Set: choose(api.Finish)},
+		{Name: "s", Value: "SIGNAL", Help: "send this signal, by name or number, in place of INT, TERM and KILL",
+			Set: func(text string) error {
+				earlier := control.Signal
+				err := cmp.Or(choose(api.Signal)(""), submit.ParseSignal(text, &control.Signal))
+				if err == nil && earlier != "" && earlier != control.Signal {
+					return errors.New("Only one signal can be sent at a time")
+				}
+				return err
+			}},
+		{Name: "r", Help: "kill at once, and free the slots without waiting for the host", Set: choose(api.Remove)},
 		{Name: "l", Help: "list the signals", Set: func(string) error {
 			c.printf("%s", strings.Join(api.Signals(), " "))
 			return status(0)
@@ -39,35 +46,39 @@ func bstop(c *invocation) error { return c.control(&api.JobControl{Action: api.S
 func bresume(c *invocation) error { return c.control(&api.JobControl{Action: api.Resume}, "", nil) }
 
 func brequeue(c *invocation) error {
-	return c.control(&api.JobControl{Action: api.Requeue}, "a d e H", option.Table{option.Flag("r", "jobs that have started, as is always done", new(bool))})
+	return c.control(&api.JobControl{Action: api.Requeue}, "a d e H", option.Table{
+		option.Flag("r", "jobs that have started, as is always done", new(bool)),
+	})
 }
 
 var participles = map[api.JobAction]string{
-	api.Kill: "terminated", api.Finish: "terminated", api.Remove: "terminated", api.Stop: "stopped", api.Resume: "resumed", api.Signal: "signaled", api.Requeue: "requeued",
+	api.Kill: "terminated", api.Finish: "terminated", api.Remove: "terminated", api.Stop: "stopped",
+	api.Resume: "resumed", api.Signal: "signaled", api.Requeue: "requeued",
 }
 
 func (c *invocation) control(control *api.JobControl, refused string, own option.Table) error {
-	operands, err := c.parse(append(filterOptions(&control.JobFilter), own...), refused+" C sla stat")
+	operands, err := c.parse(append(targetOptions(&control.JobFilter), own...), refused+" C stat")
 	if err != nil {
 		return err
 	}
 	var all bool
 	if control.Latest, all, err = chooseJobs(&control.JobFilter, operands); err != nil {
 		return err
-	} else if control.Signal != "" && control.Action != api.Signal {
-		return errors.New("-s cannot be used together with -r or -d")
 	}
 	control.All = len(control.Jobs) == 0 && !control.Latest
 	results, err := c.client.Control(c, *control)
 	switch {
 	case err != nil:
 		return err
-	case len(results) == 0 && all && control.Name == "" && control.Action != api.Resume && control.Action != api.Requeue:
-		return errors.New("No unfinished job found")
+	case len(results) == 0 && all && control.Name == "" && control.Action != api.Resume &&
+		control.Action != api.Requeue:
+		return noTargets(control.JobFilter, "No unfinished job found")
 	case len(results) == 0:
-		return errors.New("No matching job found")
+		return noTargets(control.JobFilter, "No matching job found")
 	}
-	return c.reportJobs(results, func(job api.JobRef) { c.printf("Job <%s> is being %s", job, participles[control.Action]) })
+	return c.reportJobs(results, func(job api.JobRef) {
+		c.printf("Job <%s> is being %s", job, participles[control.Action])
+	})
 }
 
 func (c *invocation) reportJobs(results []api.JobResult, done func(api.JobRef)) (err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/task"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // launcher is one run of blaunch.
@@ -69,12 +70,14 @@ func (l *launcher) chooseHosts(words []string) (hosts, command []string, err err
 	switch {
 	case len(words) == 0:
 		return nil, nil, fmt.Errorf("Usage: %s", l.usage)
+	case l.hostFile != "" && l.hostList != "":
+		return nil, nil, errors.New("Only one of -u and -z can be used")
 	case l.hostFile != "":
-		text, err := os.ReadFile(l.hostFile)
+		content, err := os.ReadFile(l.hostFile)
 		if err != nil {
 			return nil, nil, fmt.Errorf("Cannot read the list of hosts: %w", err)
 		}
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		for line := range strings.Lines(text.Decode(content)) {
 			names, _, _ := strings.Cut(line, "#")
 			hosts = append(hosts, strings.Fields(names)...)
 		}
@@ -88,7 +91,8 @@ func (l *launcher) chooseHosts(words []string) (hosts, command []string, err err
 		return l.slots, words, nil
 	}
 	for i, name := range hosts {
-		if hosts[i] = l.hostNamed(name); hosts[i] == "" {
+		hosts[i] = l.hostNamed(name)
+		if hosts[i] == "" {
 			return nil, nil, fmt.Errorf("%s: The host is not one of the job's", name)
 		}
 	}
@@ -100,7 +104,8 @@ func (l *launcher) chooseHosts(words []string) (hosts, command []string, err err
 
 // couldBeCommand asks the shell, which knows its own commands too.
 func (l *launcher) couldBeCommand(word string) bool {
-	return strings.ContainsAny(word, " /=;") || exec.CommandContext(l, "/bin/sh", "-c", `command -v "$1"`, "sh", word).Run() == nil
+	return strings.ContainsAny(word, " /=;") ||
+		exec.CommandContext(l, "/bin/sh", "-c", `command -v "$1"`, "sh", word).Run() == nil
 }
 
 func allocatedSlots() (slots []string, err error) {
@@ -145,16 +150,23 @@ func (l *launcher) launch(hosts, command []string) error {
 	} else if !l.noShell {
 		command = []string{"/bin/sh", "-c", line}
 	}
-	dir, _ := os.Getwd() // without one, tasks say that they run elsewhere
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "LSF_PM_TASKID=") })
+	dir, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("Cannot tell the working directory: %w", err)
+	}
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "LSF_PM_TASKID=")
+	})
 	caught := make(chan os.Signal, len(task.Relayed))
 	signal.Notify(caught, task.Relayed...)
-	results, relays := make([]error, len(hosts)), make([]chan os.Signal, len(hosts))
+	results := make([]error, len(hosts))
+	relays := make([]chan os.Signal, len(hosts))
 	var tasks sync.WaitGroup
 	for i, host := range hosts {
 		relays[i] = make(chan os.Signal, len(task.Relayed))
 		t := task.Task{
-			Args: asTexts(command), Env: append(asTexts(env), api.Text(fmt.Sprint("LSF_PM_TASKID=", i+1))), Dir: api.Text(dir),
+			Args: text.Convert[api.Text](command), Dir: api.Text(dir),
+			Env:    append(text.Convert[api.Text](env), api.Text(fmt.Sprint("LSF_PM_TASKID=", i+1))),
 			Stdout: os.Stdout, Stderr: os.Stderr, Signals: relays[i],
 		}
 		if i == 0 && !l.noInput {
@@ -187,12 +199,4 @@ func (l *launcher) runOn(host string, t *task.Task) (err error) {
 		return nil
 	}
 	return status(code)
-}
-
-func asTexts(words []string) []api.Text {
-	texts := make([]api.Text, len(words))
-	for i, word := range words {
-		texts[i] = api.Text(word)
-	}
-	return texts
 }

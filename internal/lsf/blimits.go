@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -11,6 +12,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // limitRow is one consumer's use of one limit.
@@ -24,37 +26,38 @@ var internalResources = []string{"slots", "mem", "tmp", "swp", "jobs"}
 
 func blimits(c *invocation) error {
 	var configured bool
-	var wanted [5]string
+	var wanted api.LimitFilter
 	extra, err := c.parseListing(option.Table{
 		option.Flag("c", "the limits as they are configured, in use or not", &configured),
-		option.Text("n", `"NAME ..."`, "only these limits", &wanted[0]),
-		option.Text("u", `"USER ..."`, "only rows that name these users or groups, or all", &wanted[1]),
-		option.Text("q", `"QUEUE ..."`, "likewise for queues", &wanted[2]),
-		option.Text("m", `"HOST ..."`, "likewise for hosts", &wanted[3]),
-		option.Text("P", `"PROJECT ..."`, "likewise for projects", &wanted[4]),
-		option.Flag("w", "cut nothing short, as is always done", new(bool)),
+		listOption("n", `"NAME ..."`, "only these limits", splitList, &wanted.Names),
+		listOption("u", `"USER ..."`, "only what binds these users and groups", splitLoosely, &wanted.Users),
+		listOption("q", `"QUEUE ..."`, "likewise for queues", splitList, &wanted.Queues),
+		listOption("m", `"HOST ..."`, "likewise for hosts, ranges and host groups", splitList, &wanted.Hosts),
+		listOption("P", `"PROJECT ..."`, "likewise for projects", splitLoosely, &wanted.Projects),
+		alwaysWide(),
 	}, "a app fwd gl Lp o")
 	if err != nil {
 		return err
 	} else if len(extra) > 0 {
 		return fmt.Errorf("Usage: %s", c.usage)
 	}
-	limits, err := c.client.ResourceLimits(c)
+	limits, err := c.client.MatchingLimits(c, wanted)
 	if err != nil || c.asJSON {
 		return printJSON(c, limits, err)
 	}
 	var rows []limitRow
 	for _, l := range limits {
-		if !configured {
-			rows = append(rows, rowsOf(l)...)
-		} else if whoOf(l, api.Allowance{}).matches(wanted) {
+		if configured {
 			c.printLimit(l)
+		} else {
+			rows = append(rows, rowsOf(l)...)
 		}
 	}
-	rows = slices.DeleteFunc(rows, func(r limitRow) bool { return !r.matches(wanted) })
 	switch {
-	case configured && len(limits) == 0:
+	case configured && len(limits) == 0 && reflect.ValueOf(wanted).IsZero():
 		c.warnf("No limit is configured.")
+	case configured && len(limits) == 0:
+		c.warnf("No matching limit is configured.")
 	case !configured && len(rows) == 0:
 		c.warnf("No resource usage found.")
 	}
@@ -83,29 +86,19 @@ func rowsOf(l api.ResourceLimit) (rows []limitRow) {
 	for _, a := range l.Allowances {
 		row := whoOf(l, a)
 		if _, seen := places[row.who]; !seen {
-			places[row.who], rows = len(rows), append(rows, row)
+			places[row.who] = len(rows)
+			rows = append(rows, row)
 		}
-		rows[places[row.who]].usage[a.Resource] = jobview.Amount(a.Resource, a.Used) + "/" + jobview.Amount(a.Resource, a.Total)
+		rows[places[row.who]].usage[a.Resource] = jobview.Amount(a.Resource, a.Used) + "/" +
+			jobview.Amount(a.Resource, a.Total)
 	}
 	return rows
 }
 
-func (r limitRow) matches(wanted [5]string) bool {
-	for i, names := range wanted {
-		words := strings.Fields(cmp.Or(r.who[i], "all"))
-		named := func(name string) bool {
-			return slices.Contains(words, name) || slices.Contains(words, "all") && !slices.Contains(words, "~"+name)
-		}
-		if names != "" && !slices.ContainsFunc(strings.Fields(names), named) {
-			return false
-		}
-	}
-	return true
-}
-
 // printUsage prints the rows that use any of the resources, if there are such.
 func (c *invocation) printUsage(kind string, title func(string) string, resources []string, rows []limitRow) {
-	table, begun := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0), false
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	begun := false
 	for _, r := range rows {
 		if !slices.ContainsFunc(resources, func(name string) bool { return r.usage[name] != "" }) {
 			continue
@@ -119,7 +112,7 @@ func (c *invocation) printUsage(kind string, title func(string) string, resource
 			cells = append(cells, r.usage[name])
 		}
 		for i := range cells {
-			cells[i] = cmp.Or(jobview.Printable(strings.ToValidUTF8(cells[i], "?")), "-")
+			cells[i] = cmp.Or(text.Printable(strings.ToValidUTF8(cells[i], "?")), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -20,16 +20,24 @@ const peekPatience = 30 * time.Second
 func bpeek(c *invocation) error {
 	var query api.JobQuery
 	var follow bool
-	operands, err := c.parse(append(filterOptions(&query.JobFilter), option.Flag("f", "go on showing it until the job ends", &follow)), "")
+	operands, err := c.parse(append(filterOptions(&query.JobFilter),
+		option.Flag("f", "go on showing it until the job ends", &follow)), "")
 	if err == nil {
 		query.Jobs, _, err = parseJobRefs(operands)
 	}
-	if query.States = unfinished; err != nil {
+	query.States = unfinished
+	if err != nil {
 		return err
 	} else if len(query.Jobs) > 1 {
 		return fmt.Errorf("Usage: %s", c.usage)
 	}
 	job, err := c.jobToPeekAt(query)
+	if err != nil && len(query.Jobs) == 1 {
+		query.States = nil
+		if ended, endedErr := c.jobToPeekAt(query); endedErr == nil {
+			return showKeptOutput(query.Jobs[0], ended)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -37,8 +45,11 @@ func bpeek(c *invocation) error {
 	if job.Index != 0 {
 		ref.Elements = ref.Elements.Append(job.Index)
 	}
-	if job.Run.Host != "" && job.Stdout.Path == "" && job.Stderr.Path == "" && !job.OutputMailed {
-		return fmt.Errorf("Job <%s>: Its output is not kept, since no file was named with -o", ref)
+	if job.Redacted {
+		return fmt.Errorf("Job <%s>: User permission denied", ref)
+	}
+	if job.Interactive != "" && job.Stdout.Path == "" && job.Stderr.Path == "" {
+		return fmt.Errorf("Job <%s>: It is interactive, and its output goes to its bsub", ref)
 	}
 	query.Jobs = []api.JobRef{ref}
 	if job, err = c.awaitLaunch(job, query, follow); err != nil {
@@ -57,10 +68,27 @@ func bpeek(c *invocation) error {
 	return nil
 }
 
-// awaitLaunch gives a job that has a host a moment to begin its command or, if patient, as long as its pre-execution takes.
+// showKeptOutput is for a job that has ended, whose host no longer serves its output.
+func showKeptOutput(ref api.JobRef, job jobview.Row) error {
+	if job.KeptOutput == "" {
+		return fmt.Errorf("Job <%s>: Job has already finished", ref)
+	}
+	file, err := os.Open(string(job.KeptOutput))
+	if err != nil {
+		return fmt.Errorf("Job <%s>: Its output was kept by host %s: %w", ref, job.Run.Host, err)
+	}
+	defer file.Close()
+	fmt.Println("<< output from stdout >>")
+	_, err = io.Copy(os.Stdout, file)
+	return err
+}
+
+// awaitLaunch gives a job that has a host a moment to begin its command or, if patient, as
+// long as its pre-execution takes.
 func (c *invocation) awaitLaunch(job jobview.Row, query api.JobQuery, patient bool) (_ jobview.Row, err error) {
 	const longestPause = time.Second
-	for pause := 10 * time.Millisecond; err == nil && job.Run.Host != "" && job.Run.PID == 0 && (patient || pause < longestPause); {
+	for pause := 10 * time.Millisecond; err == nil && job.Run.Host != "" && job.Run.PID == 0 &&
+		(patient || pause < longestPause); {
 		time.Sleep(pause)
 		pause = min(2*pause, longestPause)
 		job, err = c.jobToPeekAt(query)
@@ -71,7 +99,8 @@ func (c *invocation) awaitLaunch(job jobview.Row, query api.JobQuery, patient bo
 // jobToPeekAt returns the latest that has started, or else the latest.
 func (c *invocation) jobToPeekAt(query api.JobQuery) (chosen jobview.Row, err error) {
 	err = c.client.Jobs(c, query, func(e api.Entry) error {
-		if j := e.Job; j != nil && (chosen.Job == nil || j.ID > chosen.ID && (j.Run.Host != "" || chosen.Run.Host == "")) {
+		if j := e.Job; j != nil &&
+			(chosen.Job == nil || j.ID > chosen.ID && (j.Run.Host != "" || chosen.Run.Host == "")) {
 			chosen = jobview.Rows(j)[0]
 		}
 		return nil

@@ -8,21 +8,27 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func bqueues(c *invocation) error {
 	var wide, long, recursive bool
-	names, err := c.parseListing(option.Table{
+	custom := queueFormat()
+	names, err := c.parseListing(append(custom.options(),
 		option.Flag("w", "cut nothing short", &wide),
 		option.Flag("l", "all about each queue, with the top level of its share tree", &long),
 		option.Flag("r", "as -l, with every level", &recursive),
-	}, "m u o alloc noheader")
+	), "m u alloc")
 	if err != nil {
 		return err
 	}
 	queues, err := c.client.Queues(c, long || recursive, names...)
-	if err != nil || c.asJSON {
-		return printJSON(c, queues, err)
+	if err != nil {
+		return err
+	}
+	printed, err := custom.print(c, queues, wide, long || recursive)
+	if printed {
+		return err
 	}
 	if long || recursive {
 		for i, q := range queues {
@@ -34,10 +40,13 @@ func bqueues(c *invocation) error {
 		return nil
 	}
 	const format = "%-15s %4v %-15s %s %5v %5v %5v %5v %4v %5v"
-	c.printf(format, "QUEUE_NAME", "PRIO", "STATUS", limitTitles, "NJOBS", "PEND", "RUN", "SUSP", "RSV", "PJOBS")
+	if !custom.noHeader {
+		c.printf(format, "QUEUE_NAME", "PRIO", "STATUS", limitTitles, "NJOBS", "PEND", "RUN", "SUSP", "RSV", "PJOBS")
+	}
 	for _, q := range queues {
 		s := q.Slots
-		c.printf(format, fit(q.Name, 15, wide), q.Priority, queueStatus(q, wide), queueLimits(q), s.Total(), s.Pending, s.Running, s.Suspended+s.Paused, s.Reserved, q.Waiting)
+		c.printf(format, fit(q.Name, 15, wide), q.Priority, queueStatus(q, wide), queueLimits(q), s.Total(), s.Pending,
+			s.Running, s.Suspended+s.Paused, s.Reserved, q.Waiting)
 	}
 	return nil
 }
@@ -79,7 +88,7 @@ func queueStatus(q api.Queue, wide bool) string {
 }
 
 func (c *invocation) printQueue(q api.Queue, recursive bool) {
-	description := cmp.Or(jobview.Printable(q.Description), "No description provided.")
+	description := cmp.Or(text.Printable(q.Description), "No description provided.")
 	if q.Default {
 		description += "  This is the default queue."
 	}
@@ -87,7 +96,8 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 	const format = "%4v %4v %-15s %s %5v %5v %5v %5v %5v %4v"
 	s := q.Slots
 	c.printf(format, "PRIO", "NICE", "STATUS", limitTitles, "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV")
-	c.printf(format, q.Priority, q.Nice, queueStatus(q, true), queueLimits(q), s.Total(), s.Pending, s.Running, s.Paused, s.Suspended, s.Reserved)
+	c.printf(format, q.Priority, q.Nice, queueStatus(q, true), queueLimits(q), s.Total(), s.Pending, s.Running,
+		s.Paused, s.Suspended, s.Reserved)
 	c.printf("\nInterval for a host to accept two jobs is 0 seconds")
 	for i, limits := range [...]api.Limits{q.DefaultLimits, q.MaxLimits} {
 		if limits != (api.Limits{}) {
@@ -100,15 +110,8 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 	}
 	c.printf("\nSCHEDULING PARAMETERS\n%s", jobview.LoadThresholds(q.Thresholds))
 	c.printSetting("SCHEDULING POLICIES", policies(q)...)
-	if f := q.Fairshare; f != nil {
-		if len(f.Queues) > 1 {
-			c.printf("FAIRSHARE_QUEUES:  %s", strings.Join(f.Queues, " "))
-		}
-		if f.QueueOrder {
-			c.printf("DISPATCH_ORDER:  QUEUE")
-		}
-		c.printf("USER_SHARES:  %s\n", formatShares(f.Shares))
-		c.printAccounts(q.Name+"/", f.Accounts, recursive)
+	if q.Fairshare != nil {
+		c.printFairshare(q.Name, q.Fairshare, recursive)
 	}
 	c.printSetting("USERS", cmp.Or(q.Users, "all"))
 	c.printSetting("HOSTS", cmp.Or(q.Hosts, "all"))
@@ -140,7 +143,7 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 // printSetting prints nothing for one that is not set.
 func (c *invocation) printSetting(name string, words ...string) {
 	if value := strings.Join(words, " "); value != "" {
-		c.printf("%s:  %s", name, jobview.Printable(value))
+		c.printf("%s:  %s", name, text.Printable(value))
 	}
 }
 
@@ -150,33 +153,14 @@ func policies(q api.Queue) (names []string) {
 		on   bool
 	}{
 		{"FAIRSHARE", q.Fairshare != nil}, {"SLOT_RESERVE", q.Reserves}, {"BACKFILL", q.Backfill},
+		{"NO_SLOT_RESERVE", q.NoReserve}, {"NO_BACKFILL", q.NoBackfill},
 		{"PREEMPTIVE", len(q.Preempts) > 0}, {"PREEMPTABLE", len(q.PreemptedBy) > 0}, {"EXCLUSIVE", q.AllowExclusive},
 		{"NO_INTERACTIVE", q.Interactive == "NO"}, {"ONLY_INTERACTIVE", q.Interactive == "ONLY"},
+		{"SLA_GUARANTEES_IGNORE", q.IgnoresGuarantees},
 	} {
 		if policy.on {
 			names = append(names, policy.name)
 		}
 	}
 	return names
-}
-
-func formatShares(shares []api.Share) string {
-	entries := make([]string, len(shares))
-	for i, share := range shares {
-		entries[i] = fmt.Sprintf("[%s, %d]", share.Name, share.Shares)
-	}
-	return strings.Join(entries, " ")
-}
-
-func (c *invocation) printAccounts(path string, accounts []api.Account, recursive bool) {
-	c.printf("SHARE_INFO_FOR: %s\n USER/GROUP   SHARES  PRIORITY  STARTED  RESERVED  CPU_TIME  RUN_TIME", path)
-	for _, a := range accounts {
-		c.printf("%-13s %6d %9.3f %8d %9d %9.1f %9.0f", jobview.Printable(a.Name), a.Shares, a.Priority, a.Slots, a.Reserved, a.CPUSeconds, a.RunSeconds)
-	}
-	c.printf("")
-	for _, a := range accounts {
-		if recursive && len(a.Below) > 0 {
-			c.printAccounts(path+a.Name+"/", a.Below, recursive)
-		}
-	}
 }

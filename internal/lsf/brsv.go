@@ -1,7 +1,9 @@
 package lsf
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -11,38 +13,74 @@ import (
 	"github.com/scoria-sched/scoria/internal/lsf/internal/submit"
 )
 
-func brsvadd(c *invocation) error {
-	var r api.ReservationRequest
-	holders := func(names string) error {
-		r.For = append(r.For, strings.Fields(names)...)
-		return nil
-	}
+// reservationOptions are brsvadd's.
+type reservationOptions struct {
+	api.ReservationRequest
+	hosts []string
+}
+
+const refusedForReservations = "f p q E Ep Et Ept nosusp unit"
+
+func (r *reservationOptions) table() option.Table {
 	setBegin, setEnd := submit.Period(&r.Begin, &r.End)
-	extra, err := c.parse(option.Table{
+	return option.Table{
 		option.Flag("s", "keep all new jobs off whole hosts, for maintenance; it need not end", &r.System),
-		{Name: "u", Value: `"USER ..."`, Help: "the users and groups who may use it", Set: holders},
-		{Name: "g", Value: "GROUP", Set: holders},
+		listOption("u", `"USER ..."`, "the users and groups who may use it", splitList, &r.For),
+		listOption("g", "GROUP", "", splitList, &r.For),
 		{Name: "n", Value: "SLOTS", Help: "how many to reserve for them", Set: func(text string) error {
 			n, err := strconv.ParseUint(text, 10, 31)
-			if r.Slots = int32(n); err != nil || n == 0 {
+			r.Slots = int32(n)
+			if err != nil || n == 0 {
 				return fmt.Errorf("%s: The number of slots must be a positive integer", text)
 			}
 			return nil
 		}},
-		option.Text("m", `"HOST ..."`, "on these hosts, ranges and groups", &r.Hosts),
+		listOption("m", `"HOST ..."`, "on these hosts, ranges and groups", strings.Fields, &r.hosts),
 		option.Text("R", `"REQUIREMENT"`, "on hosts that this selects", &r.Select),
 		{Name: "b", Value: "TIME", Help: "begin then, as in bsub -b, and not now", Set: setBegin},
 		{Name: "e", Value: "TIME", Help: "end then", Set: setEnd},
+		{Name: "t", Value: "WINDOW", Help: "recur daily or weekly: [day:]hour[:minute]-[day:]hour[:minute]",
+			Set: func(text string) error {
+				if text == "" || r.Window != "" {
+					return errors.New("A reservation recurs in one window, such as 8:00-18:00")
+				}
+				r.Window = text
+				return nil
+			}},
 		option.Text("N", "NAME", "its name", &r.Name),
 		option.Text("d", "TEXT", "what it is for", &r.Description),
 		option.Flag("o", "let its jobs run on after its end, as they always do", new(bool)),
-	}, "t f p q E Ep Et Ept nosusp unit")
+	}
+}
+
+func (r *reservationOptions) request() api.ReservationRequest {
+	request := r.ReservationRequest
+	request.Hosts = api.Text(strings.Join(r.hosts, " "))
+	return request
+}
+
+// ParseReservation reads the options of brsvadd from one line, in which quotes group words.
+func ParseReservation(line string) (api.ReservationRequest, error) {
+	var options reservationOptions
+	uses, extra, err := append(options.table(), option.Refused(refusedForReservations)...).ScanLine(line)
+	if err != nil {
+		return api.ReservationRequest{}, err
+	} else if len(extra) > 0 {
+		return api.ReservationRequest{}, fmt.Errorf("%q is not an option of brsvadd", extra[0])
+	}
+	err = option.Apply(uses)
+	return options.request(), err
+}
+
+func brsvadd(c *invocation) error {
+	var options reservationOptions
+	extra, err := c.parse(options.table(), refusedForReservations)
 	if err != nil {
 		return err
 	} else if len(extra) > 0 {
 		return fmt.Errorf("Usage: %s", c.usage)
 	}
-	made, err := c.client.Reserve(c, r)
+	made, err := c.client.Reserve(c, options.request())
 	if err == nil {
 		c.printf("Reservation \"%s\" is created", made.Name)
 	}
@@ -56,7 +94,7 @@ func brsvdel(c *invocation) error {
 	} else if len(names) == 0 {
 		return fmt.Errorf("Usage: %s", c.usage)
 	}
-	for _, name := range names {
+	for _, name := range splitOperands(names) {
 		if refusal := c.client.Unreserve(c, name); refusal != nil {
 			c.warnf("%v", refusal)
 			err = status(failure)
@@ -70,8 +108,8 @@ func brsvdel(c *invocation) error {
 func brsvs(c *invocation) error {
 	var long bool
 	names, err := c.parseListing(option.Table{
-		option.Flag("l", "also who made each, and why", &long),
-		option.Flag("w", "cut nothing short, as is always done", new(bool)),
+		option.Flag("l", "also when each is active, who made it, and why", &long),
+		alwaysWide(),
 	}, "c p z m")
 	if err != nil {
 		return err
@@ -93,13 +131,17 @@ func brsvs(c *invocation) error {
 		var used, slots int
 		hosts := make([]string, len(r.Parts))
 		for i, part := range r.Parts {
-			used, slots, hosts[i] = used+int(part.Used), slots+int(part.Slots), fmt.Sprintf("%s:%d/%d", part.Host, part.Used, part.Slots)
+			used += int(part.Used)
+			slots += int(part.Slots)
+			hosts[i] = fmt.Sprintf("%s:%d/%d", part.Host, part.Used, part.Slots)
 		}
 		c.printf(format, r.Name, kind, holders, fmt.Sprintf("%d/%d", used, slots), hosts[0], timeWindow(r))
 		for _, host := range hosts[1:] {
 			c.printf("%41s%s", "", host)
 		}
 		if long {
+			c.printSetting("Reservation Status", reservationStatus(r))
+			c.printSetting("Next Active Period", activePeriod(r.Occurrence))
 			c.printSetting("Creator", r.By)
 			c.printSetting("Description", string(r.Description))
 		}
@@ -107,15 +149,30 @@ func brsvs(c *invocation) error {
 	return nil
 }
 
-// timeWindow has a star if the reservation has begun, as in LSF.
+// timeWindow has a star if the reservation recurs, and pads no minutes, as in LSF.
 func timeWindow(r api.Reservation) string {
 	moment := func(t time.Time) string { return t.Local().Format("1/2/15/4") }
-	window := moment(r.Begin) + "-forever"
-	if !r.End.IsZero() {
-		window = moment(r.Begin) + "-" + moment(r.End)
+	switch {
+	case r.Window != "":
+		return paddedMinute.ReplaceAllString(r.Window, ":$1") + " *"
+	case r.End.IsZero():
+		return moment(r.Begin) + "-forever"
 	}
-	if !r.Begin.After(time.Now()) {
-		window += " *"
+	return moment(r.Begin) + "-" + moment(r.End)
+}
+
+var paddedMinute = regexp.MustCompile(`:0(\d)`)
+
+func reservationStatus(r api.Reservation) string {
+	if r.Active {
+		return "Active"
 	}
-	return window
+	return "Inactive"
+}
+
+func activePeriod(o api.Occurrence) string {
+	if o.Begin.IsZero() {
+		return ""
+	}
+	return o.Begin.Local().Format(time.ANSIC) + " - " + o.End.Local().Format(time.ANSIC)
 }

@@ -1,16 +1,20 @@
 package lsf
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/submit"
 )
@@ -20,11 +24,18 @@ const killedWhilePending = 126
 
 func bsub(c *invocation) error {
 	var job submit.Job
-	uses, command, err := c.withHelp(job.Options()).Scan(c.args)
+	var testOnly bool
+	// It is no option of a job's, so neither a script nor a line of a pack file may have it.
+	test := option.Flag("-test-only", "say when and where the job would start, and submit nothing", &testOnly)
+	uses, command, err := c.withHelp(append(job.Options(), test)).Scan(c.args)
+	if err == nil {
+		err = submit.CheckPastedSpaces(uses)
+	}
 	if err == nil {
 		err = option.Apply(uses)
 	}
-	if _, checking := os.LookupEnv("BSUB_CHK_RESREQ"); checking && err == nil {
+	uses = slices.DeleteFunc(uses, func(use option.Use) bool { return use.Option.Name == test.Name })
+	if isSet("BSUB_CHK_RESREQ") && err == nil {
 		return c.checkRequirement(job.Placement)
 	}
 	if err == nil {
@@ -37,14 +48,21 @@ func bsub(c *invocation) error {
 		return notSubmitted(err)
 	}
 	if job.Pack != "" {
-		return c.submitPack(job.Pack)
+		return c.submitPack(job.Pack, testOnly)
+	}
+	pendTimeout, err := c.readPendTimeout(&job)
+	if err != nil {
+		return notSubmitted(err)
+	}
+	if testOnly {
+		return notSubmitted(c.testSubmission([]*submit.Job{&job}))
 	}
 	accepted, err := c.submit([]*submit.Job{&job})
 	switch {
 	case err != nil:
 		return notSubmitted(err)
 	case job.Interactive != "":
-		return c.attach(accepted[0].ID, job.Interactive)
+		return c.attach(accepted[0].ID, job.Interactive, pendTimeout)
 	case job.Wait:
 		return c.await(accepted[0].ID)
 	}
@@ -80,7 +98,7 @@ func notSubmitted(err error) error {
 	}
 }
 
-func (c *invocation) submitPack(path string) error {
+func (c *invocation) submitPack(path string, testOnly bool) error {
 	packed, err := submit.ReadPack(path)
 	if err != nil {
 		return notSubmitted(err)
@@ -89,71 +107,149 @@ func (c *invocation) submitPack(path string) error {
 	for i := range packed {
 		jobs[i] = &packed[i].Job
 	}
-	_, err = c.submit(jobs)
+	if testOnly {
+		err = c.testSubmission(jobs)
+	} else {
+		_, err = c.submit(jobs)
+	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Position > 0 && refusal.Position <= len(packed) {
 		err = fmt.Errorf("Line#%d %w", packed[refusal.Position-1].Line, err)
 	}
 	return notSubmitted(err)
 }
 
-func (c *invocation) submit(jobs []*submit.Job) ([]api.AcceptedJob, error) {
+// newSubmission gives the jobs their defaults, and runs the esubs.
+func (c *invocation) newSubmission(jobs []*submit.Job) (api.Submission, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		// Getwd needs to search the directory, and su often leaves users in one that they cannot.
 		if dir, err = syscall.Getwd(); err != nil {
-			return nil, fmt.Errorf("Cannot tell the current directory: %w", err)
+			return api.Submission{}, fmt.Errorf("Cannot tell the current directory: %w", err)
 		}
 	}
 	umask := syscall.Umask(0)
 	syscall.Umask(umask)
-	environ := os.Environ()
+	environ := c.jobEnviron()
 	s := api.Submission{Dir: api.Text(dir), Umask: new(uint32(umask)), Env: submit.Variables(environ)}
-	settings, _ := c.settings("lsf.conf") // with no daemon, the submission will say so
-	site := submit.Site{Dir: settings["LSF_SERVERDIR"], Mandatory: settings["LSB_ESUB_METHOD"], Unit: settings["LSF_UNIT_FOR_LIMITS"], Messages: c.stderr}
+	site := c.esubs()
+	defaults := submit.Defaults{
+		Environ: environ, User: sync.OnceValues(c.userName), Project: sync.OnceValues(c.defaultProject),
+	}
 	for i, job := range jobs {
 		var request api.JobRequest
-		if err = site.Vet(job); err == nil {
+		err = defaults.Fill(job)
+		if err == nil {
+			err = site.RunEsubs(job)
+		}
+		if err == nil {
 			request, err = job.Request(environ)
 		}
 		if err != nil {
-			return nil, &api.Error{Code: api.BadRequest, Message: err.Error(), Position: i + 1}
+			return s, &api.Error{Code: api.BadRequest, Message: err.Error(), Position: i + 1}
 		}
 		s.Jobs = append(s.Jobs, request)
 	}
-	said := false
-	c.client.Retrying = func(waited time.Duration, cause error) {
-		// Not sooner: some clients take any line before the job's id for a failure.
-		if waited > 5*time.Second && !said {
-			said = true
-			c.warnf("%v. Still trying ...", cause)
-		}
+	return s, nil
+}
+
+// testSubmission is bsub --test-only.
+func (c *invocation) testSubmission(jobs []*submit.Job) error {
+	s, err := c.newSubmission(jobs)
+	if err != nil {
+		return err
 	}
-	receipt, err := c.client.Submit(c, s)
+	result, err := c.client.TestSubmission(c, s)
+	if api.CodeOf(err) == api.Unavailable {
+		return errors.New(err.Error()) // without its code, which would put in doubt whether a job was submitted
+	} else if err != nil {
+		return err
+	}
+	c.notes = append(c.notes, result.Warnings...)
+	for i, tested := range result.Jobs {
+		if tested.Queue == "" {
+			c.printf("Job would be accepted.")
+		} else {
+			c.printf("Job would be submitted to %s <%s>.", queueKind(jobs[i]), tested.Queue)
+		}
+		c.printf(" Start: %s;", jobview.DescribeStart(tested.Forecast))
+		c.printf(" Run time: %s;", jobview.DescribeRunTime(tested.RunTime))
+		c.notes = append(c.notes, jobs[i].Warnings...)
+	}
+	c.noteOwnUnit()
+	c.printNotes()
+	return nil
+}
+
+func (c *invocation) submit(jobs []*submit.Job) ([]api.AcceptedJob, error) {
+	s, err := c.newSubmission(jobs)
 	if err != nil {
 		return nil, err
 	}
-	// Warnings come last: some clients merge the streams and read the first line.
-	warnings := receipt.Warnings
+	receipt, err := c.sendSubmission(s)
+	if err != nil {
+		return nil, err
+	}
+	c.notes = append(c.notes, receipt.Warnings...)
 	for i, accepted := range receipt.Jobs {
-		kind := "queue"
-		if len(jobs[i].Queues) == 0 {
-			kind = "default queue"
-		}
-		c.printf("Job <%d> is submitted to %s <%s>.", accepted.ID, kind, accepted.Queue)
-		warnings = append(warnings, jobs[i].Warnings...)
+		c.announce(jobs[i], accepted)
+		c.notes = append(c.notes, jobs[i].Warnings...)
 	}
-	for _, warning := range warnings {
-		c.warnf("Warning: %s", warning)
-	}
+	c.noteOwnUnit()
+	c.printNotes() // before any wait for the job
 	return receipt.Jobs, nil
+}
+
+func (c *invocation) defaultProject() (string, error) {
+	params, err := c.settings("lsb.params")
+	return params["DEFAULT_PROJECT"], err
+}
+
+// sendSubmission counts a try of LSB_NTRIES each second, since the client's own come much faster.
+func (c *invocation) sendSubmission(s api.Submission) (api.Receipt, error) {
+	ctx, giveUp := context.WithCancelCause(c)
+	defer giveUp(nil)
+	tries := c.count("LSB_NTRIES")
+	mayTell := c.flag("LSB_API_VERBOSE", true)
+	c.client.Retrying = func(waited time.Duration, cause error) {
+		if tries > 0 && waited >= time.Duration(tries-1)*time.Second {
+			giveUp(cause)
+		}
+		// Not sooner: some clients take any line before the job's id for a failure.
+		if waited > 5*time.Second && mayTell {
+			mayTell = false
+			c.warnf("%v. Still trying ...", cause)
+		}
+	}
+	receipt, err := c.client.Submit(ctx, s)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return receipt, err
+}
+
+func queueKind(job *submit.Job) string {
+	if job.HasDefaultQueue() {
+		return "default queue"
+	}
+	return "queue"
+}
+
+func (c *invocation) announce(job *submit.Job, accepted api.AcceptedJob) {
+	say := c.printf
+	if isSet("BSUB_STDERR") {
+		say = c.warnf
+	}
+	if !isSet("BSUB_QUIET") {
+		say("Job <%d> is submitted to %s <%s>.", accepted.ID, queueKind(job), accepted.Queue)
+	}
 }
 
 // await is the rest of bsub -K.
 func (c *invocation) await(id api.JobID) error {
-	c.warnf("<<Waiting for dispatch ...>>")
+	c.progressf("<<Waiting for dispatch ...>>")
 	job, err := c.client.Await(c, id, api.Dispatched)
 	if err == nil && job.Run.Host != "" {
-		c.warnf("<<Starting on %s>>", job.Run.Host)
+		c.progressf("<<Starting on %s>>", job.Run.Host)
 	}
 	if err == nil && !job.State.Finished() {
 		job, err = c.client.Await(c, id, api.Finished)
@@ -161,7 +257,9 @@ func (c *invocation) await(id api.JobID) error {
 	if err != nil {
 		return fmt.Errorf("Job <%d>: %w", id, err)
 	}
-	defer c.warnf("<<Job is finished>>")
+	if !isSet("BSUB_QUIET2") {
+		defer c.warnf("<<Job is finished>>")
+	}
 	return c.statusOf(job)
 }
 

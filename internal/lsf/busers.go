@@ -3,25 +3,33 @@ package lsf
 import (
 	"strings"
 
-	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func busers(c *invocation) error {
 	var wide bool
-	names, err := c.parseListing(option.Table{option.Flag("w", "cut nothing short", &wide)}, "o alloc noheader")
+	custom := userFormat()
+	names, err := c.parseListing(append(custom.options(), option.Flag("w", "cut nothing short", &wide)), "alloc")
 	if err != nil {
 		return err
 	}
 	users, err := c.client.Users(c, names...)
-	if err != nil || c.asJSON {
-		return printJSON(c, users, err)
+	if err != nil {
+		return err
+	}
+	printed, err := custom.print(c, users, wide, false)
+	if printed {
+		return err
 	}
 	const format = "%-17s %6s %6s %6v %6v %6v %6v %6v %6v"
-	c.printf(format, "USER/GROUP", "JL/P", "MAX", "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV")
+	if !custom.noHeader {
+		c.printf(format, "USER/GROUP", "JL/P", "MAX", "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV")
+	}
 	for _, u := range users {
 		s := u.Slots
-		c.printf(format, fit(jobview.Printable(u.Name), 17, wide), slotLimit(u.SlotLimits, "JL/P"), slotLimit(u.SlotLimits, "MAX_JOBS"),
+		c.printf(format, fit(text.Printable(u.Name), 17, wide), slotLimit(u.SlotLimits, "JL/P"),
+			slotLimit(u.SlotLimits, "MAX_JOBS"),
 			s.Total(), s.Pending, s.Running, s.Paused, s.Suspended, s.Reserved)
 	}
 	return nil
@@ -32,7 +40,7 @@ func bugroup(c *invocation) error {
 	names, err := c.parseListing(option.Table{
 		option.Flag("r", "list the users of groups within groups", &recursive),
 		option.Flag("l", "also the shares within each group", &long),
-		option.Flag("w", "cut nothing short, as is always done", new(bool)),
+		alwaysWide(),
 	}, "")
 	if err != nil {
 		return err
@@ -57,7 +65,8 @@ func bugroup(c *invocation) error {
 			members = strings.Join(g.Users, " ")
 		}
 		if long {
-			c.printf("GROUP_NAME:    %s\nUSERS:         %s\nSHARES:        %s\n", g.Name, members, formatShares(g.Shares))
+			c.printf("GROUP_NAME:    %s\nUSERS:         %s\nSHARES:        %s\n", g.Name, members,
+				formatShares(g.Shares))
 		} else {
 			c.printf("%-12s %s", g.Name, members)
 		}

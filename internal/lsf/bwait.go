@@ -16,16 +16,11 @@ func bwait(c *invocation) error {
 	timeout := 365 * 24 * time.Hour
 	extra, err := c.parse(option.Table{
 		option.Text("w", `"CONDITION"`, "what to wait for, as in bsub -w", &condition.Dependency),
-		{Name: "t", Value: "MINUTES", Help: "give up after this long; also 90s or 2h", Set: func(text string) (err error) {
-			duration := text
-			if _, err := strconv.ParseUint(text, 10, 32); err == nil {
-				duration += "m"
-			}
-			if timeout, err = time.ParseDuration(duration); err != nil || timeout <= 0 {
-				return fmt.Errorf("%s: Bad timeout; give minutes, or a time such as 90s", text)
-			}
-			return nil
-		}},
+		{Name: "t", Value: "MINUTES", Help: "give up after this long; also 90s or 2h",
+			Set: func(text string) (err error) {
+				timeout, err = parseTimeout(text)
+				return err
+			}},
 	}, "")
 	if err != nil {
 		return err
@@ -42,4 +37,16 @@ func bwait(c *invocation) error {
 	default:
 		return err
 	}
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	duration := text
+	if _, err := strconv.ParseUint(text, 10, 32); err == nil {
+		duration += "m"
+	}
+	timeout, err := time.ParseDuration(duration)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("%s: Bad timeout; give minutes, or a time such as 90s", text)
+	}
+	return timeout, nil
 }

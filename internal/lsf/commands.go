@@ -1,8 +1,15 @@
 package lsf
 
 import (
+	"bufio"
+	"context"
+	"io"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text/manual"
 )
 
 type command struct {
@@ -36,7 +43,8 @@ var commands = map[string]command{
 	"bmgroup": {bmgroup, "show groups of hosts",
 		"bmgroup [options] [GROUP ...]", "bmgroup -r rack2"},
 	"bmod": {bmod, "change the options of jobs",
-		"bmod [options] ID ...\n       An option with n after it, such as -Wn, goes back to its default.", "bmod -W 4:00 42\nbmod -wn -J %10 43"},
+		"bmod [options] ID ...\n       An option with n after it, such as -Wn, goes back to its default.",
+		"bmod -W 4:00 42\nbmod -wn -J %10 43"},
 	"bparams": {bparams, "show the settings of lsb.params",
 		"bparams [options]", "bparams -a"},
 	"bpeek": {bpeek, "show a running job's output",
@@ -44,11 +52,17 @@ var commands = map[string]command{
 	"bqueues": {bqueues, "show queues and their shares",
 		"bqueues [options] [QUEUE ...]", "bqueues -l normal"},
 	"brsvadd": {brsvadd, "reserve slots in advance",
-		`brsvadd (-s | -n SLOTS -u "USER ...") [-m "HOST ..."] [options]`, "brsvadd -n 8 -u ana -b 14:00 -e 16:00\nbrsvadd -s -m node7"},
+		`brsvadd (-s | -n SLOTS -u "USER ...") [-m "HOST ..."] [options]`,
+		"brsvadd -n 8 -u ana -b 14:00 -e 16:00\nbrsvadd -n 8 -u ana -t 20:00-6:00\nbrsvadd -s -m node7"},
 	"brsvdel": {brsvdel, "delete reservations",
 		"brsvdel RESERVATION ...", "brsvdel 'ana#0'"},
 	"brsvs": {brsvs, "show reservations",
 		"brsvs [options] [RESERVATION ...]", "brsvs -l"},
+	"bresources": {bresources, "show limits as they are configured, or guaranteed resource pools",
+		"bresources [options]\n       bresources -g [-l] [-q QUEUE] [-m] [POOL ...]",
+		"bresources -g\nbresources -g -l -m tapeout"},
+	"bsla": {bsla, "show service classes and their guarantees",
+		"bsla [options] [CLASS ...]", "bsla chip"},
 	"bresume": {bresume, "let held or suspended jobs go on",
 		"bresume [options] " + jobIDs, "bresume 42"},
 	"bstop": {bstop, "hold or suspend jobs",
@@ -71,7 +85,7 @@ var commands = map[string]command{
 	"lsadmin": {lsadmin, "show the settings of lsf.conf",
 		"lsadmin showconf lim", "lsadmin showconf lim"},
 	"lsclusters": {lsclusters, "show the cluster in a line",
-		"lsclusters [options]", "lsclusters"},
+		"lsclusters [options] [CLUSTER]", "lsclusters"},
 	"lshosts": {lshosts, "show what hosts have",
 		"lshosts [options] [HOST ...]", "lshosts -w"},
 	"lsid": {lsid, "name the cluster and its master",
@@ -83,7 +97,62 @@ var commands = map[string]command{
 }
 
 // helpers are what a host runs for a job. They have no links.
-var helpers = map[string]command{"attend": {run: attend}, "keep": {run: keep}, "peek": {run: servePeek}}
+var helpers = map[string]command{"attend": {run: attend}, "peek": {run: servePeek}}
 
 // Commands returns the names of the commands.
 func Commands() []string { return slices.Sorted(maps.Keys(commands)) }
+
+// Describe returns what each command takes.
+func Describe() (all []manual.Command) {
+	for _, name := range Commands() {
+		cmd := commands[name]
+		described := manual.Command{
+			Name: name, Summary: cmd.summary, Options: optionsOf(listed, name),
+			Examples: strings.Split(cmd.examples, "\n"),
+		}
+		for form := range strings.Lines(cmd.usage) {
+			described.Usage = append(described.Usage, strings.TrimSpace(form))
+		}
+		if name == "badmin" {
+			for _, below := range adminCommands {
+				described.Subcommands = append(described.Subcommands, manual.Command{
+					Name: name + " " + below.name, Summary: below.help, Usage: []string{below.usage()},
+					Options: optionsOf(listed, name, below.name),
+				})
+			}
+		}
+		all = append(all, described)
+	}
+	return all
+}
+
+// Unlisted returns the options that each command accepts and Describe leaves out.
+func Unlisted() (all []manual.Command) {
+	unlisted := func(o option.Option) bool { return !listed(o) }
+	for _, name := range Commands() {
+		all = append(all, manual.Command{Name: name, Options: optionsOf(unlisted, name)})
+	}
+	for _, below := range adminCommands {
+		all = append(all, manual.Command{
+			Name: "badmin " + below.name, Options: optionsOf(unlisted, "badmin", below.name),
+		})
+	}
+	return all
+}
+
+func listed(o option.Option) bool { return !o.Idle && o.Help != "" }
+
+// optionsOf asks a command for its help, since each makes its table as it runs.
+func optionsOf(wanted func(option.Option) bool, name string, args ...string) (options []manual.Option) {
+	c := &invocation{
+		Context: context.Background(), command: commands[name], name: name, args: append(args, "-h"),
+		out: bufio.NewWriter(io.Discard), stderr: io.Discard,
+	}
+	_ = c.run(c) // help ends it with a status
+	for _, o := range c.options {
+		if o.Set != nil && wanted(o) {
+			options = append(options, manual.Option{Name: "-" + o.Name, Value: o.Value, Help: o.Help})
+		}
+	}
+	return options
+}

@@ -2,48 +2,99 @@ package lsf
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 )
 
-// filterOptions are those with which commands select jobs.
+// filterOptions are those with which commands select jobs to show.
 func filterOptions(f *api.JobFilter) option.Table {
-	return option.Table{
-		option.Text("u", "USER", "jobs of this user or group, or of all", &f.User),
-		option.Text("q", "QUEUE", "jobs in this queue", &f.Queue),
-		option.Text("m", "HOST", "jobs on this host, range or host group", &f.Host),
-		option.Text("P", "PROJECT", "jobs of this project", &f.Project),
-		option.Text("J", "NAME", `jobs of this name; * is any text, and "NAME[1-5]" some elements`, &f.Name),
-		option.Text("g", "JOB_GROUP", "jobs in this job group, or below it", &f.JobGroup),
-		option.Text("app", "PROFILE", "jobs of this application profile", &f.Application),
+	return append(sharedFilterOptions(f),
+		listOption("P", `"PROJECT ..."`, "jobs of these projects", splitLoosely, &f.Projects),
+		listOption("g", `"JOB_GROUP ..."`, "jobs in or below these job groups", splitLoosely, &f.JobGroups),
+	)
+}
+
+// targetOptions are those with which commands select jobs to act on, and so never select more than may be meant:
+// -P "chip A" leaves the project chip alone, and -q "$UNSET" does not stand for all queues.
+func targetOptions(f *api.JobFilter) option.Table {
+	whole := func(text string) []string { return []string{text} }
+	addProject := func(text string) error {
+		if text == "all" {
+			f.Project = api.Text(text) // a project may have this name, which in the list would stand for every one
+		} else {
+			f.Projects = append(f.Projects, api.Text(text))
+		}
+		return nil
 	}
+	table := append(sharedFilterOptions(f),
+		option.Option{Name: "P", Value: "PROJECT", Help: "jobs of this project; repeat it for more", Set: addProject},
+		listOption("g", "JOB_GROUP", "jobs in or below this job group; likewise", whole, &f.JobGroups),
+	)
+	for i, o := range table {
+		table[i].Set = func(text string) error {
+			if len(splitList(text)) == 0 {
+				return fmt.Errorf("-%s: Option requires an argument (%s)", o.Name, o.Value)
+			}
+			return o.Set(text)
+		}
+	}
+	return table
+}
+
+func sharedFilterOptions(f *api.JobFilter) option.Table {
+	setName := func(text string) error {
+		if f.Name != "" && f.Name != api.Text(text) {
+			return errors.New("-J: Option can be given only once; * in a name is any text")
+		}
+		f.Name = api.Text(text)
+		return nil
+	}
+	return option.Table{
+		listOption("u", `"USER ..."`, "jobs of these users and groups, or of all", splitLoosely, &f.Users),
+		listOption("q", `"QUEUE ..."`, "jobs in these queues", splitList, &f.Queues),
+		listOption("m", `"HOST ..."`, "jobs on these hosts, ranges and host groups", splitList, &f.Hosts),
+		{
+			Name: "J", Value: "NAME", Help: `jobs of this name; * is any text, and "NAME[1-5]" some elements`,
+			Set: setName,
+		},
+		listOption("app", `"PROFILE ..."`, "jobs of these applications", splitList, &f.Applications),
+		listOption("sla", `"CLASS ..."`, "jobs of these service classes", splitList, &f.ServiceClasses),
+	}
+}
+
+// filterNames gives what a list of a filter was given, for a message.
+func filterNames[S ~string](names []S) string { return strings.Join(withoutWholes(names), " ") }
+
+// noTargets is the error of a command that has found no job to act on.
+func noTargets(f api.JobFilter, message string) error {
+	isList := func(name api.Text) bool { return len(splitList(string(name))) > 1 }
+	if f.Project != "" || slices.ContainsFunc(f.Projects, isList) || slices.ContainsFunc(f.JobGroups, isList) {
+		message += ". Here -P and -g each take one name; repeat the option for more"
+	}
+	return errors.New(message)
 }
 
 // parseJobRefs reads ids, which commas may separate too, and reports whether 0
 // for "all that match" was among them.
 func parseJobRefs(operands []string) (refs []api.JobRef, all bool, err error) {
-	for _, operand := range operands {
-		inList := false
-		separates := func(r rune) bool {
-			inList = r == '[' || inList && r != ']'
-			return !inList && (r == ',' || r == ' ')
+	for _, word := range splitOperands(operands) {
+		var ref api.JobRef
+		if err := ref.UnmarshalText([]byte(word)); err != nil {
+			return nil, false, err
 		}
-		for word := range strings.FieldsFuncSeq(operand, separates) {
-			var ref api.JobRef
-			if err := ref.UnmarshalText([]byte(word)); err != nil {
-				return nil, false, err
-			}
-			switch {
-			case ref.ID != 0:
-				refs = append(refs, ref)
-			case len(ref.Elements) == 0:
-				all = true
-			default:
-				return nil, false, api.Errorf(api.BadRequest, "%s: Illegal job ID.", word)
-			}
+		switch {
+		case ref.ID != 0:
+			refs = append(refs, ref)
+		case len(ref.Elements) == 0:
+			all = true
+		default:
+			return nil, false, api.Errorf(api.BadRequest, "%s: Illegal job ID.", word)
 		}
 	}
 	return refs, all, nil
@@ -65,4 +116,67 @@ func chooseJobs(f *api.JobFilter, operands []string) (latest, all bool, err erro
 		latest = !all && f.Name == ""
 	}
 	return latest, all, err
+}
+
+// splitList cuts text at blanks and commas, but not within the brackets of a range or within double quotes.
+func splitList(text string) (names []string) {
+	var closer rune
+	separates := func(r rune) bool {
+		switch {
+		case closer == r:
+			closer = 0
+		case closer != 0:
+		case r == '[':
+			closer = ']'
+		case r == '"':
+			closer = '"'
+		default:
+			return r == ',' || unicode.IsSpace(r)
+		}
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(text, separates) {
+		if name := strings.Trim(word, `"`); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// splitLoosely is for names that may hold blanks themselves: the whole text counts too, before its parts.
+func splitLoosely(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return slices.Compact(append([]string{text}, splitList(text)...))
+}
+
+// withoutWholes takes out again the texts that splitLoosely has kept beside their parts.
+func withoutWholes[S ~string](names []S) (parts []string) {
+	for _, name := range names {
+		own := splitList(string(name))
+		missing := func(part string) bool { return !slices.Contains(names, S(part)) }
+		if len(own) == 1 && own[0] == string(name) || slices.ContainsFunc(own, missing) {
+			parts = append(parts, string(name))
+		}
+	}
+	return parts
+}
+
+// listOption returns an option that takes a list, and may be repeated.
+func listOption[S ~string](name, value, help string, split func(string) []string, into *[]S) option.Option {
+	return option.Option{Name: name, Value: value, Help: help, Set: func(text string) error {
+		for _, word := range split(text) {
+			*into = append(*into, S(word))
+		}
+		return nil
+	}}
+}
+
+// splitOperands lets one argument hold several names, as "$HOSTS" does.
+func splitOperands(operands []string) (names []string) {
+	for _, operand := range operands {
+		names = append(names, splitList(operand)...)
+	}
+	return names
 }

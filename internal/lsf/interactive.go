@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/submit"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/task"
 )
 
@@ -24,21 +25,29 @@ type session struct {
 	*invocation
 	id       api.JobID
 	terminal bool
+	// pendTimeout is how long the job may wait, or zero for ever.
+	pendTimeout time.Duration
 	// signals go to the job once it is attached. Before that, any of them ends it.
 	signals  chan os.Signal
 	attached chan struct{}
 	hangUp   context.CancelCauseFunc
 }
 
-func (c *invocation) attach(id api.JobID, way api.Interaction) error {
+func (c *invocation) attach(id api.JobID, way api.Interaction, pendTimeout time.Duration) error {
 	ctx, hangUp := context.WithCancelCause(c)
 	defer hangUp(nil)
-	s := session{invocation: c, id: id, terminal: way == api.ByTerminal, signals: make(chan os.Signal, 8), attached: make(chan struct{}), hangUp: hangUp}
+	s := session{
+		invocation: c, id: id, terminal: way == api.ByTerminal, signals: make(chan os.Signal, 8),
+		attached: make(chan struct{}), hangUp: hangUp, pendTimeout: pendTimeout,
+	}
 	caught := make(chan os.Signal, 8)
 	signal.Notify(caught, append([]os.Signal{syscall.SIGPIPE}, task.Relayed...)...)
 	go s.watchSignals(caught)
 
-	c.warnf("<<Waiting for dispatch ...>>")
+	if isSet("LSF_NIOS_DIE_CMD") {
+		c.warnf("Warning: LSF_NIOS_DIE_CMD is not run. When bsub is ended, the job gets SIGHUP and is killed.")
+	}
+	c.progressf("<<Waiting for dispatch ...>>")
 	job, err := s.follow(ctx)
 	if err == nil {
 		return c.statusOf(job)
@@ -83,7 +92,7 @@ func (s *session) watchSignals(caught <-chan os.Signal) {
 func (s *session) follow(ctx context.Context) (api.Job, error) {
 	var last uint32
 	for pause := time.Millisecond; ; {
-		job, err := s.client.Await(ctx, s.id, api.Dispatched)
+		job, err := s.awaitDispatch(ctx)
 		switch {
 		case err != nil || job.State.Finished():
 			return job, err
@@ -99,6 +108,32 @@ func (s *session) follow(ctx context.Context) (api.Job, error) {
 	}
 }
 
+func (s *session) awaitDispatch(ctx context.Context) (api.Job, error) {
+	if s.pendTimeout == 0 {
+		return s.client.Await(ctx, s.id, api.Dispatched)
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.pendTimeout)
+	defer cancel()
+	job, err := s.client.Await(ctx, s.id, api.Dispatched)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = errors.New("It has not started within LSF_NIOS_PEND_TIMEOUT, and is being terminated")
+	}
+	return job, err
+}
+
+// readPendTimeout returns zero for none.
+func (c *invocation) readPendTimeout(job *submit.Job) (time.Duration, error) {
+	const name = "LSF_NIOS_PEND_TIMEOUT"
+	if job.Interactive == "" || c.variable(name) == "" {
+		return 0, nil
+	}
+	timeout, err := parseTimeout(c.variable(name))
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return timeout, nil
+}
+
 func (s *session) relay(ctx context.Context, job api.Job) error {
 	t := task.Task{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: s.signals}
 	if term.IsTerminal(syscall.Stdin) {
@@ -109,7 +144,7 @@ func (s *session) relay(ctx context.Context, job api.Job) error {
 	if err != nil {
 		return err
 	}
-	s.warnf("<<Starting on %s>>", job.Run.Host)
+	s.progressf("<<Starting on %s>>", job.Run.Host)
 	select {
 	case <-s.attached:
 	default:
@@ -121,10 +156,14 @@ func (s *session) relay(ctx context.Context, job api.Job) error {
 			return errors.Join(err, first.Close())
 		}
 		defer func() { _ = term.Restore(syscall.Stdin, before) }() // it fails only if the terminal has gone
-		t.Window, t.Resizes = window(), resizes(ctx)
+		t.Window = window()
+		if !isSet("LSF_NIOS_IGNORE_SIGWINDOW") {
+			t.Resizes = resizes(ctx)
+		}
 	}
 	_, err = t.RunThrough(ctx, func(ctx context.Context) (conn io.ReadWriteCloser, err error) {
-		if conn, first = first, nil; conn != nil {
+		conn, first = first, nil
+		if conn != nil {
 			return conn, nil
 		}
 		return s.client.OpenChannel(ctx, channel)
@@ -132,7 +171,8 @@ func (s *session) relay(ctx context.Context, job api.Job) error {
 	return err
 }
 
-// terminalInput reads a terminal. Its hang-up must not pass for the end of the input, on which a shell would exit as if all were well.
+// terminalInput reads a terminal. Its hang-up must not pass for the end of the input, on which a shell
+// would exit as if all were well.
 type terminalInput struct{ hangUp context.CancelCauseFunc }
 
 func (t terminalInput) Read(p []byte) (int, error) {
@@ -149,7 +189,8 @@ func window() task.Window {
 }
 
 func resizes(ctx context.Context) <-chan task.Window {
-	caught, windows := make(chan os.Signal, 1), make(chan task.Window)
+	caught := make(chan os.Signal, 1)
+	windows := make(chan task.Window)
 	signal.Notify(caught, syscall.SIGWINCH)
 	go func() {
 		for range caught {
@@ -175,11 +216,14 @@ func attend(c *invocation) error {
 	signal.Notify(make(chan os.Signal, 1), task.Relayed...) // the command gets them too
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
-	a := task.Attendant{Shell: c.args[0], Line: c.args[1], Terminal: terminal, HangUps: hangUps, Reachable: func(ctx context.Context) bool {
-		_, err := c.client.Cluster(ctx)
-		return err == nil
-	}}
-	a.Stdin, a.Stdout, a.Stderr = ifNamed("LSB_INPUTFILE", os.Stdin), ifNamed("LSB_OUTPUTFILE", os.Stdout), ifNamed("LSB_ERRORFILE", os.Stderr)
+	a := task.Attendant{Shell: c.args[0], Line: c.args[1], Terminal: terminal, HangUps: hangUps,
+		Reachable: func(ctx context.Context) bool {
+			_, err := c.client.Cluster(ctx)
+			return err == nil
+		}}
+	a.Stdin = ifNamed("LSB_INPUTFILE", os.Stdin)
+	a.Stdout = ifNamed("LSB_OUTPUTFILE", os.Stdout)
+	a.Stderr = ifNamed("LSB_ERRORFILE", os.Stderr)
 	return status(a.Attend(c, func(ctx context.Context) (io.ReadWriteCloser, error) {
 		return c.client.OpenChannel(ctx, api.Channel{Run: os.Getenv(api.RunVariable), To: api.ToCommand, Accept: true})
 	}))

@@ -31,7 +31,10 @@ func parseInterval(text string, now time.Time) (interval, error) {
 	from, _, fromOK := parsePast(strings.TrimSpace(first), now)
 	_, to, toOK := parsePast(strings.TrimSpace(last), now)
 	if !fromOK || !toOK || !to.IsZero() && to.Before(from) {
-		return interval{}, fmt.Errorf("%s: Bad time interval; write FROM,TO, each as [YEAR/]MONTH/DAY[/HOUR:MINUTE], or .-DAYS, or empty", text)
+		return interval{},
+			fmt.Errorf(
+				"%s: Bad time interval; write FROM,TO, each as [YEAR/]MONTH/DAY[/HOUR:MINUTE], or .-DAYS, or empty",
+				text)
 	}
 	return interval{from, to, true}, nil
 }
@@ -48,7 +51,10 @@ func parsePast(text string, now time.Time) (begin, end time.Time, ok bool) {
 		layout       string
 		months, days int
 		length       time.Duration
-	}{{"2006/1/2/15:4", 0, 0, time.Minute}, {"2006/1/2/15:", 0, 0, time.Hour}, {"2006/1/2", 0, 1, 0}, {"2006/1", 1, 0, 0}} {
+	}{
+		{"2006/1/2/15:4", 0, 0, time.Minute}, {"2006/1/2/15:", 0, 0, time.Hour}, {"2006/1/2", 0, 1, 0},
+		{"2006/1", 1, 0, 0},
+	} {
 		t, err := time.ParseInLocation(form.layout, text, now.Location())
 		if err != nil && form.months == 0 {
 			t, err = time.ParseInLocation(form.layout, fmt.Sprint(now.Year(), "/", text), now.Location())

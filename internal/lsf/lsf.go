@@ -17,8 +17,8 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // banner names an LSF version, since clients choose their dialect by it.
@@ -39,6 +39,9 @@ type invocation struct {
 	stderr io.Writer
 	// options are those last parsed.
 	options option.Table
+	// site is lsf.conf, once it has been read, and notes are warnings for the end.
+	site  map[string]string
+	notes []string
 }
 
 // status is an exit status that needs no further words.
@@ -58,7 +61,9 @@ func Main(args []string) int {
 		cmd, known = helpers[name]
 	}
 	if !known {
-		fmt.Fprintf(os.Stderr, "Usage: scoria-lsf COMMAND [ARGUMENT ...], or through a link of the command's name.\nCommands: %s\n", strings.Join(Commands(), " "))
+		fmt.Fprintf(os.Stderr,
+			"Usage: scoria-lsf COMMAND [ARGUMENT ...], or through a link of the command's name.\nCommands: %s\n",
+			strings.Join(Commands(), " "))
 		return failure
 	}
 	c := &invocation{
@@ -66,6 +71,7 @@ func Main(args []string) int {
 		client: api.Local(), out: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr,
 	}
 	err := cmd.run(c)
+	defer c.printNotes()
 	if flushErr := c.out.Flush(); flushErr != nil {
 		err = fmt.Errorf("Cannot write the output: %w", flushErr)
 	}
@@ -78,12 +84,16 @@ func Main(args []string) int {
 	return 0
 }
 
-func (c *invocation) printf(format string, args ...any) { fmt.Fprintf(c.out, format+"\n", args...) }
+// printf writes a line. It cannot tell a line end within a value from the layout's, so users' text needs
+// text.Printable all the same.
+func (c *invocation) printf(format string, args ...any) {
+	fmt.Fprintln(c.out, text.PrintableLines(fmt.Sprintf(format, args...)))
+}
 
 // warnf writes a line to stderr, after all that went to stdout before it.
 func (c *invocation) warnf(format string, args ...any) {
 	_ = c.out.Flush() // the writer keeps the error for Main
-	fmt.Fprintf(c.stderr, format+"\n", args...)
+	fmt.Fprintln(c.stderr, text.PrintableLines(fmt.Sprintf(format, args...)))
 }
 
 // withHelp adds the options that every command has.
@@ -99,8 +109,10 @@ func (c *invocation) withHelp(table option.Table) option.Table {
 		return status(0)
 	}
 	table = append(table,
-		option.Option{Name: "h", Help: "print this help", Set: help}, option.Option{Name: "help", Set: help}, option.Option{Name: "-help", Set: help},
-		option.Option{Name: "V", Help: "print the version", Set: version}, option.Option{Name: "-version", Set: version})
+		option.Option{Name: "h", Help: "print this help", Set: help}, option.Option{Name: "help", Set: help},
+		option.Option{Name: "-help", Set: help},
+		option.Option{Name: "V", Help: "print the version", Set: version},
+		option.Option{Name: "-version", Set: version})
 	c.options = table
 	return table
 }
@@ -111,9 +123,11 @@ func (c *invocation) parse(table option.Table, refused string) ([]string, error)
 	return slices.DeleteFunc(operands, func(word string) bool { return word == "" }), err
 }
 
-// parseListing is parse for a command that has -json too.
+// parseListing is parse for a command that has -json too. Its arguments are names, several of which may share one.
 func (c *invocation) parseListing(table option.Table, refused string) ([]string, error) {
-	return c.parse(append(table, option.Flag("json", "print JSON, with the API's records", &c.asJSON)), refused)
+	operands, err := c.parse(append(table, option.Flag("json", "print JSON, with the API's records", &c.asJSON)),
+		refused)
+	return splitOperands(operands), err
 }
 
 // printJSON has the outline of bjobs -json. It passes on any error in getting the records.
@@ -121,12 +135,12 @@ func printJSON[T any](c *invocation, records []T, err error) error {
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(struct {
+	document, err := json.Marshal(struct {
 		Command string `json:"COMMAND"`
 		Records []T    `json:"RECORDS"`
 	}{c.name, append([]T{}, records...)})
 	if err == nil {
-		c.printf("%s", jobview.EscapeControls(text))
+		c.printf("%s", text.EscapeJSON(document))
 	}
 	return err
 }

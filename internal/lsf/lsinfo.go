@@ -2,19 +2,24 @@ package lsf
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 func lsinfo(c *invocation) error {
 	var resources, types, models bool
 	names, err := c.parseListing(option.Table{
-		option.Flag("r", "only resources", &resources), option.Flag("t", "only host types", &types), option.Flag("m", "only host models", &models),
-		option.Flag("w", "cut nothing short, as is always done", new(bool)),
+		option.Flag("r", "only resources", &resources), option.Flag("t", "only host types", &types),
+		option.Flag("m", "only host models", &models),
+		alwaysWide(),
 	}, "l M")
 	if err != nil {
 		return err
@@ -31,7 +36,7 @@ func lsinfo(c *invocation) error {
 	distinct := func(title, format string, of func(api.Host) string) {
 		var values []string
 		for _, h := range hosts {
-			values = append(values, jobview.Printable(of(h)))
+			values = append(values, text.Printable(of(h)))
 		}
 		if all {
 			title = "\n" + title
@@ -59,17 +64,27 @@ func (c *invocation) printDeclarations(declarations []api.Declaration) {
 		} else if d.Kind == "numeric" {
 			order = "Dec"
 		}
-		c.printf("%-13s %7s %5s   %s", d.Name, strings.ToUpper(d.Kind[:1])+d.Kind[1:], order, cmp.Or(jobview.Printable(d.Description), "-"))
+		c.printf("%-13s %7s %5s   %s", d.Name, strings.ToUpper(d.Kind[:1])+d.Kind[1:], order,
+			cmp.Or(text.Printable(d.Description), "-"))
 	}
 }
 
 func lsclusters(c *invocation) error {
-	if _, err := c.parseListing(option.Table{option.Flag("w", "cut nothing short, as is always done", new(bool))}, "l"); err != nil {
+	names, err := c.parseListing(option.Table{alwaysWide()}, "l")
+	if err != nil {
 		return err
 	}
 	cluster, err := c.client.Cluster(c)
-	if err != nil || c.asJSON {
-		return printJSON(c, []api.Cluster{cluster}, err)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if name != cluster.Name {
+			return fmt.Errorf("%s: Bad cluster name; the only one is %s", name, cluster.Name)
+		}
+	}
+	if c.asJSON {
+		return printJSON(c, []api.Cluster{cluster}, nil)
 	}
 	hosts, err := c.client.Hosts(c)
 	if err != nil {
@@ -86,7 +101,7 @@ func bmgroup(c *invocation) error {
 	var recursive bool
 	names, err := c.parseListing(option.Table{
 		option.Flag("r", "list the hosts that have joined, of groups within groups too", &recursive),
-		option.Flag("w", "cut nothing short, as is always done", new(bool)),
+		alwaysWide(),
 	}, "l cu s")
 	if err != nil {
 		return err
@@ -105,5 +120,23 @@ func bmgroup(c *invocation) error {
 		}
 		c.printf("%-12s %s", g.Name, cmp.Or(strings.Join(g.Members, " "), "-"))
 	}
+	return nil
+}
+
+func lsid(c *invocation) error {
+	if _, err := c.parseListing(nil, ""); err != nil {
+		return err
+	}
+	// Scripts ask it whether the cluster is up, and want to know soon.
+	ctx, cancel := context.WithTimeout(c, 10*time.Second)
+	defer cancel()
+	cluster, err := c.client.Cluster(ctx)
+	if ctx.Err() != nil {
+		return errors.New("The master does not answer; it may be recovering, or frozen")
+	}
+	if err != nil || c.asJSON {
+		return printJSON(c, []api.Cluster{cluster}, err)
+	}
+	c.printf("%s\n\nMy cluster name is %s\nMy master name is %s", banner, cluster.Name, cluster.Master)
 	return nil
 }

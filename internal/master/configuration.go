@@ -12,9 +12,9 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/conf"
-	"github.com/scoria-sched/scoria/internal/hook"
-	"github.com/scoria-sched/scoria/internal/mailbox"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
@@ -32,9 +32,11 @@ type configuration struct {
 	accepted  *conf.Source
 	from      string
 	directory *hook.Directory
+	// warnings are those that the accepted files gave when they were first parsed here.
+	warnings []conf.Problem
 	// due says that the accepted files may give another result if they are parsed again.
 	due    bool
-	hasDue chan struct{}
+	hasDue *mailbox.Box[struct{}]
 }
 
 // acceptedNote is the store's note of the files in force. So they outlast the folder, and reach the other masters.
@@ -48,7 +50,9 @@ type accepted struct {
 }
 
 func newConfiguration(m *master, store *storage.Store, p *pipeline.Pipeline, stored *model.Config) *configuration {
-	c := &configuration{master: m, store: store, pipeline: p, changed: mailbox.New[struct{}](), hasDue: make(chan struct{}, 1)}
+	c := &configuration{
+		master: m, store: store, pipeline: p, changed: mailbox.New[struct{}](), hasDue: mailbox.New[struct{}](),
+	}
 	c.current.Store(stored)
 	return c
 }
@@ -65,7 +69,8 @@ func (c *configuration) acceptedFiles() map[string][]byte {
 // loadAtStart fails only if the files are invalid and none ever were valid. One of several masters
 // does not read its folder: which of them happens to take over must not decide what is in force.
 func (c *configuration) loadAtStart(ctx context.Context) error {
-	m, last := c.master, accepted{}
+	m := c.master
+	last := accepted{}
 	note, err := c.store.Note(acceptedNote)
 	if note != nil {
 		err = json.Unmarshal(note, &last)
@@ -85,7 +90,8 @@ func (c *configuration) loadAtStart(ctx context.Context) error {
 		return err
 	}
 	if !report.Valid && (firstStart || note == nil) {
-		return fmt.Errorf("the configuration in %s has errors:\n%s", m.confFolder(), strings.Join(report.Problems, "\n"))
+		return fmt.Errorf("the configuration in %s has errors:\n%s", m.confFolder(),
+			strings.Join(report.Problems, "\n"))
 	}
 	for _, problem := range report.Problems {
 		m.Log.Warn(problem)
@@ -100,32 +106,38 @@ func (c *configuration) loadAtStart(ctx context.Context) error {
 func (c *configuration) LoadConfig(ctx context.Context, apply bool) (api.ConfigReport, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	files, err := c.master.readFiles(ctx, arrivalOf(ctx).Through)
+	files, err := c.master.readFiles(ctx, callerInfoOf(ctx).Through)
 	if err != nil {
 		return api.ConfigReport{Problems: []string{err.Error()}}, nil
 	}
 	directory := new(hook.Directory)
 	result := files.Source.Parse(time.Now(), directory)
+	result.KeepUnits(c.Current())
 	report := api.ConfigReport{Valid: result.Config != nil}
 	for _, problem := range result.Problems {
 		report.Problems = append(report.Problems, problem.String())
+	}
+	for _, problem := range conf.Repeated(result.Problems, c.warnings) {
+		report.Repeated = append(report.Repeated, problem.String())
 	}
 	if !apply || !report.Valid {
 		return report, nil
 	}
 	c.accept(files, directory, result.Timed)
+	c.warnings = result.Problems
 	if err := c.enact(ctx, result.Config); err != nil {
 		return report, err
 	}
-	return report, c.insist(ctx, (*scheduler.Cluster).RetryPools)
+	return report, c.insist(ctx, func(c *scheduler.Cluster) { c.Pools().Retry() })
 }
 
 func (c *configuration) accept(files accepted, directory *hook.Directory, due bool) {
-	if c.accepted, c.from, c.directory, c.due = files.Source, files.From, directory, due; due {
-		select {
-		case c.hasDue <- struct{}{}:
-		default:
-		}
+	c.accepted = files.Source
+	c.from = files.From
+	c.directory = directory
+	c.due = due
+	if due {
+		c.hasDue.Put()
 	}
 }
 
@@ -167,7 +179,7 @@ func (c *configuration) followTimeSwitches(ctx context.Context) error {
 		}
 		select {
 		case <-minute:
-		case <-c.hasDue:
+		case <-c.hasDue.Ready():
 		case <-ctx.Done():
 			return nil
 		}
@@ -181,8 +193,14 @@ func (c *configuration) parseIfDue(ctx context.Context) (again bool) {
 		return false
 	}
 	result := c.accepted.Parse(time.Now(), c.directory)
-	if c.due = result.Timed; result.Config == nil {
-		c.master.Log.Error("the accepted files have errors at this time or on this host, so the configuration stays as it was", "problems", result.Problems)
+	if c.warnings == nil {
+		c.warnings = result.Problems
+	}
+	c.due = result.Timed
+	if result.Config == nil {
+		c.master.Log.Error(
+			"the accepted files have errors at this time or on this host, so the configuration stays as it was",
+			"problems", result.Problems)
 	} else if err := c.enact(ctx, result.Config); err != nil && ctx.Err() == nil {
 		c.master.Log.Error("following a time switch", "error", err)
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/conf"
-	"github.com/scoria-sched/scoria/internal/hook"
 	"github.com/scoria-sched/scoria/internal/master/mirror"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
 )
 
 // readFiles opens the configuration folder of the master with that peer address, or with none this one's.
@@ -24,7 +24,8 @@ func (m *master) readFiles(ctx context.Context, peer string) (files accepted, er
 	if m.member.Peer() != "" {
 		err = m.mirror().Check()
 	}
-	if files.From = m.member.Address; err == nil {
+	files.From = m.member.Address
+	if err == nil {
 		files.Source, err = conf.Open(m.confFolder())
 	}
 	return files, err
@@ -59,7 +60,9 @@ func (m *master) mirrorConfiguration(ctx context.Context) {
 	for {
 		note, _ := m.member.Note(acceptedNote) // a store that fails ends the master
 		if isNew := !bytes.Equal(note, last); note != nil && (isNew || failure != nil) {
-			if last, failure = note, m.copyAccepted(note); failure != nil && isNew {
+			last = note
+			failure = m.copyAccepted(note)
+			if failure != nil && isNew {
 				m.Log.Warn("the configuration folder is not in step", "cause", failure)
 			}
 		}
@@ -76,5 +79,6 @@ func (m *master) copyAccepted(note []byte) error {
 	if err := json.Unmarshal(note, &inForce); err != nil {
 		return err
 	}
-	return errors.Join(m.Dir.Publish(inForce.ClientFiles), m.mirror().Follow(inForce.Source.Files(), inForce.From == m.member.Address))
+	return errors.Join(m.Dir.Publish(inForce.ClientFiles),
+		m.mirror().Follow(inForce.Source.Files(), inForce.From == m.member.Address))
 }

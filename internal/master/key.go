@@ -9,21 +9,26 @@ import (
 	"os"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/replica"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/retry"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/transport"
 )
 
 // obtainKey reads the cluster's key. At first start it makes one or, with an invitation, is given it.
 func (m *master) obtainKey(ctx context.Context) (invitation *api.Invitation, err error) {
-	path, isMember := m.Dir.Path("master", authorityFile), replica.IsMember(m.Dir.Path("master"))
+	path := m.Dir.Path("master", authorityFile)
+	isMember := replica.IsMember(m.Dir.Path("master"))
 	key, err := os.ReadFile(path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case isMember || err != nil && !missing:
 	case len(m.Join) > 0:
-		if invitation, err = m.seekInvitation(ctx); invitation == nil {
+		invitation, err = m.seekInvitation(ctx)
+		if invitation == nil {
 			return nil, err
 		} else if !missing && !bytes.Equal(key, []byte(invitation.Key)) {
 			return nil, fmt.Errorf("%s was a master of another cluster; name another folder with --dir", m.Dir)
@@ -32,7 +37,8 @@ func (m *master) obtainKey(ctx context.Context) (invitation *api.Invitation, err
 	case missing:
 		key, err = newKey()
 	}
-	if m.authority = new(transport.Authority); err == nil {
+	m.authority = new(transport.Authority)
+	if err == nil {
 		err = m.authority.UnmarshalText(key)
 	}
 	if err == nil && missing {
@@ -64,24 +70,26 @@ func (m *master) seekInvitation(ctx context.Context) (*api.Invitation, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--token-file: %w", err)
 	}
-	for said := ""; ; {
-		invitation, err := m.askToJoin(ctx, token)
-		switch code := api.CodeOf(err); {
-		case ctx.Err() != nil:
-			return nil, nil
-		case err == nil:
-			return &invitation, nil
-		case errors.Is(err, transport.ErrRejected) || code != "" && code != api.Unavailable:
-			return nil, err
-		case err.Error() != said:
+	var invitation api.Invitation
+	var said string
+	err = retry.Do(ctx, backoff.NewConstantBackOff(500*time.Millisecond), func() (err error) {
+		invitation, err = m.askToJoin(ctx, token)
+		if code := api.CodeOf(err); errors.Is(err, transport.ErrRejected) || code != "" && code != api.Unavailable {
+			return backoff.Permanent(err)
+		}
+		return err
+	}, backoff.WithNotify(func(err error, _ time.Duration) {
+		if err.Error() != said {
 			said = err.Error()
 			m.Log.Warn("cannot join yet; trying again", "cause", err)
 		}
-		select {
-		case <-time.After(500 * time.Millisecond):
-		case <-ctx.Done():
-		}
+	}))
+	if ctx.Err() != nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
+	return &invitation, nil
 }
 
 func (m *master) askToJoin(ctx context.Context, token transport.Token) (api.Invitation, error) {

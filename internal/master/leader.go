@@ -3,24 +3,30 @@ package master
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/scoria-sched/scoria/internal/dashboard"
-	"github.com/scoria-sched/scoria/internal/mailbox"
 	"github.com/scoria-sched/scoria/internal/master/hosts"
+	"github.com/scoria-sched/scoria/internal/master/launcher"
 	"github.com/scoria-sched/scoria/internal/master/monitor"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/replica"
 	"github.com/scoria-sched/scoria/internal/master/series"
 	"github.com/scoria-sched/scoria/internal/master/service"
-	"github.com/scoria-sched/scoria/internal/nss"
+	"github.com/scoria-sched/scoria/internal/master/service/auth"
+	"github.com/scoria-sched/scoria/internal/master/service/cluster"
+	"github.com/scoria-sched/scoria/internal/master/service/forecasts"
+	"github.com/scoria-sched/scoria/internal/master/service/jobs"
+	"github.com/scoria-sched/scoria/internal/master/service/listing"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/nss"
 	"github.com/scoria-sched/scoria/internal/web"
+	"github.com/scoria-sched/scoria/internal/web/dashboard"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
+	"github.com/scoria-sched/scoria/transport"
 )
 
 // leader is a master for the length of one term.
@@ -31,27 +37,31 @@ type leader struct {
 	pipeline         *pipeline.Pipeline
 	config           *configuration
 	hosts            *hosts.Hosts
-	service          *service.Service
+	core             *service.Core
+	services         web.Services
+	agentServer      *transport.Server
 	monitor          *monitor.Monitor
+	forecasts        *forecasts.Service
 	users            nss.Resolver
 	resourcesChanged *mailbox.Box[struct{}]
 	poolsChanged     *mailbox.Box[struct{}]
 }
 
 func (m *master) lead(ctx context.Context, term *replica.Term) error {
-	store, core := term.Store, term.Core
+	store := term.Store
+	core := term.Core
 	m.Log.Info("leading", "epoch", store.Epoch())
 	recorder, err := series.Open(store)
 	if err != nil {
 		return err
 	}
 	core.SetZone(time.Local)
-	admitted := core.Credentials()
-	for _, i := range core.Instances() {
+	admitted := core.Keyring().Credentials()
+	for _, i := range core.Pools().Instances() {
 		admitted = append(admitted, i.LaunchCredential())
 	}
 	p := pipeline.New(pipeline.Options{
-		Core: core, Log: storeLog{store}, Replayed: term.Replayed,
+		Core: core, Log: storeLog{store}, Replayed: term.Replayed, Outgrown: store.Outgrown,
 		CheckpointAfter: cmp.Or(m.CheckpointAfter, pipeline.DefaultCheckpointAfter),
 	})
 	config := newConfiguration(m, store, p, core.Config())
@@ -59,17 +69,21 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 		master: m, term: term, store: store, pipeline: p, config: config,
 		hosts:            hosts.New(p, store.Blob, model.HostName(m.Name), m.Log),
 		resourcesChanged: mailbox.New[struct{}](), poolsChanged: mailbox.New[struct{}](),
-		service: &service.Service{
-			Pipeline: p, Store: store, Configuration: config, Authority: m.authority, Feed: term.Feed, Logins: service.NewLogins(core.UserTokens()),
-			Master: m.Name, Address: m.address, Dashboard: m.door.dashboard,
-		},
+		core: &service.Core{Pipeline: p, Store: store, Config: config.Current},
 	}
-	l.monitor = monitor.New(l.service, recorder)
-	l.service.WriteBackup, l.service.Monitor = l.backUp, l.monitor
+	l.services.Master = l
+	l.services.Cluster = cluster.New(l.core, cluster.Master{
+		Host: m.Name, Address: m.address, Dashboard: m.dashboardFor,
+	})
+	l.forecasts = forecasts.New(l.core, m.Log)
+	l.services.Listing = listing.New(l.core, l.services.Cluster, l.forecasts, term.Feed)
+	l.services.Jobs = jobs.New(l.core, l.services.Cluster, l.services.Listing, l.forecasts)
+	l.monitor = monitor.New(l.services.Cluster, recorder)
+	userTokens := core.Keyring().UserTokens()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.Run(running, l.release) })
 	group.Go(func() error {
-		if err := l.serve(running, admitted); running.Err() == nil {
+		if err := l.serve(running, admitted, userTokens); running.Err() == nil {
 			return err
 		}
 		return nil // whatever went wrong came of stopping
@@ -93,27 +107,24 @@ func (l *leader) release(r *pipeline.Released) {
 		}
 	}
 	l.hosts.Send(r.Orders)
-	l.service.Observe(r)
+	l.services.Jobs.Observe(r)
 	l.monitor.Observe(r)
-	if len(r.Records) > 0 {
-		l.service.Feed.Add(r.Transitions)
-	}
+	l.forecasts.Observe(r)
+	l.services.Listing.Observe(r)
 }
 
-func (l *leader) serve(ctx context.Context, admitted []model.Credential) error {
+func (l *leader) serve(ctx context.Context, admitted []model.Credential, userTokens []model.UserToken) error {
 	if err := l.config.loadAtStart(ctx); err != nil {
 		return err
 	}
 	agents := l.agents.Lead(l.store.Epoch(), admitted)
 	defer agents.Close()
-	l.service.Gate = agents
+	l.agentServer = agents
+	l.services.Auth = auth.New(l.core, l.authority, agents, userTokens)
 	if err := l.pipeline.Insist(ctx, (*scheduler.Cluster).ExpectHosts); err != nil {
 		return err
 	}
-	answers := backend{l.service, l}
-	routes := web.New(answers, l.monitor.Handler(), dashboard.Pages(answers))
-	callers := callers{config: l.config, logins: l.service.Logins}
-
+	routes := web.New(l.services, l.monitor.Handler(), dashboard.Pages(l.services))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		l.hosts.Serve(ctx, agents.Sessions())
@@ -121,15 +132,21 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential) error {
 	})
 	group.Go(func() error { return l.pruneHistory(ctx) })
 	group.Go(func() error { return l.keepPolls(ctx) })
+	group.Go(func() error {
+		l.forecasts.Run(ctx)
+		return nil
+	})
+	mailer := &mailer{store: l.store, config: l.config.Current, host: model.HostName(l.Name), log: l.Log}
+	group.Go(func() error { return mailer.run(ctx) })
 	group.Go(func() error { return l.runFleet(ctx) })
 	group.Go(func() error {
 		l.monitor.Record(ctx, l.store.Room, l.Log)
 		return nil
 	})
 	group.Go(func() error { return l.config.followTimeSwitches(ctx) })
-	group.Go(func() error { return l.serveHTTP(ctx, routes.Handler(callers.relayed), agents.Relays()) })
+	group.Go(func() error { return l.serveHTTP(ctx, routes.Handler(l.identifyRelayed), relaysOf(agents)) })
 	group.Go(func() error {
-		l.door.lead(ctx, routes.Handler(func(r *http.Request) (web.Caller, error) { return callers.arrived(arrivalOf(r.Context()), r) }))
+		l.frontend.lead(ctx, routes.Handler(l.identifyDirect))
 		return nil
 	})
 	return group.Wait()
@@ -139,3 +156,53 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential) error {
 type storeLog struct{ *storage.Store }
 
 func (l storeLog) BeginCheckpoint() pipeline.Checkpoint { return l.Store.BeginCheckpoint() }
+
+// pruneHistory drops what is older than HISTORY_PERIOD, until ctx ends.
+func (l *leader) pruneHistory(ctx context.Context) error {
+	live := func(jobs []model.JobID) (map[model.JobID]bool, error) {
+		isLive := map[model.JobID]bool{}
+		return isLive, l.pipeline.Insist(ctx, func(c *scheduler.Cluster) {
+			for _, id := range jobs {
+				isLive[id] = c.Query().IsLive(id)
+			}
+		})
+	}
+	for {
+		period := l.config.Current().HistoryPeriod
+		if err := l.store.Prune(model.TimeOf(time.Now().Add(-period)), live); err != nil && ctx.Err() == nil {
+			l.Log.Error("pruning history", "error", err)
+		}
+		select {
+		case <-time.After(min(max(period/4, time.Second), time.Hour)):
+		case <-l.config.changed.Ready():
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (l *leader) runFleet(ctx context.Context) error {
+	if l.Providers == nil {
+		return nil
+	}
+	f := launcher.Fleet{
+		Core: l.pipeline, Changed: l.poolsChanged, Find: l.Providers, Log: l.Log,
+		Token:   func(c model.Credential) string { return l.authority.Issue(transport.IdentityOf(c)).Text() },
+		Cluster: l.authority.Issue(transport.Identity{}).Cluster(), Masters: l.addresses,
+	}
+	return f.Run(ctx)
+}
+
+// admitInstance finds the agents' server there: the core changes no instance before ExpectHosts.
+func (l *leader) admitInstance(i *model.Instance) {
+	l.agentServer.Admit(i.LaunchCredential().Serial)
+	l.poolsChanged.Put()
+}
+
+func (l *leader) expelInstance(i *model.Instance) {
+	l.agentServer.Expel(i.LaunchCredential())
+	if i.Serial != "" {
+		l.agentServer.Expel(model.Credential{Serial: i.Serial, Host: i.Host()})
+	}
+	l.poolsChanged.Put()
+}

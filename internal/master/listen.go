@@ -1,17 +1,26 @@
 package master
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"log"
+	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
-	"github.com/scoria-sched/scoria/internal/doorman"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/peercred"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/internal/web"
 	"github.com/scoria-sched/scoria/transport"
 )
 
@@ -25,7 +34,8 @@ func (o *Options) checkAddresses() error {
 	if _, _, err := net.SplitHostPort(o.PeerListen); err != nil {
 		return fmt.Errorf("--peer-listen: %w; write HOST:PORT, with port 0 for any", err)
 	}
-	if _, _, err := net.SplitHostPort(cmp.Or(o.Advertise, o.Listen)); err != nil || strings.ContainsAny(o.Advertise, " ,") {
+	if _, _, err := net.SplitHostPort(cmp.Or(o.Advertise, o.Listen)); err != nil ||
+		strings.ContainsAny(o.Advertise, " ,") {
 		return fmt.Errorf("--advertise is %q; write HOST:PORT", o.Advertise)
 	}
 	host, _, err = net.SplitHostPort(o.HTTP)
@@ -33,7 +43,8 @@ func (o *Options) checkAddresses() error {
 		return fmt.Errorf("--http: %w; write HOST:PORT, with port 0 for any", err)
 	}
 	if !isLoopback(host) && o.Certificate == nil {
-		return fmt.Errorf("--http %s would show the cluster to other hosts without a login; give a loopback address, or add --tls-cert and --tls-key", o.HTTP)
+		return fmt.Errorf("--http %s would show the cluster to other hosts without a login; give a loopback "+
+			"address, or add --tls-cert and --tls-key", o.HTTP)
 	}
 	return nil
 }
@@ -70,6 +81,13 @@ func (m *master) listenForAgents() error {
 	})
 }
 
+// relaysOf returns the listener for the requests that agents pass on.
+func relaysOf(agents *transport.Server) net.Listener {
+	return peercred.LimitHeads(agents.Relays(), func(conn net.Conn) string {
+		return string(conn.(*transport.Relay).From.Host)
+	})
+}
+
 func (m *master) listenTCP(file, address string) (listener net.Listener, port string, err error) {
 	err = listenOnKeptPort(m.Dir.Path("master", file), address, func(address string) (bound string, err error) {
 		if listener, err = net.Listen("tcp", address); err != nil {
@@ -86,10 +104,10 @@ func (m *master) listenForBrowsers() (_ net.Listener, dashboard string, _ error)
 	if err != nil {
 		return nil, "", err
 	} else if c := m.Certificate; c != nil {
-		secure := tls.NewListener(doorman.Ration(listener), &tls.Config{Certificates: []tls.Certificate{*c}})
+		secure := tls.NewListener(peercred.Limit(listener), &tls.Config{Certificates: []tls.Certificate{*c}})
 		return secure, "https://" + net.JoinHostPort(nameIn(c.Leaf, m.HTTP, m.Name), port), nil
 	}
-	return doorman.Ration(listener), "http://" + listener.Addr().String(), nil
+	return peercred.Limit(listener), "http://" + listener.Addr().String(), nil
 }
 
 // listenForPeers has them dial the host that agents do, unless --peer-listen names another.
@@ -123,7 +141,53 @@ func nameIn(certificate *x509.Certificate, address, own string) string {
 	for _, ip := range certificate.IPAddresses {
 		names = append(names, ip.String())
 	}
-	return names[max(0, slices.IndexFunc(names, func(name string) bool { return certificate.VerifyHostname(name) == nil }))]
+	return names[max(0, slices.IndexFunc(names, func(name string) bool {
+		return certificate.VerifyHostname(name) == nil
+	}))]
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+// handshakeFilter keeps from the log what any stranger can cause.
+type handshakeFilter struct{ log *slog.Logger }
+
+func (f handshakeFilter) Write(line []byte) (int, error) {
+	if !bytes.Contains(line, []byte("TLS handshake error")) {
+		f.log.Error(string(bytes.TrimSpace(line)))
+	}
+	return len(line), nil
+}
+
+// serveHTTP returns only when no handler runs any more, since handlers read the store.
+func (m *master) serveHTTP(ctx context.Context, handler http.Handler, listener net.Listener) error {
+	server := web.NewServer(handler)
+	server.ErrorLog = log.New(handshakeFilter{m.Log}, "", 0)
+	var connections sync.WaitGroup
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		peercred.ConnState(conn, state)
+		switch state {
+		case http.StateNew:
+			connections.Add(1)
+		case http.StateClosed, http.StateHijacked: // a channel reads nothing of ours
+			connections.Done()
+		}
+	}
+	server.BaseContext = func(net.Listener) context.Context { return ctx }
+	shutDown := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(shutDown)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace) // Close sees to whoever is left
+	})
+	err := server.Serve(listener)
+	if !stop() {
+		<-shutDown
+	}
+	_ = server.Close()
+	connections.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}

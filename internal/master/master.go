@@ -1,6 +1,6 @@
 // Package master puts a cluster's master together.
 //
-// For as long as it runs, a master has a store, a port for agents and a door for the API. For each
+// For as long as it runs, a master has a store, a port for agents and a front end for the API. For each
 // term that it leads, it also has the core in its pipeline, the sessions with agents, and the API's
 // routes. A single master has one term; one of several spends the rest of its time following.
 package master
@@ -19,7 +19,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/replica"
 	"github.com/scoria-sched/scoria/internal/provider"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/storage"
 	"github.com/scoria-sched/scoria/transport"
 )
@@ -38,7 +38,8 @@ type Options struct {
 	Certificate *tls.Certificate
 	// Advertise is the address that agents are told to use, if not Listen.
 	Advertise string
-	// Join has the addresses of masters, and TokenFile names a token of theirs. Both are needed only until it has joined.
+	// Join has the addresses of masters, and TokenFile names a token of theirs. Both are
+	// needed only until it has joined.
 	Join      []string
 	TokenFile string
 	Log       *slog.Logger
@@ -70,7 +71,7 @@ type master struct {
 	authority *transport.Authority
 	member    *replica.Member
 	agents    *transport.Port
-	door      *door
+	frontend  *frontend
 	// address is what agents are told to use, and masters has all masters', once there are several.
 	address string
 	masters atomic.Pointer[[]string]
@@ -94,16 +95,20 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer commands.Close()
-	opts.Storage.Stalls, opts.Storage.Log = new(atomic.Int32), opts.Log
+	opts.Storage.Stalls = new(atomic.Int32)
+	opts.Storage.Log = opts.Log
 	m := &master{Options: opts, grouped: make(chan struct{})}
 	invitation, err := m.obtainKey(ctx)
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	if err := m.listenForAgents(); err != nil {
+	err = m.listenForAgents()
+	if m.agents != nil { // it may be open though its number could not be noted
+		defer m.agents.Close()
+	}
+	if err != nil {
 		return err
 	}
-	defer m.agents.Close()
 	public, dashboard, err := m.listenForBrowsers()
 	if err != nil {
 		return err
@@ -112,25 +117,27 @@ func Run(ctx context.Context, opts Options) error {
 
 	group, running := errgroup.WithContext(ctx)
 	m.member = replica.New(running, replica.Options{
-		Dir: m.Dir.Path("master"), Storage: m.Storage, Authority: m.authority, Invitation: invitation, Joiner: len(m.Join) > 0, Log: m.Log,
-		Host: m.Name, Address: dialable(m.address), ListenPeers: m.listenForPeers, Configuration: m.readOwnFiles, Changed: m.heed,
+		Dir: m.Dir.Path("master"), Storage: m.Storage, Authority: m.authority, Invitation: invitation,
+		Joiner: len(m.Join) > 0, Log: m.Log,
+		Host: m.Name, Address: dialable(m.address), ListenPeers: m.listenForPeers, Configuration: m.readOwnFiles,
+		Changed: m.applyView,
 	})
-	m.door = newDoor(m, dashboard)
+	m.frontend = &frontend{master: m, dashboard: dashboard, closed: true, changed: make(chan struct{})}
 	group.Go(func() error { return m.member.Run(m.lead) })
-	group.Go(func() error { return m.door.serve(running, commands, public) })
+	group.Go(func() error { return m.frontend.serve(running, commands, public) })
 	group.Go(func() error {
 		m.mirrorConfiguration(running)
 		return nil
 	})
 	group.Go(func() error {
-		if m.Prepare != nil && m.door.awaitWay(running) {
+		if m.Prepare != nil && m.frontend.awaitLeader(running) {
 			if err := m.Prepare(running, m.agents.Address(), m.authority); running.Err() != nil {
 				return nil
 			} else if err != nil {
 				return err
 			}
 		}
-		if m.door.open(running) {
+		if m.frontend.open(running) {
 			m.Log.Info("master ready", "dir", m.Dir, "listen", m.address, "dashboard", dashboard)
 		}
 		return nil
@@ -138,12 +145,12 @@ func Run(ctx context.Context, opts Options) error {
 	return group.Wait()
 }
 
-func (m *master) heed(view replica.View) {
+func (m *master) applyView(view replica.View) {
 	if m.masters.Swap(&view.Masters) == nil {
 		close(m.grouped)
 	}
 	m.agents.SetMasters(m.member.Address, view.Masters)
-	m.door.follow(view.Leader)
+	m.frontend.follow(view.Leader)
 }
 
 // addresses returns where agents are to connect.

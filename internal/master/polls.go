@@ -11,14 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scoria-sched/scoria/internal/hook"
-	"github.com/scoria-sched/scoria/internal/nss"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
+	"github.com/scoria-sched/scoria/internal/sys/nss"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// pollPatience bounds one run of a poll's command.
-const pollPatience = 30 * time.Second
+// pollTimeout bounds one run of a poll's command.
+const pollTimeout = 30 * time.Second
 
 type poll struct {
 	resource model.ResourceName
@@ -32,7 +32,7 @@ func (l *leader) keepPolls(ctx context.Context) error {
 	stops := map[poll]context.CancelFunc{}
 	for {
 		var all []model.Consumable
-		if err := l.pipeline.Insist(ctx, func(c *scheduler.Cluster) { all = c.Consumables() }); err != nil {
+		if err := l.pipeline.Insist(ctx, func(c *scheduler.Cluster) { all = c.Query().Consumables() }); err != nil {
 			return err
 		}
 		for p, stop := range stops {
@@ -59,16 +59,18 @@ func (l *leader) keepPolls(ctx context.Context) error {
 func (l *leader) repeatPoll(ctx context.Context, p poll) {
 	var said string
 	for {
-		result := scheduler.PollResult{Resource: p.resource, Poll: p.Poll, Began: model.TimeOf(time.Now())}
+		result := model.PollResult{Resource: p.resource, Poll: p.Poll, Began: model.TimeOf(time.Now())}
 		var err error
 		if result.Free, err = p.run(ctx, &l.users); err != nil {
 			result.Failure = "its poll failed: " + err.Error()
 		}
-		if ctx.Err() != nil || l.pipeline.Insist(ctx, func(c *scheduler.Cluster) { c.Polled(result) }) != nil {
+		if ctx.Err() != nil || l.pipeline.Insist(ctx, func(c *scheduler.Cluster) {
+			c.Resources().Polled(result)
+		}) != nil {
 			return
 		}
 		if result.Failure != said && err != nil {
-			l.Log.Warn("a poll failed, so its last value stands", "resource", p.resource, "cause", err)
+			l.Log.Warn("a poll failed", "resource", p.resource, "cause", err)
 		}
 		said = result.Failure
 		select {
@@ -81,7 +83,8 @@ func (l *leader) repeatPoll(ctx context.Context, p poll) {
 
 // run gives the command no more rights than the administrator has who set it.
 func (p poll) run(ctx context.Context, users *nss.Resolver) (model.Amount, error) {
-	program, uid := hook.Program{Args: []string{"/bin/sh", "-c", p.Command}}, os.Geteuid()
+	program := hook.Program{Args: []string{"/bin/sh", "-c", p.Command}}
+	uid := os.Geteuid()
 	if own, _ := users.Name(uint32(uid)); own != string(p.User) && p.User != "root" {
 		account, err := users.Account(string(p.User))
 		if uid != 0 {
@@ -91,11 +94,11 @@ func (p poll) run(ctx context.Context, users *nss.Resolver) (model.Amount, error
 		}
 		program.As = &account
 	}
-	ctx, cancel := context.WithTimeout(ctx, pollPatience)
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	line, err := program.Output(ctx)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return 0, fmt.Errorf("it took over %v", pollPatience)
+		return 0, fmt.Errorf("it took over %v", pollTimeout)
 	} else if err != nil {
 		return 0, err
 	}

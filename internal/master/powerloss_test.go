@@ -13,7 +13,7 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/storage"
 )
 
@@ -27,7 +27,8 @@ func TestPowerLossLosesNothingAcknowledged(t *testing.T) {
 // The test above means something only if it can tell.
 func TestPowerLossIsNoticedWhenSyncingIsOff(t *testing.T) {
 	fault := cutPowerRepeatedly(t, func(disk vfs.FS) vfs.FS { return unsyncedLog{disk} })
-	if t.Log(fault); fault == nil {
+	t.Log(fault)
+	if fault == nil {
 		t.Error("nothing was lost, though the log was never synced")
 	}
 }
@@ -36,7 +37,9 @@ func TestPowerLossIsNoticedWhenSyncingIsOff(t *testing.T) {
 // checkpoints, and returns the first promise that a restarted master has broken.
 func cutPowerRepeatedly(t *testing.T, wrap func(vfs.FS) vfs.FS) error {
 	const rounds = 20
-	random, dir, disk := rand.New(rand.NewPCG(1, 2)), statedir.Dir(t.TempDir()), vfs.NewCrashableMem()
+	random := rand.New(rand.NewPCG(1, 2))
+	dir := statedir.Dir(t.TempDir())
+	disk := vfs.NewCrashableMem()
 	promised := map[api.JobID]promise{}
 	for round := range rounds {
 		client, stop := startMaster(t, dir, wrap(disk))
@@ -62,7 +65,8 @@ func cutPowerRepeatedly(t *testing.T, wrap func(vfs.FS) vfs.FS) error {
 		disk = disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: round % 2 * 50, RNG: random})
 		cancel()
 		clients.Wait()
-		if stop(); fault != nil {
+		stop()
+		if fault != nil {
 			return fault
 		}
 	}
@@ -88,15 +92,20 @@ func submitAndKill(ctx context.Context, client *api.Client, prefix string, promi
 	}
 	for i := 0; ; i++ {
 		name := fmt.Sprint(prefix, "-", i)
-		receipt, err := client.Submit(ctx, api.Submission{Dir: "/", Jobs: []api.JobRequest{{Name: api.Text(name), Script: api.Text("echo " + name)}}})
+		receipt, err := client.Submit(ctx, api.Submission{
+			Dir: "/", Jobs: []api.JobRequest{{Name: api.Text(name), Script: api.Text("echo " + name)}},
+		})
 		if err != nil {
 			return
 		}
 		p := promise{id: receipt.Jobs[0].ID, name: name}
-		if tell(p); i%2 == 0 {
+		tell(p)
+		if i%2 == 0 {
 			continue
 		}
-		if _, err := client.Control(ctx, api.JobControl{Action: api.Kill, JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: p.id}}}}); err != nil {
+		if _, err := client.Control(ctx, api.JobControl{
+			Action: api.Kill, JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: p.id}}},
+		}); err != nil {
 			return
 		}
 		p.killed = true

@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"os/exec"
 
-	"github.com/scoria-sched/scoria/internal/hook"
-	"github.com/scoria-sched/scoria/internal/nss"
+	"github.com/scoria-sched/scoria/internal/sys/hook"
+	"github.com/scoria-sched/scoria/internal/sys/nss"
 )
 
 // Program is a provider that is run for each request, with the action as its argument.
@@ -32,21 +32,24 @@ func (p Program) Do(ctx context.Context, request Request) (reply Reply, err erro
 	if err != nil {
 		return reply, err
 	}
-	program.Args, program.Input = append(program.Args, string(request.Action)), bytes.NewReader(append(input, '\n'))
+	program.Args = append(program.Args, string(request.Action))
+	program.Input = bytes.NewReader(append(input, '\n'))
 	output, err := program.Whole(ctx)
 	if _, notStarted := errors.AsType[*fs.PathError](err); notStarted || errors.Is(err, exec.ErrNotFound) {
 		return unrunnable(request, err)
 	} else if err != nil {
 		return reply, err
 	} else if json.Unmarshal(output, &reply) != nil || reply.Hosts == nil {
-		return Reply{}, fmt.Errorf(`it printed %.100q, which is not a JSON object with a list of "hosts"`, bytes.TrimSpace(output))
+		return Reply{}, fmt.Errorf(`it printed %.100q, which is not a JSON object with a list of "hosts"`,
+			bytes.TrimSpace(output))
 	}
 	return reply, nil
 }
 
 // unrunnable can say for certain that nothing was launched.
 func unrunnable(request Request, err error) (reply Reply, _ error) {
-	if err = fmt.Errorf("the provider cannot be run: %w", err); request.Action != Launch {
+	err = fmt.Errorf("the provider cannot be run: %w", err)
+	if request.Action != Launch {
 		return reply, err
 	}
 	for _, h := range request.Hosts {

@@ -15,7 +15,8 @@ import (
 func program(t *testing.T, script string) provider.Program {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "my provider")
-	if err := errors.Join(os.Chmod(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755)); err != nil {
+	if err := errors.Join(os.Chmod(filepath.Dir(path), 0o755),
+		os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	return provider.Program{Path: path}
@@ -40,7 +41,8 @@ func TestBadRepliesAreErrors(t *testing.T) {
 		`echo '{"hosts": []}'; echo no key >&2; exit 1`: "exit status 1: no key",
 		"yes": "over 16 MB",
 	} {
-		if reply, err := program(t, script).Do(t.Context(), launch); err == nil || !strings.Contains(err.Error(), want) {
+		if reply, err := program(t, script).Do(t.Context(), launch); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v and %v, not %q", script, reply, err, want)
 		}
 	}
@@ -51,8 +53,11 @@ func TestProgramThatCannotRunHasLaunchedNothing(t *testing.T) {
 	if err := os.Chmod(open.Path, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	for _, p := range []provider.Program{open, {Path: open.Path + "-missing"}, {Path: "scoria-missing", Trusted: true}} {
-		if reply, err := p.Do(t.Context(), launch); err != nil || len(reply.Hosts) != 1 || !strings.Contains(reply.Hosts[0].Error, "cannot be run") {
+	for _, p := range []provider.Program{
+		open, {Path: open.Path + "-missing"}, {Path: "scoria-missing", Trusted: true},
+	} {
+		if reply, err := p.Do(t.Context(), launch); err != nil || len(reply.Hosts) != 1 ||
+			!strings.Contains(reply.Hosts[0].Error, "cannot be run") {
 			t.Errorf("a launch by %v gives %v and %v", p, reply, err)
 		}
 		if _, err := p.Do(t.Context(), provider.Request{Action: provider.Terminate, Hosts: launch.Hosts}); err == nil {

@@ -70,6 +70,8 @@ type Host struct {
 	Error string `json:"error,omitempty"`
 	// NoCapacity says that the Error is a lack of that type in that zone and market.
 	NoCapacity bool `json:"no_capacity,omitempty"`
+	// Throttled says that the Error is a limit on the rate of launches, which another type, zone or market shares.
+	Throttled bool `json:"throttled,omitempty"`
 	// ReclaimAt, in the reply to List, is notice that the machine will be taken away.
 	ReclaimAt time.Time `json:"reclaim_at,omitzero"`
 }

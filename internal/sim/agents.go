@@ -49,10 +49,6 @@ type process struct {
 	alarm *entry
 }
 
-func newAgents() agents {
-	return agents{sessions: map[model.SessionID]model.HostName{}, processes: map[model.RunID]*process{}}
-}
-
 // join connects a host that nothing but the cluster's jobs will load.
 func (r *replay) join(h Host) error {
 	r.lastSession++
@@ -60,24 +56,31 @@ func (r *replay) join(h Host) error {
 	if err := r.core.Join(r.lastSession, h.Host, nil); err != nil {
 		return err
 	}
-	load := &model.Load{FreeMemory: h.Memory, FreeSwap: h.Swap, FreeTemp: h.Temp, External: slices.Concat(h.Readings, r.workload.Readings)}
-	if r.core.Observe(h.Name, load, nil); h.Closed {
+	load := &model.Load{
+		FreeMemory: h.Memory, FreeSwap: h.Swap, FreeTemp: h.Temp,
+		External: slices.Concat(h.Readings, r.workload.Readings),
+	}
+	r.core.Observe(h.Name, load, nil)
+	if h.Closed {
 		return r.core.CloseHost(h.Name, "", "")
 	}
 	return nil
 }
 
 func (r *replay) obey(order *model.Order) {
-	host, p := r.sessions[order.Session], r.processes[order.Run]
+	host := r.sessions[order.Session]
+	p := r.processes[order.Run]
 	switch own := p != nil && p.host == host; {
-	case order.Kind == model.OrderStart && order.Companion:
+	case order.Kind == model.OrderStart && order.IsTaskHost:
 		r.core.Report(host, []model.Report{{Run: order.Run, Launch: model.Launch{At: r.now}}})
 	case order.Kind == model.OrderStart:
 		r.start(host, order)
 	case order.Kind == model.OrderKill && own:
 		r.kill(p, order.Reason)
 	case order.Kind == model.OrderKill:
-		r.core.Report(host, []model.Report{{Run: order.Run, Exit: model.Exit{At: r.now, Code: killedCode(order.Reason), Reason: order.Reason}}})
+		r.core.Report(host, []model.Report{
+			{Run: order.Run, Exit: model.Exit{At: r.now, Code: killedCode(order.Reason), Reason: order.Reason}},
+		})
 	case order.Kind == model.OrderSuspend && own:
 		r.suspend(p)
 	case order.Kind == model.OrderResume && own:
@@ -86,9 +89,13 @@ func (r *replay) obey(order *model.Order) {
 }
 
 func (r *replay) start(host model.HostName, order *model.Order) {
-	p := &process{owner: r.submissionOf(order.Run.Job), host: host, slots: order.Slots, report: model.Report{Run: order.Run, Launch: model.Launch{At: r.now}}}
+	p := &process{
+		owner: r.submissionOf(order.Run.Job), host: host, slots: order.Slots,
+		report: model.Report{Run: order.Run, Launch: model.Launch{At: r.now}},
+	}
 	p.task, p.fate = p.owner.find(order.Run.Index)
-	p.fate.started, p.fate.shortfall = p.fate.started.OrSooner(r.now), ""
+	p.fate.started = p.fate.started.OrSooner(r.now)
+	p.fate.shortfall = ""
 	p.length, p.limit = p.task.within(order.Job.Limits)
 	r.processes[order.Run] = p
 	r.resume(p)
@@ -99,10 +106,12 @@ func (r *replay) start(host model.HostName, order *model.Order) {
 func (t *Task) within(limits model.Limits) (length time.Duration, limit model.EndReason) {
 	length = t.Run
 	if limits.CPU != 0 && limits.CPU < t.CPU {
-		length, limit = scale(t.Run, limits.CPU, t.CPU), model.CPULimitReached
+		length = scale(t.Run, limits.CPU, t.CPU)
+		limit = model.CPULimitReached
 	}
 	if limits.Run != 0 && limits.Run < length {
-		length, limit = limits.Run, model.RunLimitReached
+		length = limits.Run
+		limit = model.RunLimitReached
 	}
 	return length, limit
 }
@@ -124,22 +133,23 @@ func (r *replay) resume(p *process) {
 
 func (r *replay) setAlarm(p *process) {
 	if left := p.length - p.ran - r.now.Sub(p.since); left > sampleEvery {
-		p.alarm = r.agenda.add(r.now.Add(sampleEvery), func() {
+		p.alarm = r.eventQueue.add(r.now.Add(sampleEvery), func() {
 			r.tell(p, p.ran+r.now.Sub(p.since))
 			r.setAlarm(p)
 		})
 	} else if p.limit != model.EndedByItself {
-		p.alarm = r.agenda.add(r.now.Add(left), func() { r.kill(p, p.limit) })
+		p.alarm = r.eventQueue.add(r.now.Add(left), func() { r.kill(p, p.limit) })
 	} else {
-		p.alarm = r.agenda.add(r.now.Add(left), func() { r.finish(p) })
+		p.alarm = r.eventQueue.add(r.now.Add(left), func() { r.finish(p) })
 	}
 }
 
 func (r *replay) suspend(p *process) {
 	if p.since != 0 {
-		r.agenda.cancel(p.alarm)
-		r.stints = append(r.stints, stint{owner: p.owner, from: p.since, to: r.now, slots: p.slots})
-		p.ran, p.since = p.ran+r.now.Sub(p.since), 0
+		r.eventQueue.cancel(p.alarm)
+		r.runSpans = append(r.runSpans, runSpan{owner: p.owner, from: p.since, to: r.now, slots: p.slots})
+		p.ran += r.now.Sub(p.since)
+		p.since = 0
 	}
 }
 
@@ -164,7 +174,8 @@ func (r *replay) end(p *process, exit model.Exit) {
 	r.suspend(p)
 	delete(r.processes, p.report.Run)
 	exit.At = r.now
-	p.report.Exit, p.fate.ran = exit, p.ran
+	p.report.Exit = exit
+	p.fate.ran = p.ran
 	r.tell(p, p.ran)
 }
 

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -14,7 +13,7 @@ type machine struct {
 
 // provide is a provider that always has capacity, and reclaims nothing.
 func (r *replay) provide(records []model.Record) {
-	var launched []scheduler.LaunchResult
+	var launched []model.LaunchResult
 	var terminated []model.InstanceID
 	for _, record := range records {
 		set, is := record.Event.(model.InstanceSet)
@@ -23,22 +22,24 @@ func (r *replay) provide(records []model.Record) {
 		}
 		switch i, m := set.Instance, r.machines[set.Instance.ID]; {
 		case i.State == model.Terminating:
-			if terminated = append(terminated, i.ID); m != nil {
+			terminated = append(terminated, i.ID)
+			if m != nil {
 				m.terminated = m.terminated.OrSooner(r.now)
 			}
 		case m == nil:
 			r.launch(i)
-			launched = append(launched, scheduler.LaunchResult{ID: i.ID, Machine: i.ID.String()})
+			launched = append(launched, model.LaunchResult{ID: i.ID, Machine: i.ID.String()})
 		}
 	}
-	r.core.Launched(launched)
-	r.core.Terminated(terminated)
+	r.core.Pools().Launched(launched)
+	r.core.Pools().Terminated(terminated)
 }
 
 func (r *replay) launch(i model.Instance) {
 	m := &machine{Instance: i, launched: r.now}
-	r.machines[i.ID], r.rented = m, append(r.rented, m)
-	r.agenda.add(r.now.Add(r.BootTime), func() { r.boot(m) })
+	r.machines[i.ID] = m
+	r.rented = append(r.rented, m)
+	r.eventQueue.add(r.now.Add(r.BootTime), func() { r.boot(m) })
 }
 
 // boot leaves a machine that is turned away to its pool's BOOT_TIMEOUT.
@@ -46,8 +47,7 @@ func (r *replay) boot(m *machine) {
 	if _, err := r.core.Enrol(m.LaunchCredential(), m.Host(), model.Serial(m.ID.String())); err != nil {
 		return
 	}
-	info := model.Host{Name: m.Host(), CPUs: m.Type.Slots, Memory: m.Type.Memory, Arch: m.Type.Arch, Journal: model.JournalID(m.ID.String())}
-	if r.join(Host{Host: info, Temp: m.Type.Temp}) == nil {
+	if r.join(Host{Host: m.AsOrdered(), Temp: m.Type.Temp}) == nil {
 		m.joined = r.now
 	}
 }

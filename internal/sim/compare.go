@@ -41,13 +41,14 @@ const (
 // Compare returns the changes between two replays of one workload, the largest
 // first. A job counts for the queue that it has in tried.
 func Compare(tried, against *Result) []Change {
-	queues, users := book[Change]{}, book[Change]{}
+	queues, users := byName[Change]{}, byName[Change]{}
 	for i := range tried.submissions {
 		s := &tried.submissions[i]
 		for t, f := range s.fates {
 			other := against.submissions[i].fates[t]
 			for _, c := range [...]*Change{queues.of(string(s.queue)), users.of(string(s.User))} {
-				if c.Completed += f.completions() - other.completions(); f.ended != 0 && other.ended != 0 {
+				c.Completed += f.completions() - other.completions()
+				if f.ended != 0 && other.ended != 0 {
 					c.Jobs++
 					c.MeanWait += f.started.Sub(s.SubmittedAt).Seconds()
 					c.WaitAgainst += other.started.Sub(s.SubmittedAt).Seconds()
@@ -58,7 +59,8 @@ func Compare(tried, against *Result) []Change {
 	changes := slices.Concat(judge(OfQueue, queues), judge(OfUser, users))
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(
-			cmp.Compare(max(b.Completed, -b.Completed), max(a.Completed, -a.Completed)), cmp.Compare(math.Abs(b.WaitChange), math.Abs(a.WaitChange)),
+			cmp.Compare(max(b.Completed, -b.Completed), max(a.Completed, -a.Completed)),
+			cmp.Compare(math.Abs(b.WaitChange), math.Abs(a.WaitChange)),
 			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	return changes
@@ -71,15 +73,19 @@ func (f fate) completions() int {
 	return 1
 }
 
-// leastChange is the smallest change of a mean wait, in seconds, that makes a difference. It is the least that the text shows.
+// leastChange is the smallest change of a mean wait, in seconds, that makes a difference. It is
+// the least that the text shows.
 const leastChange = 0.1
 
 // judge turns sums of waits into means, and leaves out those to whom it makes no difference.
-func judge(kind Kind, sums book[Change]) (changes []Change) {
+func judge(kind Kind, sums byName[Change]) (changes []Change) {
 	for name, c := range sums {
-		c.Kind, c.Name = kind, name
-		c.MeanWait, c.WaitAgainst = ratio(c.MeanWait, float64(c.Jobs)), ratio(c.WaitAgainst, float64(c.Jobs))
-		switch c.WaitChange = c.MeanWait - c.WaitAgainst; {
+		c.Kind = kind
+		c.Name = name
+		c.MeanWait = ratio(c.MeanWait, float64(c.Jobs))
+		c.WaitAgainst = ratio(c.WaitAgainst, float64(c.Jobs))
+		c.WaitChange = c.MeanWait - c.WaitAgainst
+		switch {
 		case c.Completed == 0 && math.Abs(c.WaitChange) < leastChange:
 			continue
 		case c.Completed > 0 || c.Completed == 0 && c.WaitChange < 0:

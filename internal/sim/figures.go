@@ -19,7 +19,8 @@ type Figures struct {
 	MeanWait   float64 `json:"mean_wait_s"`
 	MedianWait float64 `json:"median_wait_s"`
 	P95Wait    float64 `json:"p95_wait_s"`
-	// Slowdown is the mean of the time from submission to end over the run time, taken as at least shortestRun, or of 1 if that is more.
+	// Slowdown is the mean of the time from submission to end over the run time, taken as at least
+	// shortestRun, or of 1 if that is more.
 	Slowdown float64 `json:"mean_bounded_slowdown"`
 
 	SlotHours float64 `json:"slot_hours"`
@@ -48,7 +49,8 @@ func (a *account) addTask(s *submission, f *fate) {
 		a.NotRun++
 		return
 	}
-	if a.Jobs++; f.shortfall != "" {
+	a.Jobs++
+	if f.shortfall != "" {
 		a.CutShort++
 	}
 	a.waits = append(a.waits, f.started.Sub(s.SubmittedAt).Seconds())
@@ -57,22 +59,30 @@ func (a *account) addTask(s *submission, f *fate) {
 
 // addMovement is given the meter of the whole cluster, which has had the movement already.
 func (a *account) addMovement(m movement, all *meter) {
-	waited, own := a.waiting > 0, a.usedSeconds
-	if a.move(m); waited {
-		a.ownInWait, a.allInWait = a.ownInWait+a.usedSeconds-own, a.allInWait+all.usedSeconds-a.allSoFar
+	waited := a.waiting > 0
+	own := a.usedSeconds
+	a.move(m)
+	if waited {
+		a.ownInWait = a.ownInWait + a.usedSeconds - own
+		a.allInWait = a.allInWait + all.usedSeconds - a.allSoFar
 	}
 	a.allSoFar = all.usedSeconds
 }
 
 func (a *account) sumUp(all *meter) Figures {
-	f, waited := a.Figures, 0.0
+	f := a.Figures
+	waited := 0.0
 	slices.Sort(a.waits)
 	for _, wait := range a.waits {
 		waited += wait
 	}
-	f.MeanWait, f.MedianWait, f.P95Wait = ratio(waited, float64(f.Jobs)), quantile(a.waits, 0.5), quantile(a.waits, 0.95)
-	f.Slowdown, f.SlotHours = ratio(a.slowdowns, float64(f.Jobs)), a.usedSeconds/time.Hour.Seconds()
-	f.Utilisation, f.Share = ratio(a.usedSeconds, all.slotSeconds), ratio(a.usedSeconds, all.usedSeconds)
+	f.MeanWait = ratio(waited, float64(f.Jobs))
+	f.MedianWait = quantile(a.waits, 0.5)
+	f.P95Wait = quantile(a.waits, 0.95)
+	f.Slowdown = ratio(a.slowdowns, float64(f.Jobs))
+	f.SlotHours = a.usedSeconds / time.Hour.Seconds()
+	f.Utilisation = ratio(a.usedSeconds, all.slotSeconds)
+	f.Share = ratio(a.usedSeconds, all.usedSeconds)
 	f.ShareWhileWaiting = ratio(a.ownInWait, a.allInWait)
 	return f
 }

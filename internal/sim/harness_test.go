@@ -33,8 +33,9 @@ func workload(slots int32, jobs ...job) *sim.Workload {
 	for i, j := range jobs {
 		slots := int32(max(1, j.slots))
 		made := sim.Job{Label: fmt.Sprint("job ", i+1), Job: model.Job{
-			ID: model.JobID(i + 1), User: model.UserName(j.user), Queue: model.QueueName(j.queue), SubmittedAt: monday.Add(seconds(j.at)),
-			MinSlots: slots, MaxSlots: slots, Limits: model.Limits{Run: seconds(j.limit)},
+			ID: model.JobID(i + 1), User: model.UserName(j.user), Queue: model.QueueName(j.queue),
+			SubmittedAt: monday.Add(seconds(j.at)),
+			MinSlots:    slots, MaxSlots: slots, Limits: model.Limits{Run: seconds(j.limit)},
 		}}
 		task := sim.Task{Run: seconds(j.run), CPU: seconds(j.cpu), Exit: model.Exit{Code: int32(j.code)}}
 		for task.Index = model.Index(min(1, j.elements)); int(task.Index) <= j.elements; task.Index++ {

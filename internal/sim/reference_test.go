@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 )
 
 // referenceWaits serves jobs in order, second by second. With backfill, a later
@@ -31,7 +31,9 @@ func referenceWaits(slots int, jobs []job, backfill bool) map[string]float64 {
 			}
 			outlasts := promised != 0 && now+j.limit > promised
 			if j.slots <= free && (promised == 0 || backfill && (!outlasts || j.slots <= spare)) {
-				running, free, waits[j.user] = append(running, run{j.slots, now + j.run, now + j.limit}), free-j.slots, float64(now-j.at)
+				running = append(running, run{j.slots, now + j.run, now + j.limit})
+				free -= j.slots
+				waits[j.user] = float64(now - j.at)
 				if outlasts {
 					spare -= j.slots
 				}
@@ -51,15 +53,21 @@ func referenceWaits(slots int, jobs []job, backfill bool) map[string]float64 {
 
 func TestEachWaitIsThatOfAPlainSimulation(t *testing.T) {
 	const slots = 6
-	strict, easy := setup(t, queue("normal", "SLOT_RESERVE = Y")), setup(t, queue("normal", "SLOT_RESERVE = Y", "BACKFILL = Y"))
+	strict := setup(t, queue("normal", "SLOT_RESERVE = Y"))
+	easy := setup(t, queue("normal", "SLOT_RESERVE = Y", "BACKFILL = Y"))
 	seeded.Check(t, func(t *rapid.T) {
-		jobs, at := make([]job, rapid.IntRange(1, 25).Draw(t, "jobs")), 0
+		jobs := make([]job, rapid.IntRange(1, 25).Draw(t, "jobs"))
+		at := 0
 		for i := range jobs {
 			at += rapid.IntRange(0, 10).Draw(t, "gap")
 			run := rapid.IntRange(1, 40).Draw(t, "run")
-			jobs[i] = job{user: fmt.Sprint("u", i), at: at, run: run, limit: run + rapid.IntRange(0, 30).Draw(t, "excess"), slots: rapid.IntRange(1, slots).Draw(t, "slots")}
+			jobs[i] = job{
+				user: fmt.Sprint("u", i), at: at, run: run, limit: run + rapid.IntRange(0, 30).Draw(t, "excess"),
+				slots: rapid.IntRange(1, slots).Draw(t, "slots"),
+			}
 		}
-		s, backfill := strict, rapid.Bool().Draw(t, "backfill")
+		s := strict
+		backfill := rapid.Bool().Draw(t, "backfill")
 		if backfill {
 			s = easy
 		}

@@ -24,9 +24,16 @@ type Result struct {
 	// Queues and Users have the most slot hours first.
 	Queues []Figures `json:"queues"`
 	Users  []Figures `json:"users"`
+	// ServiceClasses likewise has the jobs that were accepted in one.
+	ServiceClasses []Figures `json:"service_classes,omitempty"`
+
+	// Forecasts is nil unless they were tried.
+	Forecasts []ForecastErrors `json:"forecasts,omitempty"`
 
 	WhyNotRun   []Cause `json:"why_not_run"`
 	WhyCutShort []Cause `json:"why_cut_short"`
+	// Adjusted adds to the Workload's, with which a report gives it.
+	Adjusted []Cause `json:"-"`
 	// Warnings are the configuration's.
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -43,10 +50,10 @@ type PoolBill struct {
 	Cost      float64         `json:"cost"`
 }
 
-// book has a T for each queue, or for each user.
-type book[T any] map[string]*T
+// byName has a T for each queue, or for each user.
+type byName[T any] map[string]*T
 
-func (b book[T]) of(name string) *T {
+func (b byName[T]) of(name string) *T {
 	if b[name] == nil {
 		b[name] = new(T)
 	}
@@ -55,13 +62,23 @@ func (b book[T]) of(name string) *T {
 
 func (r *replay) result() *Result {
 	since, until := r.period()
-	out := &Result{Conf: r.Name, Since: since.Std().UTC(), Until: until.Std().UTC(), submissions: r.submissions, movements: r.movements(until)}
-	all, queues, users := &account{meter: meter{at: since}}, book[account]{}, book[account]{}
+	out := &Result{
+		Conf: r.Name, Since: since.Std().UTC(), Until: until.Std().UTC(), submissions: r.submissions,
+		movements: r.movements(until),
+	}
+	all := &account{meter: meter{at: since}}
+	queues := byName[account]{}
+	users := byName[account]{}
+	classes := byName[account]{}
 	accountsOf := func(s *submission) []*account {
 		if s == nil {
 			return []*account{all}
 		}
-		return []*account{all, queues.of(string(s.queue)), users.of(string(s.User))}
+		accounts := []*account{all, queues.of(string(s.queue)), users.of(string(s.User))}
+		if s.class != "" {
+			accounts = append(accounts, classes.of(string(s.class)))
+		}
+		return accounts
 	}
 	var notRun, cutShort Causes
 	for i := range r.submissions {
@@ -83,10 +100,17 @@ func (r *replay) result() *Result {
 		}
 	}
 	all.runTo(until)
-	out.Figures, out.Queues, out.Users = all.sumUp(&all.meter), rank(queues, &all.meter), rank(users, &all.meter)
+	out.Figures = all.sumUp(&all.meter)
+	out.Queues = rank(queues, &all.meter)
+	out.Users = rank(users, &all.meter)
+	out.ServiceClasses = rank(classes, &all.meter)
+	out.Adjusted = r.adjusted.List()
 	out.Slots = cmp.Or(ratio(all.slotSeconds, until.Sub(since).Seconds()), float64(r.ownSlots))
-	out.WhyNotRun, out.WhyCutShort, out.Pools = notRun.List(), cutShort.List(), r.bills(until)
+	out.WhyNotRun = notRun.List()
+	out.WhyCutShort = cutShort.List()
+	out.Pools = r.bills(until)
 	out.Warnings = r.problems
+	out.Forecasts = r.forecasts.errors()
 	for _, bill := range out.Pools {
 		out.Cost += bill.Cost
 	}
@@ -95,13 +119,13 @@ func (r *replay) result() *Result {
 
 func (r *replay) period() (since, until model.Time) {
 	since = r.submissions[0].SubmittedAt
-	if len(r.stints) == 0 {
+	if len(r.runSpans) == 0 {
 		return since, since
 	}
-	return since, r.stints[len(r.stints)-1].to
+	return since, r.runSpans[len(r.runSpans)-1].to
 }
 
-func rank(accounts book[account], all *meter) []Figures {
+func rank(accounts byName[account], all *meter) []Figures {
 	ranked := []Figures{}
 	for name, a := range accounts {
 		a.Name = name
@@ -119,7 +143,8 @@ func (r *replay) bills(until model.Time) []PoolBill {
 	billOf := func(pool model.PoolID) *PoolBill {
 		i := slices.IndexFunc(bills, func(b PoolBill) bool { return b.Queue == pool.Queue && b.Name == pool.Name })
 		if i < 0 {
-			i, bills = len(bills), append(bills, PoolBill{Queue: pool.Queue, Name: pool.Name})
+			i = len(bills)
+			bills = append(bills, PoolBill{Queue: pool.Queue, Name: pool.Name})
 		}
 		return &bills[i]
 	}
@@ -129,8 +154,50 @@ func (r *replay) bills(until model.Time) []PoolBill {
 	for _, m := range r.rented {
 		if hours := until.OrSooner(m.terminated).Sub(m.launched).Hours(); hours > 0 {
 			b := billOf(m.Pool)
-			b.Launches, b.HostHours, b.Cost = b.Launches+1, b.HostHours+hours, b.Cost+hours*m.Type.PriceIn(m.Spot)
+			b.Launches++
+			b.HostHours += hours
+			b.Cost += hours * m.Type.PriceIn(m.Spot)
 		}
 	}
 	return bills
+}
+
+// Cause is something that is true of some jobs.
+type Cause struct {
+	Text string `json:"text"`
+	Jobs int    `json:"jobs"`
+	// Examples are the labels of the first few.
+	Examples []string `json:"examples"`
+}
+
+// Causes counts jobs by what is true of them. Its zero value is empty.
+type Causes struct{ byText map[string]*Cause }
+
+// Add counts elements of the job that has the label.
+func (c *Causes) Add(text, label string, elements int) {
+	const mostExamples = 3
+	if c.byText == nil {
+		c.byText = map[string]*Cause{}
+	}
+	cause := c.byText[text]
+	if cause == nil {
+		cause = &Cause{Text: text}
+		c.byText[text] = cause
+	}
+	cause.Jobs += elements
+	if len(cause.Examples) < mostExamples && !slices.Contains(cause.Examples, label) {
+		cause.Examples = append(cause.Examples, label)
+	}
+}
+
+// List has the commonest first.
+func (c *Causes) List() []Cause {
+	list := []Cause{}
+	for _, cause := range c.byText {
+		list = append(list, *cause)
+	}
+	slices.SortFunc(list, func(a, b Cause) int {
+		return cmp.Or(cmp.Compare(b.Jobs, a.Jobs), cmp.Compare(a.Text, b.Text))
+	})
+	return list
 }

@@ -28,6 +28,8 @@ type Workload struct {
 	Readings    []model.Reading
 	Consumables []model.Consumable
 	Labels      []model.Label
+	// Reservations come the oldest first.
+	Reservations []model.Reservation
 
 	// LeftOut counts what the source has and no replay can use, and Adjusted what is not replayed just as it was.
 	LeftOut, Adjusted Causes
@@ -76,11 +78,17 @@ type Host struct {
 // UseOneHost replaces the hosts with one that has so many slots, and lacks no memory. With zero there is none.
 func (w *Workload) UseOneHost(slots int32) {
 	const plenty = model.MB << 30
-	one := Host{Host: model.Host{Name: "sim", Slots: slots, CPUs: slots, Memory: plenty, Swap: plenty, Arch: "x86_64"}, Temp: plenty}
-	for _, h := range w.Hosts {
-		one.Arch, one.GPUs = h.Arch, min(one.GPUs+h.GPUs, model.MaxHostGPUs)
+	one := Host{
+		Host: model.Host{
+			Name: "sim", Slots: slots, CPUs: slots, Memory: plenty, Swap: plenty, Arch: "x86_64",
+		}, Temp: plenty,
 	}
-	if w.Hosts = nil; slots > 0 {
+	for _, h := range w.Hosts {
+		one.Arch = h.Arch
+		one.GPUs = min(one.GPUs+h.GPUs, model.MaxHostGPUs)
+	}
+	w.Hosts = nil
+	if slots > 0 {
 		w.Hosts = []Host{one}
 	}
 }

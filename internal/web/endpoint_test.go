@@ -9,15 +9,15 @@ import (
 	"testing"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service"
 )
 
 // echoing keeps what was last submitted.
 type echoing struct {
-	Backend
 	jobs string
 }
 
-func (e *echoing) Submit(_ context.Context, _ Caller, in api.Submission) (api.Receipt, error) {
+func (e *echoing) Submit(_ context.Context, _ service.Caller, in api.Submission) (api.Receipt, error) {
 	jobs, err := json.Marshal(in.Jobs)
 	e.jobs = string(jobs)
 	return api.Receipt{}, err
@@ -25,9 +25,11 @@ func (e *echoing) Submit(_ context.Context, _ Caller, in api.Submission) (api.Re
 
 func TestASubmissionInheritsNothingFromTheLast(t *testing.T) {
 	b := new(echoing)
-	e := submit(b)
+	e := submit(b.Submit)
 	send := func(body string) string {
-		_ = e.serve(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body)), Caller{})
+		_ = e.serve(httptest.NewRecorder(),
+			httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body)),
+			service.Caller{})
 		return b.jobs
 	}
 	const plain, secret = `{"jobs":[{"command":"a"},{"command":"b"}]}`, `{"command":"x","name":"secret"}`
@@ -40,7 +42,8 @@ func TestASubmissionInheritsNothingFromTheLast(t *testing.T) {
 		`{"jobs":[` + secret + `,` + secret + `],"jobs":[{}]}`,
 		`{"jobs":[` + secret + `,{"name":"secret","command":1}]}`,
 	} {
-		if send(before); send(plain) != want {
+		send(before)
+		if send(plain) != want {
 			t.Errorf("after %s the jobs are %s", before, b.jobs)
 		}
 	}

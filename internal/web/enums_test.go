@@ -27,7 +27,8 @@ func TestTheDocumentListsEveryConstantOfTheAPI(t *testing.T) {
 		for node := range ast.Preorder(must(parser.ParseFile(token.NewFileSet(), path, nil, 0))) {
 			if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == 1 {
 				kind, _ := spec.Type.(*ast.Ident)
-				if value, _ := spec.Values[0].(*ast.BasicLit); kind != nil && value != nil && value.Kind == token.STRING {
+				if value, _ := spec.Values[0].(*ast.BasicLit); kind != nil && value != nil &&
+					value.Kind == token.STRING {
 					want[kind.Name] = append(want[kind.Name], must(strconv.Unquote(value.Value)))
 				}
 			}
@@ -41,14 +42,15 @@ func TestTheDocumentListsEveryConstantOfTheAPI(t *testing.T) {
 			}
 		}
 	}
-	must(0, json.Unmarshal(must(json.Marshal(describeAPI(apiRoutes(rated{})))), &document))
+	must(0, json.Unmarshal(must(json.Marshal(describeAPI(apiRoutes(Services{Master: rated{}})))), &document))
 	got := map[string][]string{}
 	for name, schema := range document.Components.Schemas {
 		if values := slices.Concat(schema.Closed, schema.Open); len(values) > 0 {
 			got[name] = values
 		}
 	}
-	if diff := cmp.Diff(want, got, cmpopts.SortSlices(func(a, b string) bool { return a < b })); diff != "" || len(want) == 0 {
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(func(a, b string) bool { return a < b })); diff != "" ||
+		len(want) == 0 {
 		t.Errorf("(-package api +the document):\n%s", diff)
 	}
 }

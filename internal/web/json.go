@@ -1,32 +1,15 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service/throttle"
 )
-
-// readJSON refuses fields that it does not know: a request that would be
-// carried out in part is worse than one refused.
-func readJSON(r *http.Request, into any) error {
-	tooLarge := api.Errorf(api.LimitExceeded, "The request is over the limit of %d MB", api.MaxRequestBytes>>20)
-	if r.ContentLength > api.MaxRequestBytes {
-		return tooLarge
-	}
-	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, api.MaxRequestBytes))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
-	} else if err != nil {
-		return api.Errorf(api.BadRequest, "The request's JSON cannot be read: %v", err)
-	}
-	return nil
-}
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
@@ -40,35 +23,45 @@ func WriteError(w http.ResponseWriter, err error) {
 	if refusal.Code == api.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if errors.Is(err, throttle.ErrBusy) {
+		w.Header().Set("Retry-After", "1")
+	}
 	writeJSON(w, StatusOf(refusal), refusal)
 }
 
 // StatusOf returns the HTTP status that goes with an error.
 func StatusOf(err error) int {
-	status := http.StatusConflict // the request is sound, but the cluster's state is against it
-	switch asAPIError(err).Code {
-	case api.Unauthenticated:
-		status = http.StatusUnauthorized
-	case api.WrongMethod:
-		status = http.StatusMethodNotAllowed
-	case api.CursorGone:
-		status = http.StatusGone
-	case api.BadRequest, api.BadPriority, api.BadDependency, api.BadRequirement, api.LimitExceeded:
-		status = http.StatusBadRequest
-	case api.Forbidden, api.NoShare:
-		status = http.StatusForbidden
-	case api.NoSuchRoute, api.NoSuchQueue, api.NoSuchHost, api.NoSuchGroup, api.NoSuchJob, api.NoSuchResource, api.NoSuchReservation, api.NoSuchApplication, api.NoSuchToken, api.NoSuchMember:
-		status = http.StatusNotFound
-	case api.Unavailable:
-		status = http.StatusServiceUnavailable
-	case api.TooManyRequests:
-		status = http.StatusTooManyRequests
-	case api.DiskFull:
-		status = http.StatusInsufficientStorage
-	case api.Internal:
-		status = http.StatusInternalServerError
-	}
-	return status
+	// Under any other code the request is sound, but the cluster's state is against it.
+	return cmp.Or(statuses[asAPIError(err).Code], http.StatusConflict)
+}
+
+var statuses = map[api.Code]int{
+	api.BadRequest:          http.StatusBadRequest,
+	api.BadPriority:         http.StatusBadRequest,
+	api.BadDependency:       http.StatusBadRequest,
+	api.BadRequirement:      http.StatusBadRequest,
+	api.LimitExceeded:       http.StatusBadRequest,
+	api.Unauthenticated:     http.StatusUnauthorized,
+	api.Forbidden:           http.StatusForbidden,
+	api.NoShare:             http.StatusForbidden,
+	api.NoSuchRoute:         http.StatusNotFound,
+	api.NoSuchQueue:         http.StatusNotFound,
+	api.NoSuchHost:          http.StatusNotFound,
+	api.NoSuchGroup:         http.StatusNotFound,
+	api.NoSuchJob:           http.StatusNotFound,
+	api.NoSuchResource:      http.StatusNotFound,
+	api.NoSuchReservation:   http.StatusNotFound,
+	api.NoSuchApplication:   http.StatusNotFound,
+	api.NoSuchServiceClass:  http.StatusNotFound,
+	api.NoSuchGuaranteePool: http.StatusNotFound,
+	api.NoSuchToken:         http.StatusNotFound,
+	api.NoSuchMember:        http.StatusNotFound,
+	api.WrongMethod:         http.StatusMethodNotAllowed,
+	api.CursorGone:          http.StatusGone,
+	api.TooManyRequests:     http.StatusTooManyRequests,
+	api.Internal:            http.StatusInternalServerError,
+	api.Unavailable:         http.StatusServiceUnavailable,
+	api.DiskFull:            http.StatusInsufficientStorage,
 }
 
 func asAPIError(err error) *api.Error {
@@ -78,22 +71,24 @@ func asAPIError(err error) *api.Error {
 	return api.Errorf(api.Internal, "The master failed: %v", err)
 }
 
-// impatientWriter gives up on a reader who has stopped, such as a forgotten
-// pager, so that the listing's memory is not held for ever.
-type impatientWriter struct {
+// yieldingWriter lets the user's other queries go on while its reader is slow.
+type yieldingWriter struct {
 	http.ResponseWriter
-	ctx context.Context
+	ctx    context.Context
+	failed bool
 }
 
-func (w impatientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *yieldingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-func (w impatientWriter) Write(p []byte) (n int, err error) {
-	const patience = 10 * time.Minute
-	if err = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(patience)); err == nil {
-		Yield(w.ctx, func() time.Duration {
-			n, err = w.ResponseWriter.Write(p)
-			return 0
-		})
-	}
+func (w *yieldingWriter) Write(p []byte) (n int, err error) {
+	throttle.Yield(w.ctx, func() { n, err = w.ResponseWriter.Write(p) })
+	w.failed = w.failed || err != nil
 	return n, err
+}
+
+// FlushError is what an http.ResponseController calls.
+func (w *yieldingWriter) FlushError() (err error) {
+	throttle.Yield(w.ctx, func() { err = http.NewResponseController(w.ResponseWriter).Flush() })
+	w.failed = w.failed || err != nil
+	return err
 }

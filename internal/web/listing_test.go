@@ -11,15 +11,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service"
 )
 
 // lister is a backend of which only a listing is ever asked.
 type lister struct {
-	Backend
 	entries []api.Entry
 }
 
-func (l lister) Jobs(_ context.Context, _ Caller, _ api.JobQuery, emit func(api.Entry) error) error {
+func (l lister) Jobs(_ context.Context, _ service.Caller, _ api.JobQuery, emit func(api.Entry) error) error {
 	for _, entry := range l.entries {
 		if err := emit(entry); err != nil {
 			return err
@@ -33,8 +33,12 @@ func TestSiblingsComeBackAsTheJobsThatTheyWere(t *testing.T) {
 	var backend lister
 	for i := range elements {
 		at := time.Unix(int64(i), 0).UTC()
-		job := api.Job{ID: 7, Indices: []api.Index{api.Index(i + 1)}, State: api.Done, End: api.End{At: at, ExitCode: new(int32)}}
-		job.Run = api.Run{Host: string(rune('a' + i%3)), StartedAt: at, PID: int32(i), CPU: time.Duration(i), MaxMemory: uint64(i)}
+		job := api.Job{
+			ID: 7, Indices: []api.Index{api.Index(i + 1)}, State: api.Done, End: api.End{At: at, ExitCode: new(int32)},
+		}
+		job.Run = api.Run{
+			Host: string(rune('a' + i%3)), StartedAt: at, PID: int32(i), CPU: time.Duration(i), MaxMemory: uint64(i),
+		}
 		switch i {
 		case 5:
 			*job.End.ExitCode = 1
@@ -48,7 +52,7 @@ func TestSiblingsComeBackAsTheJobsThatTheyWere(t *testing.T) {
 		backend.entries = append(backend.entries, api.Entry{Job: &job})
 	}
 	handler := func(w http.ResponseWriter, r *http.Request) {
-		if err := listJobs(backend).serve(w, r, Caller{}); err != nil {
+		if err := listJobs(backend.Jobs).serve(w, r, service.Caller{}); err != nil {
 			t.Error(err)
 		}
 	}

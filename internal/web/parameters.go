@@ -3,6 +3,7 @@ package web
 import (
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
@@ -35,6 +36,8 @@ func (p parameter) check(values []string) error {
 	switch value := values[0]; {
 	case len(values) > 1 && p.form != texts:
 		return api.Errorf(api.BadRequest, "parameter %s: it may be given once", p.name)
+	case p.name == "job" && countJobs(values) > maxListItems:
+		return api.Errorf(api.LimitExceeded, "The jobs are over the limit of %d in one query", maxListItems)
 	case p.form == number:
 		_, err = strconv.ParseUint(value, 10, 63)
 		want = "a whole number"
@@ -49,6 +52,13 @@ func (p parameter) check(values []string) error {
 		return api.Errorf(api.BadRequest, "parameter %s: %.40q is not %s", p.name, values[0], want)
 	}
 	return nil
+}
+
+func countJobs(values []string) (count int) {
+	for _, value := range values {
+		count += 1 + strings.Count(value, " ")
+	}
+	return count
 }
 
 // The functions below read parameters that have been checked, and give zero for one that is missing.
@@ -78,7 +88,8 @@ func periodIn(query url.Values, usual time.Duration) (since, until time.Time, er
 		}
 	}
 	until = read("until", time.Now())
-	if since = read("since", until.Add(-usual)); !since.Before(until) || since.After(time.Now()) {
+	since = read("since", until.Add(-usual))
+	if !since.Before(until) || since.After(time.Now()) {
 		err = api.Errorf(api.BadRequest, "The period must begin before it ends, and before now")
 	}
 	return since, until, err
@@ -89,9 +100,22 @@ var (
 	period = []parameter{{"since", instant, "When the period begins"}, {"until", instant, "When it ends, if not now"}}
 
 	jobFilter = []parameter{
-		{"user", text, `A user, a group or "all". It defaults to the caller, if there is one.`}, {"queue", text, "A queue"},
-		{"host", text, "A host, a range or a host group"}, {"project", text, "A project"}, {"name", text, "A job's name, in which * is any text"},
+		{
+			"user", text, `A user, a group or "all". It defaults to the caller, if there is one.`,
+		}, {"queue", text, "A queue"},
+		{"host", text, "A host, a range or a host group"}, {"project", text, "A project"},
+		{"name", text, "A job's name, in which * is any text"},
 		{"job_group", text, "A job group, with those below it"}, {"application", text, "An application profile"},
-		{"state", texts, "PEND, PSUSP, RUN, USUSP, SSUSP, UNKWN, DONE or EXIT"}, {"resource", text, "Only unfinished jobs that reserve this"},
+		{"state", texts, "PEND, PSUSP, RUN, USUSP, SSUSP, UNKWN, DONE or EXIT"}, {
+			"resource", text, "Only unfinished jobs that reserve this",
+		},
+		{"users", texts, "More users and groups"}, {"queues", texts, "More queues"},
+		{"hosts", texts, "More hosts, ranges and host groups"}, {"projects", texts, "More projects"},
+		{"job_groups", texts, "More job groups"}, {"applications", texts, "More application profiles"},
+		{"service_classes", texts, "Service classes"},
+	}
+	limitFilter = []parameter{
+		{"users", texts, "Only what binds one of these users or groups"}, {"queues", texts, "Likewise for queues"},
+		{"hosts", texts, "Likewise for hosts, ranges and host groups"}, {"projects", texts, "Likewise for projects"},
 	}
 )

@@ -1,16 +1,30 @@
 package web
 
 import (
+	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/throttle"
 )
 
-func pageJobs(b Backend) endpoint {
-	return answer(func(r *http.Request, caller Caller) (api.JobPage, error) {
+func describeCluster(s Services) endpoint {
+	return answer(func(r *http.Request, caller service.Caller) (api.Cluster, error) {
+		cluster, err := s.Cluster.Cluster(r.Context())
+		cluster.JobsHidden = s.Listing.HidesJobs(caller)
+		return cluster, err
+	})
+}
+
+func pageJobs(s Services) endpoint {
+	return answer(func(r *http.Request, caller service.Caller) (api.JobPage, error) {
 		values := r.URL.Query()
 		before, limit := numberIn(values, "before"), numberIn(values, "limit")
 		values.Del("before")
@@ -21,36 +35,70 @@ func pageJobs(b Backend) endpoint {
 		} else if limit > api.MaxPage {
 			return api.JobPage{}, api.Errorf(api.LimitExceeded, "A page may have up to %d jobs", api.MaxPage)
 		}
-		return b.JobPage(r.Context(), caller, api.PageQuery{JobFilter: q.JobFilter, States: q.States, Resource: q.Resource, Before: api.JobID(before), Limit: int(limit)})
+		return s.Listing.JobPage(r.Context(), caller, api.PageQuery{
+			JobFilter: q.JobFilter, States: q.States, Resource: q.Resource, Before: api.JobID(before),
+			Limit: int(limit),
+		})
 	})
 }
 
-// followEvents ends a stream that has fallen too far behind. Asking again then tells why.
-func followEvents(b Backend) endpoint {
-	return endpoint{out: reflect.TypeFor[api.Transition](), mediaType: jsonLines, lasts: true, serve: func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-		lines, begun := json.NewEncoder(impatientWriter{w, r.Context()}), false
-		w.Header().Set("Content-Type", jsonLines)
-		err := b.Follow(r.Context(), api.Cursor(r.URL.Query().Get("after")), func(transitions []api.Transition) error {
-			if err := r.Context().Err(); err != nil {
-				return err
-			}
-			begun = true
-			for _, t := range transitions {
-				if err := lines.Encode(t); err != nil {
-					return err
-				}
-			}
-			return http.NewResponseController(w).Flush()
-		})
-		if begun {
-			return nil
+// awaitJob passes the job by pointer: copies of it would double the stack of each request that waits.
+func awaitJob(s Services) endpoint {
+	e := answer(func(r *http.Request, caller service.Caller) (*api.Job, error) {
+		id, err := strconv.ParseUint(r.PathValue("id"), 10, 63)
+		until := api.Milestone(r.URL.Query().Get("until"))
+		if err != nil || until != api.Dispatched && until != api.Finished {
+			return nil, api.Errorf(api.BadRequest, "Give a job's id, and until=%s or until=%s", api.Dispatched,
+				api.Finished)
 		}
-		return err
-	}}
+		return s.Jobs.Await(r.Context(), caller, api.JobID(id), until)
+	})
+	e.out = reflect.TypeFor[api.Job]()
+	return e.as(throttle.Waiting)
 }
 
-func readSeries(b Backend) endpoint {
-	return answer(func(r *http.Request, _ Caller) (api.Series, error) {
+// followEvents ends a stream that has fallen too far behind. Asking again then tells why.
+func followEvents(s Services) endpoint {
+	return endpoint{out: reflect.TypeFor[api.Transition](), mediaType: jsonLines, kind: throttle.Stream,
+		serve: func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
+			lines := json.NewEncoder(w)
+			begun := false
+			w.Header().Set("Content-Type", jsonLines)
+			after := api.Cursor(r.URL.Query().Get("after"))
+			err := s.Listing.Follow(r.Context(), caller, after, func(transitions []api.Transition) error {
+				if err := r.Context().Err(); err != nil {
+					return err
+				}
+				begun = true
+				for _, t := range transitions {
+					if err := lines.Encode(t); err != nil {
+						return err
+					}
+				}
+				return http.NewResponseController(w).Flush()
+			})
+			if begun {
+				return nil
+			}
+			return err
+		}}
+}
+
+func readLimits(s Services) endpoint {
+	return answer(func(r *http.Request, caller service.Caller) ([]api.ResourceLimit, error) {
+		values := r.URL.Query()
+		f := api.LimitFilter{
+			Names: values["name"], Users: values["users"], Queues: values["queues"], Hosts: values["hosts"],
+		}
+		for _, project := range values["projects"] {
+			f.Projects = append(f.Projects, api.Text(project))
+		}
+		return s.Cluster.ResourceLimits(r.Context(), caller, f)
+	})
+}
+
+func readSeries(s Services) endpoint {
+	return answer(func(r *http.Request, _ service.Caller) (api.Series, error) {
 		values := r.URL.Query()
 		since, until, err := periodIn(values, time.Hour)
 		if err != nil {
@@ -58,33 +106,107 @@ func readSeries(b Backend) endpoint {
 		} else if numberIn(values, "spans") > api.MaxSpans {
 			return api.Series{}, api.Errorf(api.LimitExceeded, "A line may have up to %d spans", api.MaxSpans)
 		}
-		return b.Series(r.Context(), api.SeriesQuery{Names: values["name"], Since: since, Until: until, Spans: int(numberIn(values, "spans"))})
+		return s.Master.Series(r.Context(), api.SeriesQuery{
+			Names: values["name"], Since: since, Until: until, Spans: int(numberIn(values, "spans")),
+		})
 	})
 }
 
-// readUsage begins its answer before the work, which may outlast a client's patience for that.
-func readUsage(b Backend) endpoint {
-	return endpoint{out: reflect.TypeFor[api.Usage](), serve: func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-		since, until, err := periodIn(r.URL.Query(), 7*24*time.Hour)
-		if err != nil {
-			return err
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = http.NewResponseController(w).Flush() // it fails only if the caller has gone
-		usage, err := b.Usage(r.Context(), since, until)
-		if err != nil || json.NewEncoder(w).Encode(usage) != nil {
-			panic(http.ErrAbortHandler) // the only way left to say so
-		}
-		return nil
-	}}
+// readUsage begins its answer before the work, which may outlast a client's timeout.
+func readUsage(s Services) endpoint {
+	return endpoint{out: reflect.TypeFor[api.Usage](),
+		serve: func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
+			since, until, err := periodIn(r.URL.Query(), 7*24*time.Hour)
+			if err != nil {
+				return err
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_ = http.NewResponseController(w).Flush() // it fails only if the caller has gone
+			usage, err := s.Listing.Usage(r.Context(), caller, since, until)
+			if err != nil || json.NewEncoder(w).Encode(usage) != nil {
+				panic(http.ErrAbortHandler) // the only way left to say so
+			}
+			return nil
+		}}
 }
 
-func backUp(b Backend) endpoint {
+func backUp(s Services) endpoint {
 	const gzip = "application/gzip"
-	return endpoint{mediaType: gzip, serve: func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-		if w.Header().Set("Content-Type", gzip); b.Backup(r.Context(), w) != nil {
+	return endpoint{mediaType: gzip, serve: func(w http.ResponseWriter, r *http.Request, _ service.Caller) error {
+		w.Header().Set("Content-Type", gzip)
+		if s.Master.Backup(r.Context(), w) != nil {
 			panic(http.ErrAbortHandler)
 		}
 		return nil
 	}}
+}
+
+// listJobs streams one api.Entry a line. Once it has begun, an error can only
+// be told in the last line.
+func listJobs(list func(context.Context, service.Caller, api.JobQuery, func(api.Entry) error) error) endpoint {
+	return endpoint{out: reflect.TypeFor[api.Entry](), mediaType: jsonLines,
+		serve: func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
+			values := r.URL.Query()
+			buffer := bufio.NewWriterSize(w, 32<<10)
+			lines := &entryWriter{encoder: json.NewEncoder(buffer), fold: flagIn(values, "siblings")}
+			values.Del("siblings")
+			query, err := api.ParseJobQuery(values)
+			if err != nil {
+				return err
+			}
+			w.Header().Set("Content-Type", jsonLines)
+			last := api.Entry{End: true}
+			if err := list(r.Context(), caller, query, lines.write); err != nil && !lines.begun {
+				return err
+			} else if err != nil {
+				last = api.Entry{Error: asAPIError(err)}
+			}
+			_ = errors.Join(lines.write(last), buffer.Flush()) // they fail only if the caller has gone
+			return nil
+		}}
+}
+
+const siblingsPerLine = 256
+
+// entryWriter writes a listing and, with fold, jobs that are like the one before as its siblings.
+type entryWriter struct {
+	encoder     *json.Encoder
+	fold, begun bool
+	// last is the last job that was written in full, and siblings are yet to follow it.
+	last, trial api.Job
+	siblings    []api.Sibling
+}
+
+func (w *entryWriter) write(entry api.Entry) error {
+	w.begun = true
+	folded := w.fold && entry.Job != nil && w.take(entry.Job)
+	if len(w.siblings) == siblingsPerLine || !folded && len(w.siblings) > 0 {
+		if err := w.encoder.Encode(api.Entry{Siblings: w.siblings}); err != nil {
+			return err
+		}
+		w.siblings = w.siblings[:0]
+	}
+	if folded {
+		return nil
+	} else if entry.Job != nil {
+		w.last = *entry.Job
+	}
+	return w.encoder.Encode(entry)
+}
+
+// take makes a sibling of a job, if a reader would get that very job back.
+func (w *entryWriter) take(j *api.Job) bool {
+	if j.ID != w.last.ID || len(j.Indices) != 1 || j.Run.Host == "" {
+		return false
+	}
+	s := api.Sibling{
+		Index: j.Indices[0], Host: j.Run.Host, StartedAt: j.Run.StartedAt, PID: j.Run.PID, CPU: j.Run.CPU,
+		MaxMemory: j.Run.MaxMemory, EndedAt: j.End.At,
+	}
+	w.trial = s.Of(w.last)
+	if !reflect.DeepEqual(&w.trial, j) {
+		return false
+	}
+	w.siblings = append(w.siblings, s)
+	return true
 }

@@ -1,39 +1,33 @@
 package web
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net/http"
+	"runtime/pprof"
 	"strings"
 	"time"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/auth"
+	"github.com/scoria-sched/scoria/internal/master/service/throttle"
 )
 
-// Page is a route for browsers, which reads its own query. It is not told who is asking, and so can show only what anybody may see.
+// Page is a route for browsers, which reads its own query.
 type Page struct {
 	// Pattern is as in an http.ServeMux, without the method.
 	Pattern string
-	// Public lets strangers have it.
+	// Public lets a caller who has no token have it.
 	Public bool
-	http.Handler
-}
-
-// Pass is what a browser keeps in a cookie, to be shown pages. It follows from a token, but not that from it:
-// cookies go to every port of a host and with requests that other sites make, so none may change anything.
-type Pass string
-
-// PassOf returns a token's.
-func PassOf(token string) Pass {
-	digest := sha256.Sum256([]byte(token))
-	return Pass(hex.EncodeToString(digest[:]))
+	Serve  func(http.ResponseWriter, *http.Request, service.Caller)
 }
 
 const passCookie = "__Host-scoria-pass"
 
 // Credentials returns the token that a request has, and the pass. Either may be empty.
-func Credentials(r *http.Request) (token string, pass Pass) {
+func Credentials(r *http.Request) (token string, pass auth.Pass) {
 	if cookie, err := r.Cookie(passCookie); err == nil {
-		pass = Pass(cookie.Value)
+		pass = auth.Pass(cookie.Value)
 	}
 	// What is not a bearer's is taken for a token all the same, and so refused.
 	token = r.Header.Get("Authorization")
@@ -43,58 +37,98 @@ func Credentials(r *http.Request) (token string, pass Pass) {
 	return token, pass
 }
 
-func setPass(w http.ResponseWriter, to Caller, pass Pass, life time.Duration) {
+func setPass(w http.ResponseWriter, to service.Caller, pass auth.Pass, life time.Duration) {
 	if to.Secure {
-		http.SetCookie(w, &http.Cookie{Name: passCookie, Value: string(pass), Path: "/", MaxAge: int(life.Seconds()), Secure: true, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: passCookie, Value: string(pass), Path: "/", MaxAge: int(life.Seconds()), Secure: true, HttpOnly: true,
+			SameSite: http.SameSiteLaxMode,
+		})
 	}
 }
 
 // siteRoutes are those outside the API.
-func siteRoutes(b Backend, metrics http.Handler, pages []Page) []route {
+func siteRoutes(s Services, metrics http.Handler, pages []Page) []route {
 	site := func(pattern string, who audience, serve handler) route {
 		return route{pattern: pattern, audience: who, endpoint: endpoint{serve: serve}}
 	}
 	all := []route{
-		site("GET /metrics", anyone, func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-			Yield(r.Context(), func() time.Duration {
-				metrics.ServeHTTP(w.(impatientWriter).ResponseWriter, r)
-				return 0
-			})
-			return nil
-		}),
-		{pattern: "GET /profile/{kind}", audience: localAdmins, endpoint: endpoint{serve: serveProfile, lasts: true}},
-		site("GET /healthz", strangers, func(w http.ResponseWriter, _ *http.Request, _ Caller) error {
-			fmt.Fprintln(w, "ok")
-			return nil
-		}),
-		site("GET /readyz", strangers, func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-			if err := b.Ready(r.Context()); err != nil {
-				http.Error(w, string(asAPIError(err).Code), http.StatusServiceUnavailable)
-			} else {
-				fmt.Fprintln(w, "ok")
-			}
-			return nil
-		}),
-		site("POST /login", users, func(w http.ResponseWriter, r *http.Request, caller Caller) error {
+		{pattern: "GET /metrics", audience: anyone, endpoint: serveMetrics(metrics)},
+		{
+			pattern: "GET /profile/{kind}", audience: localAdmins,
+			endpoint: endpoint{serve: serveProfile, kind: throttle.Stream},
+		},
+		{pattern: "GET /healthz", audience: public, endpoint: endpoint{serve: serveHealth, kind: throttle.Probe}},
+		{pattern: "GET /readyz", audience: public, endpoint: serveReadiness(s)},
+		site("POST /login", users, func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
 			token, _ := Credentials(r)
-			setPass(w, caller, PassOf(token), 400*24*time.Hour) // it is of no use past its token's end
+			setPass(w, caller, auth.PassOf(token), 400*24*time.Hour) // it is of no use past its token's end
 			writeJSON(w, http.StatusOK, map[string]string{"user": caller.User})
 			return nil
 		}),
-		site("POST /logout", strangers, func(w http.ResponseWriter, _ *http.Request, caller Caller) error {
+		site("POST /logout", public, func(w http.ResponseWriter, _ *http.Request, caller service.Caller) error {
 			setPass(w, caller, "", -time.Second)
 			return nil
 		}),
 	}
 	for _, page := range pages {
-		r := site("GET "+page.Pattern, anyone, func(w http.ResponseWriter, r *http.Request, _ Caller) error {
-			page.ServeHTTP(w, r)
-			return nil
-		})
-		if r.isPage = true; page.Public {
-			r.audience = strangers
+		r := site("GET "+page.Pattern, anyone,
+			func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
+				page.Serve(w, r, caller)
+				return nil
+			})
+		r.kind = throttle.Page
+		if page.Public {
+			r.audience = public
 		}
 		all = append(all, r)
 	}
 	return all
+}
+
+func serveMetrics(metrics http.Handler) endpoint {
+	return endpoint{kind: throttle.Metrics,
+		serve: func(w http.ResponseWriter, r *http.Request, _ service.Caller) error {
+			// Its collector asks the core, and without this request's context.
+			throttle.Yield(r.Context(), func() { metrics.ServeHTTP(w.(*yieldingWriter).ResponseWriter, r) })
+			return nil
+		}}
+}
+
+func serveHealth(w http.ResponseWriter, _ *http.Request, _ service.Caller) error {
+	fmt.Fprintln(w, "ok")
+	return nil
+}
+
+func serveReadiness(s Services) endpoint {
+	return endpoint{kind: throttle.Probe, serve: func(w http.ResponseWriter, r *http.Request, _ service.Caller) error {
+		if err := s.Cluster.Ready(r.Context()); err != nil {
+			http.Error(w, string(asAPIError(err).Code), http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ok")
+		}
+		return nil
+	}}
+}
+
+// serveProfile gives what "go tool pprof" reads. That of the CPU covers the time that "for" names.
+func serveProfile(w http.ResponseWriter, r *http.Request, _ service.Caller) error {
+	kind := r.PathValue("kind")
+	if profile := pprof.Lookup(kind); profile != nil {
+		_ = profile.WriteTo(w, 0) // it fails only if the caller has gone
+		return nil
+	}
+	span, err := time.ParseDuration(r.URL.Query().Get("for"))
+	if kind != "cpu" || err != nil {
+		return api.Errorf(api.BadRequest, "Ask for cpu?for=30s, heap, allocs or goroutine")
+	} else if pprof.StartCPUProfile(w.(*yieldingWriter).ResponseWriter) != nil { // another goroutine writes it
+		return api.Errorf(api.AlreadyExists, "The CPU is being profiled already")
+	}
+	defer pprof.StopCPUProfile()
+	throttle.Yield(r.Context(), func() {
+		select {
+		case <-time.After(span):
+		case <-r.Context().Done():
+		}
+	})
+	return nil
 }

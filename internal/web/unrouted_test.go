@@ -8,10 +8,11 @@ import (
 )
 
 func TestAWrongMethodIsToldFromAWrongPath(t *testing.T) {
-	server := New(rated{}, nil, []Page{{Pattern: "/{$}"}}).Handler(nil)
+	server := New(Services{Master: rated{}}, nil, []Page{{Pattern: "/{$}"}}).Handler(nil)
 	for request, want := range map[string]string{
-		"GET /api/v1/jobs/control": "405 POST", "DELETE /api/v1/jobs": "405 GET, HEAD, POST", "POST /api/v1/jobs/7/await": "405 GET, HEAD",
-		"POST /": "405 GET, HEAD", "GET /api/v1/nowhere": "404 ", "PUT /nowhere": "404 ",
+		"GET /api/v1/jobs/control": "405 POST", "DELETE /api/v1/jobs": "405 GET, HEAD, POST",
+		"POST /api/v1/jobs/7/await": "405 GET, HEAD",
+		"POST /":                    "405 GET, HEAD", "GET /api/v1/nowhere": "404 ", "PUT /nowhere": "404 ",
 	} {
 		method, path, _ := strings.Cut(request, " ")
 		w := httptest.NewRecorder()

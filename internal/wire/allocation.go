@@ -12,8 +12,12 @@ func encodeRequest(r *model.Request) *pb.Request {
 		return nil
 	}
 	return &pb.Request{
-		Resources: []byte(r.Resources), Gpu: []byte(r.GPU), Unit: uint64(r.Unit), Hosts: []byte(r.Hosts), LocalType: []byte(r.LocalType),
-		Exclusive: r.Exclusive, Reservation: []byte(r.Reservation), ReservationId: uint64(r.ReservationID), Application: []byte(r.Application),
+		Resources: []byte(r.Resources), Gpu: []byte(r.GPU), Unit: uint64(r.Unit), Hosts: []byte(r.Hosts),
+		LocalType: []byte(r.LocalType),
+		Exclusive: r.Exclusive, Reservation: []byte(r.Reservation), ReservationId: uint64(r.ReservationID),
+		ServiceClass: []byte(r.ServiceClass), Attached: r.Attached,
+		Application: []byte(r.Application),
+		TempUnit:    uint64(r.TempUnit),
 	}
 }
 
@@ -25,7 +29,10 @@ func (d *decoder) request(m *pb.Request) *model.Request {
 	r := model.Request{
 		Resources: shared[string](d, m.Resources), GPU: shared[string](d, m.Gpu), Unit: model.Bytes(m.Unit),
 		Hosts: shared[model.HostList](d, m.Hosts), LocalType: shared[string](d, m.LocalType), Exclusive: m.Exclusive,
-		Reservation: shared[model.ReservationName](d, m.Reservation), ReservationID: model.ReservationID(m.ReservationId), Application: model.ApplicationName(m.Application),
+		Reservation:   shared[model.ReservationName](d, m.Reservation),
+		ReservationID: model.ReservationID(m.ReservationId), Application: model.ApplicationName(m.Application),
+		ServiceClass: model.ServiceClassName(m.ServiceClass), Attached: m.Attached,
+		TempUnit: model.Bytes(m.TempUnit),
 	}
 	if d.requests[r] == nil {
 		if d.requests == nil {
@@ -36,82 +43,101 @@ func (d *decoder) request(m *pb.Request) *model.Request {
 	return d.requests[r]
 }
 
-func encodeParts(parts []model.Part) (m []*pb.Part) {
-	for _, p := range parts {
-		m = append(m, &pb.Part{Host: string(p.Host), Slots: p.Slots, Gpus: p.GPUs})
-	}
-	return m
+func encodePart(p model.Part) *pb.Part {
+	return &pb.Part{Host: string(p.Host), Slots: p.Slots, Gpus: p.GPUs}
 }
 
-func decodeParts(m []*pb.Part) (parts []model.Part) {
-	for _, p := range m {
-		parts = append(parts, model.Part{Host: model.HostName(p.Host), Slots: p.Slots, GPUs: p.Gpus})
-	}
-	return parts
+func decodePart(m *pb.Part) model.Part {
+	return model.Part{Host: model.HostName(m.Host), Slots: m.Slots, GPUs: m.Gpus}
 }
 
-func encodeHoldings(holdings []model.Holding) (m []*pb.Holding) {
-	for _, h := range holdings {
-		m = append(m, &pb.Holding{Resource: string(h.Resource), Host: string(h.Host), Amount: int64(h.Amount), Until: int64(h.Until), Release: h.Release})
+func encodeHolding(h model.Holding) *pb.Holding {
+	return &pb.Holding{
+		Resource: string(h.Resource), Host: string(h.Host), Amount: int64(h.Amount), Until: int64(h.Until),
+		Release: h.Release,
 	}
-	return m
 }
 
-func decodeHoldings(m []*pb.Holding) (holdings []model.Holding) {
-	for _, h := range m {
-		holdings = append(holdings, model.Holding{
-			Resource: model.ResourceName(h.Resource), Host: model.HostName(h.Host), Amount: model.Amount(h.Amount), Until: model.Time(h.Until), Release: h.Release,
-		})
+func decodeHolding(m *pb.Holding) model.Holding {
+	return model.Holding{
+		Resource: model.ResourceName(m.Resource), Host: model.HostName(m.Host), Amount: model.Amount(m.Amount),
+		Until: model.Time(m.Until), Release: m.Release,
 	}
-	return holdings
 }
 
 func encodeAllocation(a *model.Allocation) *pb.Allocation {
 	if a == nil {
 		return nil
 	}
-	return &pb.Allocation{Parts: encodeParts(a.Parts), Holdings: encodeHoldings(a.Holdings)}
+	return &pb.Allocation{Parts: each(a.Parts, encodePart), Holdings: each(a.Holdings, encodeHolding)}
 }
 
 func decodeAllocation(m *pb.Allocation) *model.Allocation {
 	if m == nil {
 		return nil
 	}
-	return &model.Allocation{Parts: decodeParts(m.Parts), Holdings: decodeHoldings(m.Holdings)}
+	return &model.Allocation{Parts: each(m.Parts, decodePart), Holdings: each(m.Holdings, decodeHolding)}
 }
 
 func encodePartState(s model.PartState) *pb.PartState {
-	return &pb.PartState{Host: string(s.Host), Cpu: int64(s.Usage.CPU), MaxMemory: uint64(s.Usage.MaxMemory), Ended: s.Ended}
+	u := s.Usage
+	return &pb.PartState{
+		Host: string(s.Host), Ended: s.Ended, Cpu: int64(u.CPU), Memory: uint64(u.Memory), Swap: uint64(u.Swap),
+		MaxMemory: uint64(u.MaxMemory), MaxSwap: uint64(u.MaxSwap), AverageMemory: uint64(u.AverageMemory),
+	}
 }
 
 func decodePartState(m *pb.PartState) model.PartState {
-	usage := model.Usage{CPU: time.Duration(m.GetCpu()), MaxMemory: model.Bytes(m.GetMaxMemory())}
-	return model.PartState{Host: model.HostName(m.GetHost()), Usage: usage, Ended: m.GetEnded()}
+	return model.PartState{Host: model.HostName(m.GetHost()), Usage: decodeUsage(m), Ended: m.GetEnded()}
 }
 
 // encodeRare returns nil for a run that has none of it.
 func encodeRare(r *model.Run) *pb.Rare {
-	if r.Others == nil && r.Ending == nil && r.Paused == 0 && r.StoppedAt == 0 && r.StoppedFor == 0 && r.Failures == 0 && r.Avoid == "" && r.Notes == nil {
+	if r.Others == nil && r.Ending == nil && r.Paused == 0 && r.StoppedAt == 0 && r.StoppedFor == 0 &&
+		r.Failures == 0 && r.Avoid == "" && r.Notes == nil && r.Signals == nil && r.Origin == nil {
 		return nil
 	}
-	m := &pb.Rare{Paused: uint32(r.Paused), StoppedAt: int64(r.StoppedAt), StoppedFor: int64(r.StoppedFor), Failures: r.Failures, Avoid: string(r.Avoid)}
-	m.Notes = encodeNotes(r.Notes)
-	for _, part := range r.Others {
-		m.Others = append(m.Others, encodePartState(part))
+	m := &pb.Rare{
+		Paused: uint32(r.Paused), StoppedAt: int64(r.StoppedAt), StoppedFor: int64(r.StoppedFor), Failures: r.Failures,
+		Avoid: string(r.Avoid), Notes: each(r.Notes, encodeNote), Others: each(r.Others, encodePartState),
+	}
+	for _, sent := range r.Signals {
+		m.Signals = append(m.Signals, &pb.SentSignal{Signal: string(sent.Signal), Serial: uint32(sent.Serial)})
+	}
+	if o := r.Origin; o != nil {
+		m.Origin = &pb.Origin{Queue: []byte(o.Queue), Group: []byte(o.Group), Project: []byte(o.Project)}
 	}
 	if e := r.Ending; e != nil {
-		m.Ending = &pb.Exit{At: int64(e.At), Code: e.Code, Reason: uint32(e.Reason), Detail: []byte(e.Detail), PostFailed: e.PostFailed}
+		m.Ending = &pb.Exit{
+			At: int64(e.At), Code: e.Code, Reason: uint32(e.Reason),
+			Detail: []byte(e.Detail), PostFailed: e.PostFailed, Output: []byte(e.Output),
+		}
 	}
 	return m
 }
 
 func (d *decoder) rare(m *pb.Rare, r *model.Run) {
-	r.Paused, r.StoppedAt, r.StoppedFor = model.Pause(m.Paused), model.Time(m.StoppedAt), time.Duration(m.StoppedFor)
-	r.Failures, r.Avoid, r.Notes = m.Failures, model.HostList(m.Avoid), d.notes(m.Notes)
-	for _, part := range m.Others {
-		r.Others = append(r.Others, decodePartState(part))
+	r.Paused = model.Pause(m.Paused)
+	r.StoppedAt = model.Time(m.StoppedAt)
+	r.StoppedFor = time.Duration(m.StoppedFor)
+	r.Failures = m.Failures
+	r.Avoid = model.HostList(m.Avoid)
+	r.Notes = each(m.Notes, d.note)
+	r.Others = each(m.Others, decodePartState)
+	for _, sent := range m.Signals {
+		r.Signals = append(r.Signals, model.SentSignal{
+			Signal: model.Signal(sent.Signal), Serial: model.SignalSerial(sent.Serial),
+		})
+	}
+	if o := m.Origin; o != nil {
+		r.Origin = &model.Origin{
+			Queue: model.QueueName(o.Queue), Group: model.GroupName(o.Group), Project: string(o.Project),
+		}
 	}
 	if e := m.Ending; e != nil {
-		r.Ending = &model.Exit{At: model.Time(e.At), Code: e.Code, Reason: model.EndReason(e.Reason), Detail: string(e.Detail), PostFailed: e.PostFailed}
+		r.Ending = &model.Exit{
+			At: model.Time(e.At), Code: e.Code, Reason: model.EndReason(e.Reason),
+			Detail: string(e.Detail), PostFailed: e.PostFailed, Output: string(e.Output),
+		}
 	}
 }

@@ -16,18 +16,22 @@ type Batch struct {
 
 // AppendBatch encodes a batch.
 func AppendBatch(b []byte, batch Batch) []byte {
-	b = appendMessage(b, &pb.Batch{Epoch: uint64(batch.Epoch), Previous: uint64(batch.Previous), PreviousEpoch: uint64(batch.PreviousEpoch)})
+	b = appendMessage(b, &pb.Batch{
+		Epoch: uint64(batch.Epoch), Previous: uint64(batch.Previous), PreviousEpoch: uint64(batch.PreviousEpoch),
+	})
 	var record pb.Record
 	var run pb.Run
 	var last model.Record
-	likewise := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
+	delta := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
 	for _, r := range batch.Records {
-		if record.Elapsed = int64(r.At - last.At); encodeLikewise(likewise.Likewise, r.Event, last.Event) {
-			record.Event = likewise
+		record.Elapsed = int64(r.At - last.At)
+		if encodeDelta(delta.Likewise, r.Event, last.Event) {
+			record.Event = delta
 		} else {
 			encodeEvent(&record, &run, r.Event)
 		}
-		b, last = appendItem(b, batchRecords, &record), r
+		b = appendItem(b, batchRecords, &record)
+		last = r
 	}
 	return b
 }
@@ -46,20 +50,21 @@ func DecodeBatch(data []byte) (Batch, error) {
 	var d decoder
 	var record pb.Record
 	var last model.Record
-	likewise := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
+	delta := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
 	for i, item := range records {
 		// Unmarshalling fills in the event that it finds there, if that is of the right kind.
-		p := likewise.Likewise
+		p := delta.Likewise
 		*p = pb.Particulars{Name: p.Name[:0], Command: p.Command[:0], Stdout: p.Stdout[:0], Stderr: p.Stderr[:0]}
-		record = pb.Record{Event: likewise}
+		record = pb.Record{Event: delta}
 		if err := record.UnmarshalVT(item); err != nil {
 			return Batch{}, err
 		}
-		switch last.At += model.Time(record.Elapsed); {
-		case record.Event != likewise:
+		last.At += model.Time(record.Elapsed)
+		switch {
+		case record.Event != delta:
 			last.Event = d.event(&record)
 		case p.Id != 0:
-			last.Event = d.likewise(p, last.Event)
+			last.Event = d.delta(p, last.Event)
 		default:
 			last.Event = d.event(&pb.Record{}) // it has none that this version knows
 		}
@@ -69,11 +74,10 @@ func DecodeBatch(data []byte) (Batch, error) {
 }
 
 func encodeReceipt(r model.Receipt) *pb.Receipt {
-	m := &pb.Receipt{User: []byte(r.User), Request: []byte(r.Request), Expires: int64(r.Expires), First: uint64(r.First), Count: int64(r.Count)}
-	for _, queue := range r.Queues {
-		m.Queues = append(m.Queues, []byte(queue))
+	return &pb.Receipt{
+		User: []byte(r.User), Request: []byte(r.Request), Expires: int64(r.Expires), First: uint64(r.First),
+		Count: int64(r.Count), Queues: each(r.Queues, view),
 	}
-	return m
 }
 
 func (d *decoder) receipt(m *pb.Receipt) model.Receipt {
@@ -90,7 +94,8 @@ func (d *decoder) receipt(m *pb.Receipt) model.Receipt {
 func encodeJobState(s model.JobState) *pb.JobState {
 	m := &pb.JobState{
 		Job: encodeWholeJob(s.Job), Pending: encodeIndices(s.Pending), Held: encodeIndices(s.Held),
-		Done: int64(s.Done), Exited: int64(s.Exited), Unmet: encodeIndices(s.Unmet), Place: uint64(s.Place), Notes: encodeNotes(s.Notes),
+		Done: int64(s.Done), Exited: int64(s.Exited), Unmet: encodeIndices(s.Unmet), Place: uint64(s.Place),
+		Notes: each(s.Notes, encodeNote), StoppedByAdmin: encodeIndices(s.StoppedByAdmin),
 	}
 	if s.Ends != nil {
 		m.Ends = encodeEnds(0, s.Ends)
@@ -99,7 +104,9 @@ func encodeJobState(s model.JobState) *pb.JobState {
 		m.Runs = append(m.Runs, encodeRun(new(pb.Run), &s.Runs[i], model.Exit{}))
 	}
 	for _, r := range s.Retries {
-		m.Retries = append(m.Retries, encodeRun(new(pb.Run), &model.Run{ID: model.RunID{Index: r.Index, Attempt: r.Attempt}, Earlier: r.Earlier}, model.Exit{}))
+		m.Retries = append(m.Retries, encodeRun(new(pb.Run), &model.Run{
+			ID: model.RunID{Index: r.Index, Attempt: r.Attempt}, Earlier: r.Earlier,
+		}, model.Exit{}))
 	}
 	return m
 }
@@ -107,16 +114,17 @@ func encodeJobState(s model.JobState) *pb.JobState {
 func (d *decoder) jobState(m *pb.JobState) model.JobState {
 	s := model.JobState{
 		Job: d.job(m.Job), Pending: d.indices(m.Pending), Held: d.indices(m.Held),
-		Done: int(m.Done), Exited: int(m.Exited), Unmet: d.indices(m.Unmet), Place: model.JobID(m.Place), Notes: d.notes(m.Notes),
+		Done: int(m.Done), Exited: int(m.Exited), Unmet: d.indices(m.Unmet), Place: model.JobID(m.Place),
+		Notes: each(m.Notes, d.note), StoppedByAdmin: d.indices(m.StoppedByAdmin), Runs: each(m.Runs, d.run),
 	}
 	if m.Ends != nil {
 		s.Ends = d.ends(m.Ends)
 	}
-	for _, r := range m.Runs {
-		s.Runs = append(s.Runs, d.run(r))
-	}
+
 	for _, r := range m.Retries {
-		s.Retries = append(s.Retries, model.Retry{Index: model.Index(r.Index), Attempt: model.Attempt(r.Attempt), Earlier: d.run(r).Earlier})
+		s.Retries = append(s.Retries, model.Retry{
+			Index: model.Index(r.Index), Attempt: model.Attempt(r.Attempt), Earlier: d.run(r).Earlier,
+		})
 	}
 	return s
 }

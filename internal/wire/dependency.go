@@ -7,14 +7,29 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
+func encodeTest(t model.Test) *pb.Condition {
+	return &pb.Condition{
+		Job: uint64(t.Job), Roster: uint64(t.Roster), Index: uint32(t.Index), Paired: t.Paired, Stage: uint32(t.Stage),
+		CodeRelation: string(t.Code.Relation), Code: t.Code.Value, CountRelation: string(t.Count.Relation),
+		Count: t.Count.Value,
+	}
+}
+
+func decodeTest(m *pb.Condition) model.Test {
+	return model.Test{
+		Job: model.JobID(m.GetJob()), Roster: model.RosterID(m.GetRoster()), Index: model.Index(m.GetIndex()),
+		Paired: m.GetPaired(), Stage: model.Stage(m.GetStage()),
+		Code:  model.Comparison{Relation: model.Relation(m.GetCodeRelation()), Value: m.GetCode()},
+		Count: model.Comparison{Relation: model.Relation(m.GetCountRelation()), Value: m.GetCount()},
+	}
+}
+
 // encodeCondition lists each node before its operands.
 func encodeCondition(list []*pb.Condition, c *model.Condition) []*pb.Condition {
-	t := c.Test
-	list = append(list, &pb.Condition{
-		Connective: uint32(c.Connective), Operands: uint32(len(c.Operands)),
-		Job: uint64(t.Job), Index: uint32(t.Index), Paired: t.Paired, Stage: uint32(t.Stage),
-		CodeRelation: string(t.Code.Relation), Code: t.Code.Value, CountRelation: string(t.Count.Relation), Count: t.Count.Value,
-	})
+	m := encodeTest(c.Test)
+	m.Connective = uint32(c.Connective)
+	m.Operands = uint32(len(c.Operands))
+	list = append(list, m)
 	for i := range c.Operands {
 		list = encodeCondition(list, &c.Operands[i])
 	}
@@ -30,11 +45,7 @@ func (d *decoder) condition(list *[]*pb.Condition, depth int) model.Condition {
 	}
 	m := (*list)[0]
 	*list = (*list)[1:]
-	c := model.Condition{Connective: model.Connective(m.Connective), Test: model.Test{
-		Job: model.JobID(m.Job), Index: model.Index(m.Index), Paired: m.Paired, Stage: model.Stage(m.Stage),
-		Code:  model.Comparison{Relation: model.Relation(m.CodeRelation), Value: m.Code},
-		Count: model.Comparison{Relation: model.Relation(m.CountRelation), Value: m.Count},
-	}}
+	c := model.Condition{Connective: model.Connective(m.Connective), Test: decodeTest(m)}
 	for i := uint32(0); i < m.Operands && d.err == nil; i++ {
 		c.Operands = append(c.Operands, d.condition(list, depth+1))
 	}
@@ -55,4 +66,17 @@ func (d *decoder) ends(m *pb.Ends) *model.Ends {
 		e.Exited = append(e.Exited, model.Exits{Code: exits.Code, Elements: d.indices(exits.Elements)})
 	}
 	return e
+}
+
+func encodeRoster(e model.RosterExtended) *pb.RosterExtended {
+	return &pb.RosterExtended{
+		Roster: uint64(e.Roster), User: []byte(e.User), Test: encodeTest(e.Test), Jobs: convertIDs[uint64](e.Jobs),
+	}
+}
+
+func decodeRoster(m *pb.RosterExtended) model.RosterExtended {
+	return model.RosterExtended{
+		Roster: model.RosterID(m.Roster), User: model.UserName(m.User), Test: decodeTest(m.Test),
+		Jobs: convertIDs[model.JobID](m.Jobs),
+	}
 }

@@ -14,7 +14,10 @@ import (
 func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 	switch e := event.(type) {
 	case model.RunAssigned:
-		m.Event = &pb.Record_Assigned{Assigned: encodeRun(run, &model.Run{ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation}, model.Exit{})}
+		assigned := model.Run{
+			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement,
+		}
+		m.Event = &pb.Record_Assigned{Assigned: encodeRun(run, &assigned, model.Exit{})}
 	case model.RunStarted:
 		m.Event = &pb.Record_Started{Started: encodeRun(run, &model.Run{ID: e.Run, Launch: e.Launch}, model.Exit{})}
 	case model.RunSampled:
@@ -22,23 +25,39 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 	case model.RunEnded:
 		m.Event = &pb.Record_Ended{Ended: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, e.Exit)}
 	case model.JobSubmitted:
-		m.Event = &pb.Record_Submitted{Submitted: &pb.JobSubmitted{Job: encodeWholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held}}
+		m.Event = &pb.Record_Submitted{
+			Submitted: &pb.JobSubmitted{Job: encodeWholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},
+		}
 	case model.Receipt:
 		m.Event = &pb.Record_Receipt{Receipt: encodeReceipt(e)}
 	case model.JobControlled:
 		m.Event = &pb.Record_Controlled{Controlled: &pb.JobControlled{
-			Job: uint64(e.Job), Elements: encodeIndices(e.Elements), Control: uint32(e.Control), Reason: uint32(e.Reason),
+			Job: uint64(e.Job), Elements: encodeIndices(e.Elements), Control: uint32(e.Control),
+			Reason: uint32(e.Reason), ByAdmin: e.ByAdmin,
 		}}
 	case model.JobsControlled:
-		m.Event = &pb.Record_JobsControlled{JobsControlled: &pb.JobsControlled{Jobs: convertIDs[uint64](e.Jobs), Control: uint32(e.Control), Reason: uint32(e.Reason)}}
+		m.Event = &pb.Record_JobsControlled{
+			JobsControlled: &pb.JobsControlled{
+				Jobs: convertIDs[uint64](e.Jobs), Control: uint32(e.Control), Reason: uint32(e.Reason),
+				ByAdmin: e.ByAdmin,
+			},
+		}
 	case model.JobModified:
 		m.Event = &pb.Record_Modified{Modified: &pb.JobModified{Job: encodeWholeJob(e.Job), Rebound: e.Rebound}}
 	case model.JobsReordered:
-		m.Event = &pb.Record_Reordered{Reordered: &pb.JobsReordered{Jobs: convertIDs[uint64](e.Jobs), Places: convertIDs[uint64](e.Places)}}
+		m.Event = &pb.Record_Reordered{
+			Reordered: &pb.JobsReordered{Jobs: convertIDs[uint64](e.Jobs), Places: convertIDs[uint64](e.Places)},
+		}
 	case model.JobReleased:
-		m.Event = &pb.Record_Released{Released: &pb.JobControlled{Job: uint64(e.Job), Elements: encodeIndices(e.Elements)}}
+		m.Event = &pb.Record_Released{
+			Released: &pb.JobControlled{Job: uint64(e.Job), Elements: encodeIndices(e.Elements)},
+		}
 	case model.JobRecalled:
 		m.Event = &pb.Record_Recalled{Recalled: encodeEnds(e.Job, e.Ends)}
+	case model.RosterExtended:
+		m.Event = &pb.Record_RosterExtended{RosterExtended: encodeRoster(e)}
+	case model.RosterCut:
+		m.Event = &pb.Record_RosterCut{RosterCut: &pb.RosterCut{Roster: uint64(e.Roster), Jobs: uint64(e.Jobs)}}
 	case model.Configured:
 		m.Event = &pb.Record_Configured{Configured: must(json.Marshal(e.Config))}
 	case model.HostRegistered:
@@ -48,28 +67,55 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 	case model.HostRemoved:
 		m.Event = &pb.Record_HostRemoved{HostRemoved: string(e.Host)}
 	case model.QueueSwitched:
-		m.Event = &pb.Record_QueueSwitched{QueueSwitched: &pb.QueueSwitched{Queue: []byte(e.Queue), Closed: e.Closed, Inactive: e.Inactive}}
+		m.Event = &pb.Record_QueueSwitched{
+			QueueSwitched: &pb.QueueSwitched{Queue: []byte(e.Queue), Closed: e.Closed, Inactive: e.Inactive},
+		}
 	case model.JobState:
 		m.Event = &pb.Record_JobState{JobState: encodeJobState(e)}
 	case model.PastUsage:
 		m.Event = &pb.Record_PastUsage{PastUsage: &pb.PastUsage{
 			Queue: []byte(e.Queue), User: []byte(e.User), Group: []byte(e.Group),
-			CpuSeconds: e.CPUSeconds, RunSeconds: e.RunSeconds, At: int64(e.At),
+			CpuSeconds: e.CPUSeconds, RunSeconds: e.RunSeconds, At: int64(e.At), Since: int64(e.Since),
+			Held: each(e.Held, func(h model.PastHolding) *pb.PastHolding {
+				return &pb.PastHolding{Resource: []byte(h.Resource), AmountSeconds: h.AmountSeconds}
+			}),
 		}}
 	case model.JobIDsUsed:
-		m.Event = &pb.Record_JobIdsUsed{JobIdsUsed: &pb.JobIDsUsed{Last: uint64(e.Last), Attempt: uint32(e.Attempt), Reservation: uint64(e.Reservation)}}
+		m.Event = &pb.Record_JobIdsUsed{
+			JobIdsUsed: &pb.JobIDsUsed{
+				Last: uint64(e.Last), Attempt: uint32(e.Attempt), Reservation: uint64(e.Reservation),
+			},
+		}
 	case model.RunRequeued:
-		m.Event = &pb.Record_Requeued{Requeued: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage, Earlier: model.Earlier{Avoid: e.Avoid}}, e.Exit)}
+		m.Event = &pb.Record_Requeued{
+			Requeued: encodeRun(run, &model.Run{
+				ID: e.Run, Usage: e.Usage, Earlier: model.Earlier{Avoid: e.Avoid},
+			}, e.Exit),
+		}
 	case model.RunRevoked:
 		m.Event = &pb.Record_Revoked{Revoked: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{})}
-	case model.RunDoubted:
+	case model.RunRefunded:
+		m.Event = &pb.Record_Refunded{Refunded: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{})}
+	case model.RunSignalled:
+		id := encodeRun(run, &model.Run{ID: e.Run}, model.Exit{})
+		m.Event = &pb.Record_Signalled{Signalled: &pb.RunSignalled{Run: id, Signal: string(e.Signal)}}
+	case model.RunMarkedUnknown:
 		m.Event = &pb.Record_Doubted{Doubted: encodeRun(run, &model.Run{ID: e.Run, Unknown: e.Unknown}, model.Exit{})}
 	case model.RunPaused:
-		m.Event = &pb.Record_Paused{Paused: encodeRun(run, &model.Run{ID: e.Run, Paused: e.Pause}, model.Exit{})}
+		paused := encodeRun(run, &model.Run{ID: e.Run, Paused: e.Pause}, model.Exit{})
+		if e.By != nil {
+			paused.Rare = cmp.Or(paused.Rare, &pb.Rare{})
+			paused.Rare.By = encodePreemptor(e.By)
+		}
+		m.Event = &pb.Record_Paused{Paused: paused}
 	case model.HoldingsLapsed:
 		m.Event = &pb.Record_Lapsed{Lapsed: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{})}
 	case model.PartReported:
-		m.Event = &pb.Record_PartReported{PartReported: &pb.PartReported{Run: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{}), Part: encodePartState(e.Part)}}
+		m.Event = &pb.Record_PartReported{
+			PartReported: &pb.PartReported{
+				Run: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{}), Part: encodePartState(e.Part),
+			},
+		}
 	case model.RunEnding:
 		m.Event = &pb.Record_Ending{Ending: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, e.Exit)}
 	case model.ConsumableSet:
@@ -95,7 +141,9 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 	case model.CredentialIssued:
 		m.Event = &pb.Record_CredentialIssued{CredentialIssued: encodeCredential(e.Credential)}
 	case model.CredentialsRevoked:
-		m.Event = &pb.Record_CredentialsRevoked{CredentialsRevoked: &pb.Credential{Host: string(e.Host), At: int64(e.At)}}
+		m.Event = &pb.Record_CredentialsRevoked{
+			CredentialsRevoked: &pb.Credential{Host: string(e.Host), At: int64(e.At)},
+		}
 	default:
 		panic(fmt.Sprintf("wire: no encoding for %T", event))
 	}
@@ -105,7 +153,9 @@ func (d *decoder) event(m *pb.Record) model.Event {
 	switch e := m.Event.(type) {
 	case *pb.Record_Assigned:
 		r := d.run(e.Assigned)
-		return model.RunAssigned{Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation}
+		return model.RunAssigned{
+			Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation, Requirement: r.Requirement,
+		}
 	case *pb.Record_Started:
 		r := d.run(e.Started)
 		return model.RunStarted{Run: r.ID, Launch: r.Launch}
@@ -116,25 +166,37 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		r := d.run(e.Ended)
 		return model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Ended)}
 	case *pb.Record_Submitted:
-		return model.JobSubmitted{Job: d.job(e.Submitted.Job), Elements: d.indices(e.Submitted.Elements), Held: e.Submitted.Held}
+		return model.JobSubmitted{
+			Job: d.job(e.Submitted.Job), Elements: d.indices(e.Submitted.Elements), Held: e.Submitted.Held,
+		}
 	case *pb.Record_Receipt:
 		return d.receipt(e.Receipt)
 	case *pb.Record_Controlled:
 		c := e.Controlled
 		return model.JobControlled{
-			Job: model.JobID(c.Job), Elements: d.indices(c.Elements), Control: model.Control(c.Control), Reason: model.EndReason(c.Reason),
+			Job: model.JobID(c.Job), Elements: d.indices(c.Elements), Control: model.Control(c.Control),
+			Reason: model.EndReason(c.Reason), ByAdmin: c.ByAdmin,
 		}
 	case *pb.Record_JobsControlled:
 		c := e.JobsControlled
-		return model.JobsControlled{Jobs: convertIDs[model.JobID](c.Jobs), Control: model.Control(c.Control), Reason: model.EndReason(c.Reason)}
+		return model.JobsControlled{
+			Jobs: convertIDs[model.JobID](c.Jobs), Control: model.Control(c.Control), Reason: model.EndReason(c.Reason),
+			ByAdmin: c.ByAdmin,
+		}
 	case *pb.Record_Modified:
 		return model.JobModified{Job: d.job(e.Modified.Job), Rebound: e.Modified.Rebound}
 	case *pb.Record_Reordered:
-		return model.JobsReordered{Jobs: convertIDs[model.JobID](e.Reordered.Jobs), Places: convertIDs[model.JobID](e.Reordered.Places)}
+		return model.JobsReordered{
+			Jobs: convertIDs[model.JobID](e.Reordered.Jobs), Places: convertIDs[model.JobID](e.Reordered.Places),
+		}
 	case *pb.Record_Released:
 		return model.JobReleased{Job: model.JobID(e.Released.Job), Elements: d.indices(e.Released.Elements)}
 	case *pb.Record_Recalled:
 		return model.JobRecalled{Job: model.JobID(e.Recalled.Job), Ends: d.ends(e.Recalled)}
+	case *pb.Record_RosterExtended:
+		return decodeRoster(e.RosterExtended)
+	case *pb.Record_RosterCut:
+		return model.RosterCut{Roster: model.RosterID(e.RosterCut.Roster), Jobs: int(e.RosterCut.Jobs)}
 	case *pb.Record_Configured:
 		return model.Configured{Config: new(fromJSON[model.Config](d, e.Configured))}
 	case *pb.Record_HostRegistered:
@@ -152,25 +214,41 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		u := e.PastUsage
 		return model.PastUsage{
 			Queue: model.QueueName(u.Queue), User: model.UserName(u.User), Group: model.GroupName(u.Group),
-			CPUSeconds: u.CpuSeconds, RunSeconds: u.RunSeconds, At: model.Time(u.At),
+			CPUSeconds: u.CpuSeconds, RunSeconds: u.RunSeconds, At: model.Time(u.At), Since: model.Time(u.Since),
+			Held: each(u.Held, func(h *pb.PastHolding) model.PastHolding {
+				return model.PastHolding{Resource: model.ResourceName(h.Resource), AmountSeconds: h.AmountSeconds}
+			}),
 		}
 	case *pb.Record_JobIdsUsed:
 		u := e.JobIdsUsed
-		return model.JobIDsUsed{Last: model.JobID(u.Last), Attempt: model.Attempt(u.Attempt), Reservation: model.ReservationID(u.Reservation)}
+		return model.JobIDsUsed{
+			Last: model.JobID(u.Last), Attempt: model.Attempt(u.Attempt),
+			Reservation: model.ReservationID(u.Reservation),
+		}
 	case *pb.Record_Requeued:
 		r := d.run(e.Requeued)
-		return model.RunRequeued{RunEnded: model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Requeued)}, Avoid: r.Avoid}
+		return model.RunRequeued{
+			RunEnded: model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Requeued)}, Avoid: r.Avoid,
+		}
 	case *pb.Record_Revoked:
 		return model.RunRevoked{Run: d.run(e.Revoked).ID}
+	case *pb.Record_Refunded:
+		return model.RunRefunded{Run: d.run(e.Refunded).ID}
+	case *pb.Record_Signalled:
+		return model.RunSignalled{
+			Run: d.run(cmp.Or(e.Signalled.Run, &pb.Run{})).ID, Signal: model.Signal(e.Signalled.Signal),
+		}
 	case *pb.Record_Doubted:
-		return model.RunDoubted{Run: d.run(e.Doubted).ID, Unknown: e.Doubted.Unknown}
+		return model.RunMarkedUnknown{Run: d.run(e.Doubted).ID, Unknown: e.Doubted.Unknown}
 	case *pb.Record_Paused:
 		r := d.run(e.Paused)
-		return model.RunPaused{Run: r.ID, Pause: r.Paused}
+		return model.RunPaused{Run: r.ID, Pause: r.Paused, By: decodePreemptor(e.Paused.GetRare().GetBy())}
 	case *pb.Record_Lapsed:
 		return model.HoldingsLapsed{Run: d.run(e.Lapsed).ID}
 	case *pb.Record_PartReported:
-		return model.PartReported{Run: d.run(cmp.Or(e.PartReported.Run, &pb.Run{})).ID, Part: decodePartState(e.PartReported.Part)}
+		return model.PartReported{
+			Run: d.run(cmp.Or(e.PartReported.Run, &pb.Run{})).ID, Part: decodePartState(e.PartReported.Part),
+		}
 	case *pb.Record_Ending:
 		r := d.run(e.Ending)
 		return model.RunEnding{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Ending)}
@@ -197,7 +275,9 @@ func (d *decoder) event(m *pb.Record) model.Event {
 	case *pb.Record_CredentialIssued:
 		return model.CredentialIssued{Credential: decodeCredential(e.CredentialIssued)}
 	case *pb.Record_CredentialsRevoked:
-		return model.CredentialsRevoked{Host: model.HostName(e.CredentialsRevoked.Host), At: model.Time(e.CredentialsRevoked.At)}
+		return model.CredentialsRevoked{
+			Host: model.HostName(e.CredentialsRevoked.Host), At: model.Time(e.CredentialsRevoked.At),
+		}
 	default:
 		d.fail(errors.New("an event of a kind that this version does not know"))
 		return nil

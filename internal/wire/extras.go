@@ -12,10 +12,13 @@ func encodeExtras(e *model.Extras) *pb.Extras {
 		return nil
 	}
 	return &pb.Extras{
-		JobGroup: []byte(e.JobGroup), Description: []byte(e.Description), Application: []byte(e.Application), Estimate: int64(e.Estimate),
-		Input: []byte(e.Input), LoginShell: []byte(e.LoginShell), PreExec: []byte(e.PreExec), PostExec: []byte(e.PostExec),
-		Interaction: uint32(e.Interaction), MailTo: []byte(e.Mail.To), MailAtStart: e.Mail.AtStart, MailAtEnd: e.Mail.AtEnd,
-		WarningSignal: []byte(e.Warning.Signal), WarningBefore: int64(e.Warning.Before),
+		JobGroup: []byte(e.JobGroup), Description: []byte(e.Description), Application: []byte(e.Application),
+		Estimate: int64(e.Estimate),
+		Input:    []byte(e.Input), LoginShell: []byte(e.LoginShell), PreExec: []byte(e.PreExec),
+		PostExec:    []byte(e.PostExec),
+		Interaction: uint32(e.Interaction), MailTo: []byte(e.Mail.To), MailAtStart: e.Mail.AtStart,
+		MailAtEnd:     e.Mail.AtEnd,
+		WarningSignal: []byte(e.Warning.Signal), WarningBefore: int64(e.Warning.Before), Esubs: []byte(e.Esubs),
 	}
 }
 
@@ -27,35 +30,42 @@ func (d *decoder) extras(m *pb.Extras) *model.Extras {
 		JobGroup: shared[string](d, m.JobGroup), Description: shared[string](d, m.Description),
 		Application: shared[model.ApplicationName](d, m.Application), Estimate: time.Duration(m.Estimate),
 		Input: shared[string](d, m.Input), LoginShell: shared[string](d, m.LoginShell),
-		PreExec: shared[string](d, m.PreExec), PostExec: shared[string](d, m.PostExec), Interaction: model.Interaction(m.Interaction),
-		Mail:    model.Mail{To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd},
-		Warning: model.Warning{Signal: model.Signal(m.WarningSignal), Before: time.Duration(m.WarningBefore)},
+		PreExec: shared[string](d, m.PreExec), PostExec: shared[string](d, m.PostExec),
+		Interaction: model.Interaction(m.Interaction),
+		Mail:        model.Mail{To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd},
+		Warning:     model.Warning{Signal: model.Signal(m.WarningSignal), Before: time.Duration(m.WarningBefore)},
+		Esubs:       shared[string](d, m.Esubs),
 	}
 }
 
-func encodeNotes(notes model.Notes) (list []*pb.Note) {
-	for _, n := range notes {
-		list = append(list, &pb.Note{
-			At: int64(n.At), Kind: uint32(n.Kind), Detail: []byte(n.Detail), Elements: encodeIndices(n.Elements), Slots: n.Slots, Holdings: encodeHoldings(n.Holdings),
-		})
+func encodeNote(n model.Note) *pb.Note {
+	return &pb.Note{
+		At: int64(n.At), Kind: uint32(n.Kind), Detail: []byte(n.Detail), Elements: encodeIndices(n.Elements),
+		Slots: n.Slots, Holdings: each(n.Holdings, encodeHolding), By: encodePreemptor(n.By),
 	}
-	return list
 }
 
-func (d *decoder) notes(list []*pb.Note) (notes model.Notes) {
-	for _, m := range list {
-		notes = append(notes, model.Note{
-			At: model.Time(m.At), Kind: model.NoteKind(m.Kind), Detail: shared[string](d, m.Detail), Elements: d.indices(m.Elements),
-			Slots: m.Slots, Holdings: decodeHoldings(m.Holdings),
-		})
+func (d *decoder) note(m *pb.Note) model.Note {
+	return model.Note{
+		At: model.Time(m.At), Kind: model.NoteKind(m.Kind), Detail: shared[string](d, m.Detail),
+		Elements: d.indices(m.Elements), Slots: m.Slots, Holdings: each(m.Holdings, decodeHolding),
+		By: decodePreemptor(m.By),
 	}
-	return notes
 }
 
-func convertIDs[To, From ~uint64 | ~int64](ids []From) []To {
-	converted := make([]To, len(ids))
-	for i, id := range ids {
-		converted[i] = To(id)
+func encodePreemptor(p *model.Preemptor) *pb.Preemptor {
+	if p == nil {
+		return nil
 	}
-	return converted
+	return &pb.Preemptor{Job: uint64(p.Job), User: []byte(p.User), Group: []byte(p.Group), Queue: []byte(p.Queue)}
+}
+
+func decodePreemptor(m *pb.Preemptor) *model.Preemptor {
+	if m == nil {
+		return nil
+	}
+	return &model.Preemptor{
+		Job: model.JobID(m.Job), User: model.UserName(m.User), Group: model.GroupName(m.Group),
+		Queue: model.QueueName(m.Queue),
+	}
 }

@@ -6,20 +6,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/scoria-sched/scoria/internal/specimen"
+	"github.com/scoria-sched/scoria/internal/test/golden"
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // stable checks that what decodes at all is unchanged by being encoded and decoded again.
-func stable[T any](t *testing.T, data []byte, encode func(T) []byte, decode func([]byte) (T, error), options ...cmp.Option) {
+func stable[T any](
+	t *testing.T, data []byte, encode func(T) []byte, decode func([]byte) (T, error), options ...cmp.Option,
+) {
 	t.Helper()
 	first, err := decode(data)
 	if err != nil {
 		return
 	}
 	second, err := decode(encode(first))
-	if diff := cmp.Diff(first, second, cmpopts.EquateEmpty(), cmpopts.EquateNaNs(), cmp.Options(options)); err != nil || diff != "" {
+	if diff := cmp.Diff(first, second, cmpopts.EquateEmpty(), cmpopts.EquateNaNs(), cmp.Options(options)); err != nil ||
+		diff != "" {
 		t.Errorf("error %v (-first +second):\n%s", err, diff)
 	}
 }
@@ -31,7 +34,7 @@ func FuzzStoredValues(f *testing.F) {
 	for _, event := range everyEvent {
 		f.Add(encodeBatch(wire.Batch{Records: []model.Record{{At: 1, Event: event}}}))
 	}
-	f.Add(encodeOutcomes(specimen.Filled[[]model.Outcome]("")))
+	f.Add(encodeOutcomes(golden.Filled[[]model.Outcome]("")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		stable(t, data, encodeBatch, wire.DecodeBatch)
 		stable(t, data, encodeOutcomes, decodeOutcomes, withoutDependencies)
@@ -39,8 +42,8 @@ func FuzzStoredValues(f *testing.F) {
 }
 
 func FuzzMessages(f *testing.F) {
-	f.Add(encodeUpdate(specimen.Filled[model.Update]("")))
-	f.Add(encodeDispatch(specimen.Filled[wire.Dispatch]("")))
+	f.Add(encodeUpdate(golden.Filled[model.Update]("")))
+	f.Add(encodeDispatch(golden.Filled[wire.Dispatch]("")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		stable(t, data, encodeUpdate, wire.DecodeUpdate)
 		stable(t, data, encodeDispatch, wire.DecodeDispatch, withoutDependencies)

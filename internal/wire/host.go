@@ -7,25 +7,32 @@ import (
 
 func encodeHost(h *model.Host) *pb.Host {
 	return &pb.Host{
-		Name: string(h.Name), Slots: h.Slots, Cpus: h.CPUs, Gpus: h.GPUs, Memory: uint64(h.Memory), Swap: uint64(h.Swap),
+		Name: string(h.Name), Slots: h.Slots, Cpus: h.CPUs, Cores: h.Cores, Sockets: h.Sockets,
+		Gpus: h.GPUs, Memory: uint64(h.Memory), Swap: uint64(h.Swap),
 		Arch: h.Arch, OnlyUser: []byte(h.OnlyUser), Journal: string(h.Journal), Boot: string(h.Boot),
 	}
 }
 
 func decodeHost(m *pb.Host) model.Host {
 	return model.Host{
-		Name: model.HostName(m.Name), Slots: m.Slots, CPUs: m.Cpus, GPUs: m.Gpus, Memory: model.Bytes(m.Memory), Swap: model.Bytes(m.Swap),
-		Arch: m.Arch, OnlyUser: model.UserName(m.OnlyUser), Journal: model.JournalID(m.Journal), Boot: model.BootID(m.Boot),
+		Name: model.HostName(m.Name), Slots: m.Slots, CPUs: m.Cpus, Cores: m.Cores, Sockets: m.Sockets,
+		GPUs: m.Gpus, Memory: model.Bytes(m.Memory), Swap: model.Bytes(m.Swap),
+		Arch: m.Arch, OnlyUser: model.UserName(m.OnlyUser), Journal: model.JournalID(m.Journal),
+		Boot: model.BootID(m.Boot),
 	}
 }
 
 func encodeLoad(l *model.Load) *pb.Load {
 	m := &pb.Load{
-		Queue_15S: l.Queue15s, Queue_1M: l.Queue1m, Queue_15M: l.Queue15m, Utilisation: l.Utilisation, Paging: l.Paging, Io: l.IO,
-		FreeTemp: uint64(l.FreeTemp), FreeSwap: uint64(l.FreeSwap), FreeMemory: uint64(l.FreeMemory), Failure: []byte(l.Failure),
+		Queue_15S: l.Queue15s, Queue_1M: l.Queue1m, Queue_15M: l.Queue15m, Utilisation: l.Utilisation, Paging: l.Paging,
+		Io:       l.IO,
+		FreeTemp: uint64(l.FreeTemp), FreeSwap: uint64(l.FreeSwap), FreeMemory: uint64(l.FreeMemory),
+		Failure: []byte(l.Failure), Unreported: each(l.Unreported, convertName[string]),
 	}
 	for _, r := range l.External {
-		m.External = append(m.External, &pb.Reading{Resource: string(r.Resource), Value: []byte(r.Value), At: int64(r.At)})
+		m.External = append(m.External, &pb.Reading{
+			Resource: string(r.Resource), Value: []byte(r.Value), At: int64(r.At),
+		})
 	}
 	return m
 }
@@ -41,28 +48,38 @@ func decodeLoad(m *pb.Load) *model.Load {
 	l := &model.Load{
 		Queue15s: sound(m.Queue_15S), Queue1m: sound(m.Queue_1M), Queue15m: sound(m.Queue_15M),
 		Utilisation: sound(m.Utilisation), Paging: sound(m.Paging), IO: sound(m.Io),
-		FreeTemp: model.Bytes(m.FreeTemp), FreeSwap: model.Bytes(m.FreeSwap), FreeMemory: model.Bytes(m.FreeMemory), Failure: string(m.Failure),
+		FreeTemp: model.Bytes(m.FreeTemp), FreeSwap: model.Bytes(m.FreeSwap), FreeMemory: model.Bytes(m.FreeMemory),
+		Failure: string(m.Failure), Unreported: each(m.Unreported, convertName[model.ResourceName]),
 	}
 	for _, r := range m.External {
-		l.External = append(l.External, model.Reading{Resource: model.ResourceName(r.Resource), Value: string(r.Value), At: model.Time(r.At)})
+		l.External = append(l.External, model.Reading{
+			Resource: model.ResourceName(r.Resource), Value: string(r.Value), At: model.Time(r.At),
+		})
 	}
 	return l
 }
 
 func encodeCredential(c model.Credential) *pb.Credential {
-	return &pb.Credential{Serial: string(c.Serial), Host: string(c.Host), OnlyUser: []byte(c.OnlyUser), At: int64(c.IssuedAt)}
+	return &pb.Credential{
+		Serial: string(c.Serial), Host: string(c.Host), OnlyUser: []byte(c.OnlyUser), At: int64(c.IssuedAt),
+	}
 }
 
 func decodeCredential(m *pb.Credential) model.Credential {
-	return model.Credential{Serial: model.Serial(m.Serial), Host: model.HostName(m.Host), OnlyUser: model.UserName(m.OnlyUser), IssuedAt: model.Time(m.At)}
+	return model.Credential{
+		Serial: model.Serial(m.Serial), Host: model.HostName(m.Host), OnlyUser: model.UserName(m.OnlyUser),
+		IssuedAt: model.Time(m.At),
+	}
 }
 
 func encodeHostSwitch(e model.HostSwitched) *pb.HostSwitched {
-	m := &pb.HostSwitched{Host: string(e.Host)}
-	if c := e.Closure; c != nil {
-		m.Closed, m.By, m.At, m.Comment = true, []byte(c.By), int64(c.At), []byte(c.Comment)
+	c := e.Closure
+	if c == nil {
+		return &pb.HostSwitched{Host: string(e.Host)}
 	}
-	return m
+	return &pb.HostSwitched{
+		Host: string(e.Host), Closed: true, By: []byte(c.By), At: int64(c.At), Comment: []byte(c.Comment),
+	}
 }
 
 func decodeHostSwitch(m *pb.HostSwitched) model.HostSwitched {

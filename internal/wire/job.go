@@ -43,12 +43,22 @@ func shared[S ~string](d *decoder, b []byte) S {
 	return S(*slot)
 }
 
-// encodeWholeJob is for the log. A dependency or a request may be large, and hosts have no use for them.
+// encodeJobForHost leaves out a dependency and most of a request, which may be large and are of no use there.
+func encodeJobForHost(j *model.Job) *pb.Job {
+	m := encodeJob(j)
+	if j.Request != nil && j.Request.Resources != "" {
+		m.Request = &pb.Request{Resources: view(j.Request.Resources)}
+	}
+	return m
+}
+
+// encodeWholeJob is for the log.
 func encodeWholeJob(j *model.Job) *pb.Job {
 	m := encodeJob(j)
 	m.Request = encodeRequest(j.Request)
 	if d := j.Dependency; d != nil {
-		m.Dependency, m.Conditions = []byte(d.Text), encodeCondition(nil, &d.Condition)
+		m.Dependency = []byte(d.Text)
+		m.Conditions = encodeCondition(nil, &d.Condition)
 	}
 	return m
 }
@@ -62,7 +72,7 @@ func encodeJob(j *model.Job) *pb.Job {
 		SubmitDir: view(j.SubmitDir), WorkDir: view(j.WorkDir),
 		Stdout: view(j.Stdout.Path), OverwriteStdout: j.Stdout.Overwrite,
 		Stderr: view(j.Stderr.Path), OverwriteStderr: j.Stderr.Overwrite,
-		Umask: uint32(j.Umask), Priority: j.Priority,
+		Umask: uint32(j.Umask), UnixGroup: view(j.UnixGroup), Priority: j.Priority,
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
 		Inherited: uint32(j.Inherited), Extras: encodeExtras(j.Extras), ModifiedAt: int64(j.ModifiedAt),
@@ -90,13 +100,14 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 		SubmitDir: shared[string](d, m.SubmitDir), WorkDir: shared[string](d, m.WorkDir),
 		Stdout: model.OutputFile{Path: shared[string](d, m.Stdout), Overwrite: m.OverwriteStdout},
 		Stderr: model.OutputFile{Path: shared[string](d, m.Stderr), Overwrite: m.OverwriteStderr},
-		Umask:  fs.FileMode(m.Umask), Priority: m.Priority,
+		Umask:  fs.FileMode(m.Umask), UnixGroup: shared[model.UnixGroup](d, m.UnixGroup), Priority: m.Priority,
 		MinSlots: m.MinSlots, MaxSlots: m.MaxSlots, MemoryPerProcess: m.MemoryPerProcess, Rerunnable: m.Rerunnable,
 		BeginAt: model.Time(m.BeginAt), EndBy: model.Time(m.EndBy), Request: d.request(m.Request),
 		Inherited: model.LimitSet(m.Inherited), Extras: d.extras(m.Extras), ModifiedAt: model.Time(m.ModifiedAt),
 	}
 	if len(m.Dependency) > 0 {
-		if j.Dependency = (&model.Dependency{Text: string(m.Dependency)}); len(m.Conditions) > 0 {
+		j.Dependency = (&model.Dependency{Text: string(m.Dependency)})
+		if len(m.Conditions) > 0 {
 			j.Dependency.Condition = d.condition(&m.Conditions, 0)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/sys/spare"
 	"github.com/scoria-sched/scoria/internal/wire/internal/pb"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -28,17 +29,15 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 		m.Settings = &pb.Settings{
 			Cluster: s.Cluster, TerminateInterval: int64(s.TerminateInterval), ClientFiles: s.ClientFiles,
 			ServerDir: []byte(s.ServerDir), Master: string(s.Master), Execution: must(json.Marshal(s.Execution)),
-		}
-		for _, name := range s.Dynamic {
-			m.Settings.Dynamic = append(m.Settings.Dynamic, string(name))
+			Dynamic: each(s.Dynamic, convertName[string]),
 		}
 	}
 	included := map[model.JobID]bool{}
-	// Of a job that has been modified meanwhile, the newest form goes.
+	// Of a job that has been modified meanwhile, the newest version goes.
 	for _, o := range slices.Backward(d.Orders) {
 		if o.Job != nil && !included[o.Job.ID] {
 			included[o.Job.ID] = true
-			m.Jobs = append(m.Jobs, encodeJob(o.Job))
+			m.Jobs = append(m.Jobs, encodeJobForHost(o.Job))
 		}
 	}
 	b = appendMessage(b, m)
@@ -46,8 +45,10 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 	for _, o := range d.Orders {
 		order = pb.Order{
 			Kind: uint32(o.Kind), Job: uint64(o.Run.Job), Index: uint32(o.Run.Index), Attempt: uint32(o.Run.Attempt),
-			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal),
-			Parts: encodeParts(o.Parts), Companion: o.Companion, HasGpus: o.HasGPUs,
+			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
+			Parts: each(o.Parts, encodePart), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
+			Requirement: view(o.Requirement), Holdings: each(o.Holdings, encodeHolding), Failures: o.Failures,
+			Pause: uint32(o.Pause),
 		}
 		if o.Limits != nil {
 			order.Limits = encodeLimits(o.Limits)
@@ -69,10 +70,9 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 	if s := m.Settings; s != nil {
 		out.Settings = &model.Settings{
 			Cluster: s.Cluster, TerminateInterval: time.Duration(s.TerminateInterval), ClientFiles: s.ClientFiles,
-			ServerDir: string(s.ServerDir), Master: model.HostName(s.Master), Execution: fromJSON[model.Execution](&d, s.Execution),
-		}
-		for _, name := range s.Dynamic {
-			out.Settings.Dynamic = append(out.Settings.Dynamic, model.ResourceName(name))
+			ServerDir: string(s.ServerDir), Master: model.HostName(s.Master),
+			Execution: fromJSON[model.Execution](&d, s.Execution),
+			Dynamic:   each(s.Dynamic, convertName[model.ResourceName]),
 		}
 	}
 	jobs := map[uint64]*model.Job{}
@@ -88,13 +88,17 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 			Kind:  model.OrderKind(o.Kind),
 			Run:   model.RunID{Job: model.JobID(o.Job), Index: model.Index(o.Index), Attempt: model.Attempt(o.Attempt)},
 			Slots: o.Slots, Reason: model.EndReason(o.Reason), Signal: model.Signal(o.Signal),
-			Parts: decodeParts(o.Parts), Companion: o.Companion, HasGPUs: o.HasGpus,
+			Serial: model.SignalSerial(o.Serial),
+			Parts:  each(o.Parts, decodePart), IsTaskHost: o.Companion, HasGPUs: o.HasGpus,
+			Requirement: shared[string](&d, o.Requirement), Holdings: each(o.Holdings, decodeHolding),
+			Failures: o.Failures, Pause: model.Pause(o.Pause),
 		}
 		if o.Limits != nil {
 			order.Limits = new(decodeLimits(o.Limits))
 		}
 		if order.Kind == model.OrderStart {
-			if order.Job = jobs[o.Job]; order.Job == nil {
+			order.Job = jobs[o.Job]
+			if order.Job == nil {
 				d.fail(fmt.Errorf("run %v is to start, but its job is missing", order.Run))
 			}
 		}
@@ -118,7 +122,8 @@ func AppendUpdate(b []byte, u model.Update) []byte {
 	b = appendMessage(b, m)
 	var run pb.Run
 	for _, r := range u.Reports {
-		b = appendItem(b, updateReports, encodeRun(&run, &model.Run{ID: r.Run, Launch: r.Launch, Usage: r.Usage}, r.Exit))
+		b = appendItem(b, updateReports,
+			encodeRun(&run, &model.Run{ID: r.Run, Launch: r.Launch, Usage: r.Usage}, r.Exit))
 	}
 	return b
 }
@@ -130,7 +135,7 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 	if err != nil {
 		return model.Update{}, err
 	}
-	u := model.Update{Reports: make([]model.Report, len(reports))}
+	u := model.Update{Reports: SpareReports.Get(len(reports))[:len(reports)]}
 	if m.Host != nil {
 		u.Host = new(decodeHost(m.Host))
 	}
@@ -148,3 +153,6 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 	}
 	return u, d.err
 }
+
+// SpareReports takes back those of a decoded update, once they have been dealt with.
+var SpareReports spare.Slices[model.Report]

@@ -70,3 +70,21 @@ func (d *decoder) nextRun(item []byte) *pb.Run {
 
 // view is for a message that is only marshalled, and so never writes to its bytes.
 func view[S ~string](s S) []byte { return unsafe.Slice(unsafe.StringData(string(s)), len(s)) }
+
+func convertIDs[To, From ~uint64 | ~int64](ids []From) []To {
+	converted := make([]To, len(ids))
+	for i, id := range ids {
+		converted[i] = To(id)
+	}
+	return converted
+}
+
+// each converts the items of a list. An empty one becomes nil.
+func each[From, To any](list []From, convert func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+func convertName[To, From ~string](name From) To { return To(name) }

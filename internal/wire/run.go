@@ -15,9 +15,13 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Job: uint64(r.ID.Job), Index: uint32(r.ID.Index), Attempt: uint32(r.ID.Attempt),
 		Host: string(r.Host), Slots: r.Slots, AssignedAt: int64(r.AssignedAt),
 		StartedAt: int64(r.Launch.At), Pid: r.Launch.PID, Home: view(r.Launch.Home), Dir: view(r.Launch.Dir),
-		Cpu: int64(r.Usage.CPU), MaxMemory: uint64(r.Usage.MaxMemory),
+		Cpu: int64(r.Usage.CPU), Memory: uint64(r.Usage.Memory), Swap: uint64(r.Usage.Swap),
+		MaxMemory: uint64(r.Usage.MaxMemory), MaxSwap: uint64(r.Usage.MaxSwap),
+		AverageMemory: uint64(r.Usage.AverageMemory),
+		Output:        view(r.Launch.Output), EndOutput: view(exit.Output), Requirement: view(r.Requirement),
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
-		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail), PostFailed: exit.PostFailed,
+		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
+		PostFailed: exit.PostFailed,
 		Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
 	}
 	return m
@@ -27,8 +31,11 @@ func (d *decoder) run(m *pb.Run) model.Run {
 	r := model.Run{
 		ID:   model.RunID{Job: model.JobID(m.Job), Index: model.Index(m.Index), Attempt: model.Attempt(m.Attempt)},
 		Host: model.HostName(m.Host), Slots: m.Slots, AssignedAt: model.Time(m.AssignedAt),
-		Launch:    model.Launch{At: model.Time(m.StartedAt), PID: m.Pid, Home: shared[string](d, m.Home), Dir: shared[string](d, m.Dir)},
-		Usage:     model.Usage{CPU: time.Duration(m.Cpu), MaxMemory: model.Bytes(m.MaxMemory)},
+		Launch: model.Launch{
+			At: model.Time(m.StartedAt), PID: m.Pid,
+			Home: shared[string](d, m.Home), Dir: shared[string](d, m.Dir), Output: string(m.Output),
+		},
+		Usage: decodeUsage(m), Requirement: shared[string](d, m.Requirement),
 		Suspended: m.Suspended, Killed: model.EndReason(m.Killed), Unknown: m.Unknown,
 		Earlier: model.Earlier{Requeued: model.EndReason(m.Requeued)}, Allocation: decodeAllocation(m.Allocation),
 	}
@@ -39,7 +46,28 @@ func (d *decoder) run(m *pb.Run) model.Run {
 }
 
 func decodeExit(m *pb.Run) model.Exit {
-	return model.Exit{At: model.Time(m.EndedAt), Code: m.ExitCode, Reason: model.EndReason(m.EndReason), Detail: string(m.EndDetail), PostFailed: m.PostFailed}
+	return model.Exit{
+		At: model.Time(m.EndedAt), Code: m.ExitCode, Reason: model.EndReason(m.EndReason),
+		Detail: string(m.EndDetail), PostFailed: m.PostFailed, Output: string(m.EndOutput),
+	}
+}
+
+// usageFields are in each message that has a usage.
+type usageFields interface {
+	GetCpu() int64
+	GetMemory() uint64
+	GetSwap() uint64
+	GetMaxMemory() uint64
+	GetMaxSwap() uint64
+	GetAverageMemory() uint64
+}
+
+func decodeUsage(m usageFields) model.Usage {
+	return model.Usage{
+		CPU: time.Duration(m.GetCpu()), Memory: model.Bytes(m.GetMemory()), Swap: model.Bytes(m.GetSwap()),
+		MaxMemory: model.Bytes(m.GetMaxMemory()), MaxSwap: model.Bytes(m.GetMaxSwap()),
+		AverageMemory: model.Bytes(m.GetAverageMemory()),
+	}
 }
 
 // AppendOutcomes encodes outcomes of one job, of which there must be at least one.
@@ -54,7 +82,8 @@ func AppendOutcomes(b []byte, outcomes ...*model.Outcome) []byte {
 	var run pb.Run
 	for _, o := range outcomes {
 		encodeRun(&run, &o.Run, o.Exit)
-		run.Unstarted, run.WaitingNotes = encodeIndices(o.Unstarted), encodeNotes(o.Notes)
+		run.Unstarted = encodeIndices(o.Unstarted)
+		run.WaitingNotes = each(o.Notes, encodeNote)
 		b = appendItem(b, outcomesRuns, &run)
 	}
 	return b
@@ -74,7 +103,10 @@ func DecodeOutcomes(outcomes []model.Outcome, data []byte) ([]model.Outcome, err
 	outcomes = slices.Grow(outcomes, len(runs))
 	for _, item := range runs {
 		r := d.nextRun(item)
-		outcomes = append(outcomes, model.Outcome{Job: job, Run: d.run(r), Unstarted: d.indices(r.Unstarted), Exit: decodeExit(r), Notes: d.notes(r.WaitingNotes)})
+		outcomes = append(outcomes, model.Outcome{
+			Job: job, Run: d.run(r), Unstarted: d.indices(r.Unstarted), Exit: decodeExit(r),
+			Notes: each(r.WaitingNotes, d.note),
+		})
 	}
 	return outcomes, d.err
 }

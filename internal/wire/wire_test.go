@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/scoria-sched/scoria/internal/specimen"
+	"github.com/scoria-sched/scoria/internal/test/golden"
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -30,20 +30,28 @@ func roundTrip[T any](t *testing.T, want T, encode func(T) []byte, decode func([
 const latin1 = "\xe9"
 
 var everyEvent = []model.Event{
-	specimen.Filled[model.Configured]("é"), specimen.Filled[model.HostRegistered](""), specimen.Filled[model.HostSwitched](""),
-	model.HostSwitched{Host: "open"}, specimen.Filled[model.QueueSwitched](latin1), specimen.Filled[model.JobSubmitted](latin1),
-	specimen.Filled[model.Receipt](latin1), specimen.Filled[model.JobControlled](""), specimen.Filled[model.RunAssigned](""),
-	specimen.Filled[model.RunStarted](latin1), specimen.Filled[model.RunSampled](""), specimen.Filled[model.RunEnded](latin1),
-	specimen.Filled[model.JobState](""), specimen.Filled[model.PastUsage](latin1), specimen.Filled[model.JobIDsUsed](""),
-	specimen.Filled[model.RunRequeued](""), specimen.Filled[model.RunRevoked](""), specimen.Filled[model.RunDoubted](""),
-	specimen.Filled[model.RunPaused](""), specimen.Filled[model.HoldingsLapsed](""), specimen.Filled[model.PartReported](""),
-	specimen.Filled[model.RunEnding](latin1), specimen.Filled[model.ConsumableSet]("é"), specimen.Filled[model.LabelSet](""),
-	specimen.Filled[model.ResourceRemoved](""), specimen.Filled[model.ReservationAdded]("é"), specimen.Filled[model.ReservationRemoved](""),
-	specimen.Filled[model.JobsControlled](""), specimen.Filled[model.JobModified](latin1), specimen.Filled[model.JobsReordered](""),
-	specimen.Filled[model.JobReleased](""), specimen.Filled[model.JobRecalled](""), specimen.Filled[model.HostRemoved](""),
-	specimen.Filled[model.CredentialIssued](""), specimen.Filled[model.CredentialsRevoked](""), specimen.Filled[model.InstanceSet](""),
-	specimen.Filled[model.InstanceEnded](""), specimen.Filled[model.PoolSet](""), specimen.Filled[model.UserTokenIssued](""),
-	specimen.Filled[model.UserTokenRevoked](""),
+	golden.Filled[model.Configured]("é"), golden.Filled[model.HostRegistered](""),
+	golden.Filled[model.HostSwitched](""),
+	model.HostSwitched{Host: "open"}, golden.Filled[model.QueueSwitched](latin1),
+	golden.Filled[model.JobSubmitted](latin1),
+	golden.Filled[model.Receipt](latin1), golden.Filled[model.JobControlled](""), golden.Filled[model.RunAssigned](""),
+	golden.Filled[model.RunStarted](latin1), golden.Filled[model.RunSampled](""), golden.Filled[model.RunEnded](latin1),
+	golden.Filled[model.JobState](""), golden.Filled[model.PastUsage](latin1), golden.Filled[model.JobIDsUsed](""),
+	golden.Filled[model.RunRequeued](""), golden.Filled[model.RunRevoked](""),
+	golden.Filled[model.RunMarkedUnknown](""),
+	golden.Filled[model.RunPaused](""), golden.Filled[model.HoldingsLapsed](""), golden.Filled[model.PartReported](""),
+	golden.Filled[model.RunEnding](latin1), golden.Filled[model.ConsumableSet]("é"), golden.Filled[model.LabelSet](""),
+	golden.Filled[model.ResourceRemoved](""), golden.Filled[model.ReservationAdded]("é"),
+	golden.Filled[model.ReservationRemoved](""),
+	golden.Filled[model.JobsControlled](""), golden.Filled[model.JobModified](latin1),
+	golden.Filled[model.JobsReordered](""),
+	golden.Filled[model.JobReleased](""), golden.Filled[model.JobRecalled](""), golden.Filled[model.HostRemoved](""),
+	golden.Filled[model.RosterExtended](""), golden.Filled[model.RosterCut](""),
+	golden.Filled[model.CredentialIssued](""), golden.Filled[model.CredentialsRevoked](""),
+	golden.Filled[model.InstanceSet](""),
+	golden.Filled[model.InstanceEnded](""), golden.Filled[model.PoolSet](""), golden.Filled[model.UserTokenIssued](""),
+	golden.Filled[model.UserTokenRevoked](""), golden.Filled[model.RunSignalled](""),
+	golden.Filled[model.RunRefunded](""),
 }
 
 func TestNoKindOfEventIsLeftOut(t *testing.T) {
@@ -76,28 +84,33 @@ func TestEveryEventSurvives(t *testing.T) {
 func TestEveryEventIsReadAsItWasWritten(t *testing.T) {
 	for _, event := range everyEvent {
 		batch := wire.Batch{Epoch: 3, Previous: 4, PreviousEpoch: 2, Records: []model.Record{{At: 5, Event: event}}}
-		specimen.Keep(t, reflect.TypeOf(event).Name(), batch, encodeBatch, wire.DecodeBatch)
+		golden.Keep(t, reflect.TypeOf(event).Name(), batch, encodeBatch, wire.DecodeBatch)
 	}
 }
 
 func TestOutcomesSurvive(t *testing.T) {
-	outcomes := specimen.Filled[[]model.Outcome]("")
-	outcomes[1].Job, outcomes[0].Job.Dependency.Condition = outcomes[0].Job, model.Condition{}
+	outcomes := golden.Filled[[]model.Outcome]("")
+	outcomes[1].Job = outcomes[0].Job
+	outcomes[0].Job.Dependency.Condition = model.Condition{}
 	roundTrip(t, outcomes, encodeOutcomes, decodeOutcomes)
-	specimen.Keep(t, "outcomes", outcomes, encodeOutcomes, decodeOutcomes)
+	golden.Keep(t, "outcomes", outcomes, encodeOutcomes, decodeOutcomes)
 }
 
 func TestMessagesSurvive(t *testing.T) {
-	roundTrip(t, specimen.Filled[model.Update](""), encodeUpdate, wire.DecodeUpdate)
-	specimen.Keep(t, "update", specimen.Filled[model.Update](""), encodeUpdate, wire.DecodeUpdate)
+	roundTrip(t, golden.Filled[model.Update](""), encodeUpdate, wire.DecodeUpdate)
+	golden.Keep(t, "update", golden.Filled[model.Update](""), encodeUpdate, wire.DecodeUpdate)
 
-	d := specimen.Filled[wire.Dispatch]("")
+	d := golden.Filled[wire.Dispatch]("")
 	for i := range d.Orders {
 		o := &d.Orders[i]
-		o.Session, o.Kind, o.Run.Job, o.Job.Dependency, o.Job.Request = 0, model.OrderStart, o.Job.ID, nil, nil
+		o.Session = 0
+		o.Kind = model.OrderStart
+		o.Run.Job = o.Job.ID
+		o.Job.Dependency = nil
+		o.Job.Request = &model.Request{Resources: o.Job.Request.Resources}
 	}
 	roundTrip(t, d, encodeDispatch, wire.DecodeDispatch)
-	specimen.Keep(t, "dispatch", d, encodeDispatch, wire.DecodeDispatch)
+	golden.Keep(t, "dispatch", d, encodeDispatch, wire.DecodeDispatch)
 }
 
 func encodeBatch(b wire.Batch) []byte       { return wire.AppendBatch(nil, b) }
@@ -115,19 +128,26 @@ func encodeOutcomes(outcomes []model.Outcome) []byte {
 }
 
 func TestARowOfLikeJobsSurvivesInLessSpace(t *testing.T) {
-	pattern := specimen.Filled[model.Job]("")
-	pattern.Array, pattern.Dependency = nil, nil
+	pattern := golden.Filled[model.Job]("")
+	pattern.Array = nil
+	pattern.Dependency = nil
 	for kind, event := range map[string]func(*model.Job) model.Event{
-		"log":        func(j *model.Job) model.Event { return model.JobSubmitted{Job: j, Elements: model.Indices(0)} },
-		"checkpoint": func(j *model.Job) model.Event { return model.JobState{Job: j, Pending: model.Indices(0), Place: j.ID} },
+		"log": func(j *model.Job) model.Event { return model.JobSubmitted{Job: j, Elements: model.Indices(0)} },
+		"checkpoint": func(j *model.Job) model.Event {
+			return model.JobState{Job: j, Pending: model.Indices(0), Place: j.ID}
+		},
 	} {
 		var row wire.Batch
 		apart := 0
 		for i := range 100 {
-			// Particulars come and go, so that one left over from the job before would show.
-			p := model.Particulars{ID: model.JobID(i + 1), SubmittedAt: model.Time(i * i % 7), Command: fmt.Sprint(i/3, latin1)}
+			// PerJobFields come and go, so that one left over from the job before would show.
+			p := model.PerJobFields{
+				ID: model.JobID(i + 1), SubmittedAt: model.Time(i * i % 7), Command: fmt.Sprint(i/3, latin1),
+			}
 			if i%2 == 0 {
-				p.Name, p.Stdout, p.Stderr = fmt.Sprint("name", i), fmt.Sprint("out", i), fmt.Sprint("err", i)
+				p.Name = fmt.Sprint("name", i)
+				p.Stdout = fmt.Sprint("out", i)
+				p.Stderr = fmt.Sprint("err", i)
 			}
 			job := pattern.With(p)
 			if i == 50 {
@@ -137,9 +157,9 @@ func TestARowOfLikeJobsSurvivesInLessSpace(t *testing.T) {
 			apart += len(encodeBatch(wire.Batch{Records: row.Records[i:]}))
 		}
 		roundTrip(t, row, encodeBatch, wire.DecodeBatch)
-		like := pattern.With(specimen.Filled[model.Particulars](latin1))
+		like := pattern.With(golden.Filled[model.PerJobFields](latin1))
 		pair := wire.Batch{Records: []model.Record{{At: 1, Event: event(&pattern)}, {At: 2, Event: event(&like)}}}
-		specimen.Keep(t, "row-in-"+kind, pair, encodeBatch, wire.DecodeBatch)
+		golden.Keep(t, "row-in-"+kind, pair, encodeBatch, wire.DecodeBatch)
 		if together := len(encodeBatch(row)); together > apart/4 {
 			t.Errorf("%s: %d bytes in a row, and %d apart", kind, together, apart)
 		}

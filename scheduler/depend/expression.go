@@ -13,13 +13,14 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// The limits of an expression. MaxTests counts each job that a name stands for.
+// The limits of an expression.
 const (
 	maxBytes = 1 << 20
 	maxDepth = 64
+	// MaxTests is also that of all the expressions of one request.
 	MaxTests = 100_000
-	// maxPairs bounds the tests that are made for each element.
-	maxPairs = 100
+	// MaxPairs bounds the tests that are made for each element.
+	MaxPairs = 100
 )
 
 // Ref is how an expression names jobs: by ID, or else by Name.
@@ -59,42 +60,76 @@ type Expression struct {
 // Refs returns every mention of jobs, in order.
 func (e *Expression) Refs() []Ref { return e.refs }
 
-// Bind makes of each test one for every job that find returns, all of which must
-// hold. It passes each to check, and returns the first error of either.
-func (e *Expression) Bind(find func(Ref) ([]model.JobID, error), check func(model.Test) error) (*model.Dependency, error) {
-	tests, pairs := 0, 0
-	var bind func(model.Condition) (model.Condition, error)
-	bind = func(c model.Condition) (bound model.Condition, err error) {
-		if c.Connective != model.Leaf {
-			bound = model.Condition{Connective: c.Connective, Operands: make([]model.Condition, len(c.Operands))}
-			for i := 0; i < len(c.Operands) && err == nil; i++ {
-				bound.Operands[i], err = bind(c.Operands[i])
-			}
-			return bound, err
+// Bind puts in the place of each test those that expand makes of it, all of which must hold.
+// It returns the first error of that.
+func (e *Expression) Bind(expand func(Ref, model.Test) ([]model.Test, error)) (*model.Dependency, error) {
+	total, pairs := 0, 0
+	condition, err := rewrite(e.root, func(test model.Test) ([]model.Test, error) {
+		ref := e.refs[test.Job]
+		test.Job = ref.ID
+		tests, err := expand(ref, test)
+		total += len(tests)
+		if test.Paired {
+			pairs += len(tests)
 		}
-		ids, err := find(e.refs[c.Test.Job])
-		if tests += len(ids); err == nil && tests > MaxTests {
-			err = fmt.Errorf("it names over %d jobs, which is the limit", MaxTests)
+		switch {
+		case err != nil:
+			return nil, err
+		case total > MaxTests:
+			return nil, fmt.Errorf("it names over %d jobs, which is the limit", MaxTests)
+		case pairs > MaxPairs:
+			return nil, fmt.Errorf("it pairs over %d arrays, which is the limit", MaxPairs)
 		}
-		if c.Test.Paired {
-			pairs += len(ids)
-		}
-		if err == nil && pairs > maxPairs {
-			err = fmt.Errorf("it pairs over %d arrays, which is the limit", maxPairs)
-		}
-		bound.Connective = model.All
-		for i := 0; i < len(ids) && err == nil; i++ {
-			c.Test.Job = ids[i]
-			bound.Operands, err = append(bound.Operands, c), check(c.Test)
-		}
-		if len(bound.Operands) == 1 {
-			bound = bound.Operands[0]
-		}
-		return bound, err
-	}
-	condition, err := bind(e.root)
+		return tests, nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &model.Dependency{Text: e.text, Condition: condition}, nil
+}
+
+// TextBytes returns the length of what the user wrote. A nil expression has none.
+func (e *Expression) TextBytes() int {
+	if e == nil {
+		return 0
+	}
+	return len(e.text)
+}
+
+// WithIDs returns the same expression, in which each name is known to stand for the jobs that find returns.
+func (e *Expression) WithIDs(find func(Ref) []model.JobID) *Expression {
+	out := &Expression{text: e.text}
+	out.root, _ = rewrite(e.root, func(test model.Test) (tests []model.Test, _ error) {
+		ref := e.refs[test.Job]
+		ids := []model.JobID{ref.ID}
+		if ref.ID == 0 {
+			ids = find(ref)
+		}
+		for _, id := range ids {
+			test.Job = model.JobID(len(out.refs))
+			out.refs = append(out.refs, Ref{ID: id})
+			tests = append(tests, test)
+		}
+		return tests, nil
+	})
+	return out
+}
+
+func rewrite(c model.Condition, expand func(model.Test) ([]model.Test, error)) (_ model.Condition, err error) {
+	if c.Connective != model.Leaf {
+		out := model.Condition{Connective: c.Connective, Operands: make([]model.Condition, len(c.Operands))}
+		for i := 0; i < len(c.Operands) && err == nil; i++ {
+			out.Operands[i], err = rewrite(c.Operands[i], expand)
+		}
+		return out, err
+	}
+	tests, err := expand(c.Test)
+	if len(tests) == 1 {
+		return model.Condition{Test: tests[0]}, err
+	}
+	all := model.Condition{Connective: model.All}
+	for _, test := range tests {
+		all.Operands = append(all.Operands, model.Condition{Test: test})
+	}
+	return all, err
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -15,7 +16,8 @@ func Parse(text string) (*Expression, error) {
 		return nil, fmt.Errorf("it is over the limit of %d MB", maxBytes>>20)
 	}
 	p := parser{Expression: Expression{text: text}, rest: text}
-	if p.root = p.either(0); p.peek() != "" {
+	p.root = p.either(0)
+	if p.peek() != "" {
 		p.expected("&& or ||")
 	}
 	if p.err != nil {
@@ -32,7 +34,7 @@ type parser struct {
 }
 
 func (p *parser) peek() string {
-	p.rest = strings.TrimLeft(p.rest, " \t\r\n")
+	p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace)
 	return p.rest
 }
 
@@ -77,16 +79,20 @@ func (p *parser) list(connective model.Connective, separator string, operand fun
 }
 
 var (
-	call       = regexp.MustCompile(`^([A-Za-z_]+)\s*\(`)
-	jobs       = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s()&|!,"'<>=]+))`)
-	subscript  = regexp.MustCompile(`^([^\[\]]+)(?:\[(\*|\d{1,9})\])?$`)
-	comparison = regexp.MustCompile(`^(==|!=|<=|>=|<|>|)\s*(\d{1,9})\b`)
+	call       = regexp.MustCompile(`^([A-Za-z_]+)[\s\pZ]*\(`)
+	jobs       = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s\pZ()&|!,"'<>=]+))`)
+	subscript  = regexp.MustCompile(`^\[(\*|\d{1,9})\]$`)
+	comparison = regexp.MustCompile(`^(==|!=|<=|>=|<|>|)[\s\pZ]*(\d{1,9})\b`)
+
+	// arraySuffix is what bsub -J takes for indices: brackets at the end that do not begin with a letter.
+	arraySuffix = regexp.MustCompile(`\[(?:[^\pL\[\]][^\[\]]*)?(?:\](?:%[^\[\]]*)?)?$`)
 
 	stages = map[string]model.Stage{
 		"done": model.StageDone, "ended": model.StageEnded, "exit": model.StageExited, "started": model.StageStarted,
 		"post_done": model.StagePostDone, "post_err": model.StagePostFailed,
-		"numdone": model.StageDone, "numended": model.StageEnded, "numexit": model.StageExited, "numstart": model.StageStarted,
-		"numrun": model.StageRunning, "numpend": model.StagePending, "numhold": model.StageHeld,
+		"numdone": model.StageDone, "numended": model.StageEnded, "numexit": model.StageExited,
+		"numstart": model.StageStarted,
+		"numrun":   model.StageRunning, "numpend": model.StagePending, "numhold": model.StageHeld,
 	}
 )
 
@@ -130,23 +136,38 @@ func (p *parser) close() {
 
 // subject takes digits for an id unless they are in quotes.
 func (p *parser) subject(stage model.Stage) model.Test {
-	var parts []string
+	var name, element string
 	m := jobs.FindStringSubmatch(p.peek())
 	if m != nil {
-		parts = subscript.FindStringSubmatch(m[1] + m[2] + m[3])
+		name, element = cutSubscript(m[1] + m[2] + m[3])
 	}
-	if parts == nil {
+	if name == "" {
 		p.expected("a job's id or name, perhaps with [INDEX] or [*]")
 		return model.Test{}
 	}
 	p.match(jobs)
-	ref := Ref{Name: parts[1]}
+	ref := Ref{Name: name}
 	if id, err := strconv.ParseUint(ref.Name, 10, 63); err == nil && id != 0 && m[3] != "" {
 		ref = Ref{ID: model.JobID(id)}
 	}
-	index, _ := strconv.Atoi(parts[2]) // none, like [0], is the whole job
+	index, _ := strconv.Atoi(element) // none, like [0], is the whole job
 	p.refs = append(p.refs, ref)
-	return model.Test{Job: model.JobID(len(p.refs) - 1), Index: model.Index(index), Paired: parts[2] == "*", Stage: stage}
+	return model.Test{
+		Job: model.JobID(len(p.refs) - 1), Index: model.Index(index), Paired: element == "*", Stage: stage,
+	}
+}
+
+// cutSubscript returns no name if the text ends in indices other than one number or *.
+func cutSubscript(text string) (name, element string) {
+	suffix := arraySuffix.FindString(text)
+	if suffix == "" {
+		return text, ""
+	}
+	m := subscript.FindStringSubmatch(suffix)
+	if m == nil {
+		return "", ""
+	}
+	return strings.TrimSuffix(text, suffix), m[1]
 }
 
 func (p *parser) comparison() model.Comparison {

@@ -17,12 +17,14 @@ func bind(text string) (model.Condition, error) {
 	if err != nil {
 		return model.Condition{}, err
 	}
-	d, err := e.Bind(func(ref depend.Ref) ([]model.JobID, error) {
+	d, err := e.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
 		if ref.ID != 0 {
-			return []model.JobID{ref.ID}, nil
+			return []model.Test{test}, nil
 		}
-		return []model.JobID{8, 9}, nil
-	}, func(model.Test) error { return nil })
+		tests := []model.Test{test, test}
+		tests[0].Job, tests[1].Job = 8, 9
+		return tests, nil
+	})
 	if err != nil {
 		return model.Condition{}, err
 	}
@@ -37,15 +39,21 @@ func TestGrammar(t *testing.T) {
 		return model.Condition{Connective: c, Operands: operands}
 	}
 	for text, want := range map[string]model.Condition{
-		"1":                done(1),
-		" DONE ( 1 ) ":     done(1),
-		`done("1")`:        join(model.All, done(8), done(9)),
-		"1 || 2 && !3":     join(model.Any, done(1), join(model.All, done(2), join(model.Not, done(3)))),
-		"(1 || 2) && 3":    join(model.All, join(model.Any, done(1), done(2)), done(3)),
-		"exit(1[4], >= 2)": {Test: model.Test{Job: 1, Index: 4, Stage: model.StageExited, Code: model.Comparison{Relation: ">=", Value: 2}}},
-		"started(1[*])":    {Test: model.Test{Job: 1, Paired: true, Stage: model.StageStarted}},
-		"numrun(1, 3)":     {Test: model.Test{Job: 1, Stage: model.StageRunning, Count: model.Comparison{Relation: "==", Value: 3}}},
-		"numended(1, *)":   {Test: model.Test{Job: 1, Stage: model.StageEnded}},
+		"1":             done(1),
+		" DONE ( 1 ) ":  done(1),
+		`done("1")`:     join(model.All, done(8), done(9)),
+		"1 || 2 && !3":  join(model.Any, done(1), join(model.All, done(2), join(model.Not, done(3)))),
+		"(1 || 2) && 3": join(model.All, join(model.Any, done(1), done(2)), done(3)),
+		"exit(1[4], >= 2)": {
+			Test: model.Test{
+				Job: 1, Index: 4, Stage: model.StageExited, Code: model.Comparison{Relation: ">=", Value: 2},
+			},
+		},
+		"started(1[*])": {Test: model.Test{Job: 1, Paired: true, Stage: model.StageStarted}},
+		"numrun(1, 3)": {
+			Test: model.Test{Job: 1, Stage: model.StageRunning, Count: model.Comparison{Relation: "==", Value: 3}},
+		},
+		"numended(1, *)": {Test: model.Test{Job: 1, Stage: model.StageEnded}},
 	} {
 		if got, err := bind(text); err != nil || !cmp.Equal(want, got) {
 			t.Errorf("%q is %+v (%v)", text, got, err)
@@ -55,7 +63,8 @@ func TestGrammar(t *testing.T) {
 
 func TestErrorsPointAtTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "at its end", "done(1": `")" at its end`, "1 2": "column 3", "1 && dome(2)": "column 6", "numdone(1)": "a count", "exit(1, x)": "column 9",
+		"": "at its end", "done(1": `")" at its end`, "1 2": "column 3", "1 && dome(2)": "column 6",
+		"numdone(1)": "a count", "exit(1, x)": "column 9",
 		strings.Repeat("!", 100): "the limit of 64", strings.Repeat("a&&", 50_000) + "a": "over 100000 jobs",
 		strings.Repeat("1[*]&&", 101) + "1": "pairs over 100",
 	} {
@@ -74,4 +83,23 @@ func FuzzExpression(f *testing.F) {
 			t.Errorf("%q is refused in parentheses: %v", text, err)
 		}
 	})
+}
+
+func TestBracketsInNames(t *testing.T) {
+	for text, want := range map[string]string{
+		`done("x_([a,b])")`: "x_([a,b]) 0", `done("y[a]")`: "y[a] 0", `y[a]`: "y[a] 0", `"y[a][2]"`: "y[a] 2",
+		`"y_([1,2])"`: "y_([1,2]) 0", `y[3]`: "y 3",
+		`y[1-2]`: "", `y[`: "", `y[]`: "", `[1]`: "", `y[1]%2`: "",
+	} {
+		var got string
+		if e, err := depend.Parse(text); err == nil {
+			_, _ = e.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
+				got = fmt.Sprint(ref.Name, " ", test.Index)
+				return nil, nil
+			})
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
 }

@@ -14,8 +14,11 @@ type Config struct {
 	RemoteRoot bool `json:"remote_root,omitempty"`
 	// StripDomains are the endings, each with its dot, without which a host is the same host.
 	StripDomains []string `json:"strip_domains,omitempty"`
-	// Unit is that of a size that is given without one.
-	Unit Bytes `json:"unit"`
+	// Unit is that of a size that is given without one. Where they are not zero,
+	// LimitUnit takes its place for a job's limits, and TempUnit for the resource tmp.
+	Unit      Bytes `json:"unit"`
+	LimitUnit Bytes `json:"limit_unit,omitempty"`
+	TempUnit  Bytes `json:"temp_unit,omitempty"`
 	// MemoryPerProcess is given to each new Job.
 	MemoryPerProcess bool `json:"memory_per_process,omitempty"`
 
@@ -30,25 +33,40 @@ type Config struct {
 	// HostRules has the rest of lsb.hosts, by host, model or type, and under "default".
 	HostRules  map[HostName]HostRule   `json:"host_rules,omitempty"`
 	HostTraits map[HostName]HostTraits `json:"host_traits,omitempty"`
+	CPUUnit    CPUUnit                 `json:"cpu_unit,omitempty"`
 
 	// HostPools are in the order of their file.
 	HostPools []HostPool `json:"host_pools,omitempty"`
 
 	Resources []Resource `json:"resources,omitempty"`
 	Limits    []Limit    `json:"limits,omitempty"`
+
+	ServiceClasses []ServiceClass  `json:"service_classes,omitempty"`
+	GuaranteePools []GuaranteePool `json:"guarantee_pools,omitempty"`
+
 	// ReservePerSlot multiplies by a job's slots the amounts that it reserves without a scope.
 	ReservePerSlot bool `json:"reserve_per_slot,omitempty"`
 	// CheckoutTime is how long a job may take to check out what it has reserved at a licence server.
 	CheckoutTime time.Duration `json:"checkout_time"`
-	// Turn is what LSF's dispatch turn stands for.
-	Turn time.Duration `json:"turn"`
+	// ReleaseTime is how long a preempted job may take to check it in again.
+	ReleaseTime time.Duration `json:"release_time,omitempty"`
+	// Preemptable has all but slots that runs may be preempted for. Empty, it stands for every resource.
+	Preemptable []ResourceName `json:"preemptable,omitempty"`
+	Protection  Protection     `json:"protection,omitzero"`
+	// SleepTime is MBD_SLEEP_TIME, the unit of the times that LSF counts in its scheduler's cycles.
+	SleepTime time.Duration `json:"turn"`
 	// ServerDir is where hosts have their elim programs.
 	ServerDir string `json:"server_dir,omitempty"`
 
 	Applications []Application `json:"applications,omitempty"`
-	Mailer       Mailer        `json:"mailer,omitzero"`
-	// HookTimeout is as in Execution.
-	HookTimeout time.Duration `json:"hook_timeout"`
+	// DefaultApplication is that of a job which names none.
+	DefaultApplication ApplicationName `json:"default_application,omitempty"`
+
+	// These are as in Execution.
+	Mailer        Mailer        `json:"mailer,omitzero"`
+	HookTimeout   time.Duration `json:"hook_timeout"`
+	WorkDir       string        `json:"work_dir,omitempty"`
+	FallBackToTmp bool          `json:"fall_back_to_tmp,omitempty"`
 
 	DefaultProject string `json:"default_project"`
 	MaxArraySize   int    `json:"max_array_size"`
@@ -60,6 +78,8 @@ type Config struct {
 	TerminateInterval time.Duration `json:"terminate_interval"`
 	// DependOnLast makes a name in a dependency stand for the newest such job alone.
 	DependOnLast bool `json:"depend_on_last,omitempty"`
+	// UserResume lets a user resume what an administrator has stopped.
+	UserResume bool `json:"user_resume,omitempty"`
 	// HostGrace is how long a host may be silent before its runs are in doubt.
 	HostGrace time.Duration `json:"host_grace"`
 	// HistoryPeriod is how long finished jobs are kept at all.
@@ -69,6 +89,10 @@ type Config struct {
 	MaxUserPending int `json:"max_user_pending,omitempty"`
 	// MaxUserRate bounds one user's requests a second.
 	MaxUserRate int `json:"max_user_rate"`
+	// MaxUserStorage bounds what the master stores for one user. With zero, the room on its disk does.
+	MaxUserStorage Bytes `json:"max_user_storage,omitempty"`
+	// JobInfo says who sees whose jobs.
+	JobInfo JobInfoPolicy `json:"job_info,omitzero"`
 
 	// ClientFiles are the effective lsf.conf and lsb.params, by their paths in LSF_ENVDIR.
 	ClientFiles map[string][]byte `json:"client_files,omitempty"`
@@ -116,12 +140,18 @@ type Queue struct {
 	RunWindow  Windows `json:"run_window,omitempty"`
 	WindowFate Fate    `json:"window_fate,omitempty"`
 
-	Reserve  ReservePolicy `json:"reserve,omitzero"`
-	Backfill bool          `json:"backfill,omitempty"`
+	Reserve ReservePolicy `json:"reserve,omitzero"`
+	// Backfill lets its jobs into the room of any reservation, and NoBackfill into none. With neither, they may use
+	// what is being collected.
+	Backfill   bool `json:"backfill,omitempty"`
+	NoBackfill bool `json:"no_backfill,omitempty"`
 	// Preempts lists queues of lower priority, whose jobs then meet their queue's PreemptedFate.
 	Preempts      []QueueName    `json:"preempts,omitempty"`
 	PreemptedFate Fate           `json:"preempted_fate,omitempty"`
+	Protection    Protection     `json:"protection,omitzero"`
 	Requeue       *RequeuePolicy `json:"requeue,omitempty"`
+	// IgnoresGuarantees lets its jobs take what is guaranteed to others, and preempt the jobs that have guarantees.
+	IgnoresGuarantees bool `json:"ignores_guarantees,omitempty"`
 
 	// Shares is empty in a first-come queue, and in one named in another's SharedWith.
 	Shares  []Share `json:"shares,omitempty"`
@@ -136,8 +166,10 @@ type Queue struct {
 	SlotShare int32  `json:"slot_share,omitempty"`
 }
 
-// Factors weigh the terms of the fairshare formula.
+// Factors say how fairshare weighs usage.
 type Factors struct {
+	// Formula asks for LSF's, whose terms the next three weigh.
+	Formula     bool          `json:"formula,omitempty"`
 	CPUTime     float64       `json:"cpu_time"`
 	RunTime     float64       `json:"run_time"`
 	RunJob      float64       `json:"run_job"`

@@ -47,9 +47,15 @@ const (
 	StagePostFailed
 )
 
+// RosterID names a roster: a list of jobs, of all of which one test is made. The many jobs that wait for one name share
+// a roster, where each would otherwise have a test for every job of that name.
+type RosterID uint64
+
 // Test counts the elements of one job that are at a stage.
 type Test struct {
 	Job JobID
+	// Roster, if not zero, stands for the other fields: its own test must hold of all its jobs up to Job.
+	Roster RosterID
 	// Index, if not zero, limits it to one element. Paired limits it, for each
 	// element of the dependent array, to the one in the same position.
 	Index  Index
@@ -106,8 +112,17 @@ type Exits struct {
 
 // Add takes in elements that have ended that way.
 func (e *Ends) Add(elements IndexSet, exit Exit) {
-	if e.of(exit).Merge(elements); exit.PostFailed {
+	e.of(exit).Merge(elements)
+	if exit.PostFailed {
 		e.PostFailed.Merge(elements)
+	}
+}
+
+// AddOne is Add without the cost of a set.
+func (e *Ends) AddOne(index Index, exit Exit) {
+	e.of(exit).Add(index)
+	if exit.PostFailed {
+		e.PostFailed.Add(index)
 	}
 }
 

@@ -76,11 +76,11 @@ const (
 	Stop Control = iota + 1
 	// Resume undoes Stop.
 	Resume
-	// Kill ends waiting elements and dooms running ones.
+	// Kill ends waiting elements and kills running ones.
 	Kill
 	// Remove is Kill, and does not wait for the hosts.
 	Remove
-	// Requeue dooms running elements, to wait again once they have ended.
+	// Requeue kills running elements, to wait again once they have ended.
 	Requeue
 	// Finish is Kill, and makes a success of each element that has started.
 	Finish
@@ -91,7 +91,9 @@ type JobControlled struct {
 	Job      JobID
 	Elements IndexSet
 	Control  Control
-	Reason   EndReason // of a control that dooms
+	Reason   EndReason // of a control that kills
+	// ByAdmin is of a Stop by another than the job's user.
+	ByAdmin bool
 }
 
 // JobsControlled is JobControlled for all the live elements of many jobs.
@@ -99,6 +101,7 @@ type JobsControlled struct {
 	Jobs    []JobID
 	Control Control
 	Reason  EndReason
+	ByAdmin bool
 }
 
 // JobModified gives a job as it now stands.
@@ -123,18 +126,45 @@ type JobRecalled struct {
 	Ends *Ends
 }
 
+// RosterExtended adds jobs, by rising id, to the end of a roster, which may be a new one.
+type RosterExtended struct {
+	Roster RosterID
+	User   UserName
+	// Test has no Job.
+	Test Test
+	Jobs []JobID
+}
+
+// RosterCut takes the first jobs off a roster that no dependency needs any more. The roster ends with its last.
+type RosterCut struct {
+	Roster RosterID
+	Jobs   int
+}
+
 // RunAssigned says that an element was given slots, as in a Run.
 type RunAssigned struct {
-	Run        RunID
-	Host       HostName
-	Slots      int32
-	Allocation *Allocation
+	Run         RunID
+	Host        HostName
+	Slots       int32
+	Allocation  *Allocation
+	Requirement string
 }
+
+// RunSignalled says that the run was sent a signal, by a user or as a warning.
+type RunSignalled struct {
+	Run    RunID
+	Signal Signal
+}
+
+// RunRefunded says that the run's command never began, and gives back what the run has spent.
+type RunRefunded struct{ Run RunID }
 
 // RunPaused says that the cluster suspended a run or, with NotPaused, let it go on.
 type RunPaused struct {
 	Run   RunID
 	Pause Pause
+	// By is nil unless it is preempted, and in what 0.1.0 has stored.
+	By *Preemptor
 }
 
 // HoldingsLapsed says that a run gave up what it had reserved only until now.
@@ -178,8 +208,8 @@ type RunRequeued struct {
 // RunRevoked says that the host gave the run back unstarted, and its element waits again.
 type RunRevoked struct{ Run RunID }
 
-// RunDoubted says that the run's host has been silent past its grace, or has returned.
-type RunDoubted struct {
+// RunMarkedUnknown says that the run's host has been silent past its grace, or has returned.
+type RunMarkedUnknown struct {
 	Run     RunID
 	Unknown bool
 }
@@ -229,6 +259,8 @@ type JobState struct {
 	Pending, Held IndexSet
 	// Unmet has those of them whose dependency has not been met.
 	Unmet IndexSet
+	// StoppedByAdmin has the elements that one has held or suspended, and perhaps some that have ended since.
+	StoppedByAdmin IndexSet
 	// Runs and Retries are in the order of their indices.
 	Runs         []Run
 	Retries      []Retry
@@ -259,6 +291,15 @@ type PastUsage struct {
 	Group                  GroupName
 	CPUSeconds, RunSeconds float64
 	At                     Time
+	// Held is all that has been allocated to the user's runs since a time, faded until that of the record.
+	Held  []PastHolding
+	Since Time
+}
+
+// PastHolding is an Amount of a resource times the seconds that it was held for.
+type PastHolding struct {
+	Resource      ResourceName
+	AmountSeconds float64
 }
 
 // JobIDsUsed says that no id up to Last, no attempt up to Attempt and no
@@ -289,11 +330,15 @@ func (PastUsage) isEvent()          {}
 func (JobIDsUsed) isEvent()         {}
 func (RunRequeued) isEvent()        {}
 func (RunRevoked) isEvent()         {}
-func (RunDoubted) isEvent()         {}
+func (RunMarkedUnknown) isEvent()   {}
 func (CredentialIssued) isEvent()   {}
 func (CredentialsRevoked) isEvent() {}
 func (JobReleased) isEvent()        {}
 func (JobRecalled) isEvent()        {}
+func (RosterExtended) isEvent()     {}
+func (RosterCut) isEvent()          {}
+func (RunSignalled) isEvent()       {}
+func (RunRefunded) isEvent()        {}
 func (RunPaused) isEvent()          {}
 func (HoldingsLapsed) isEvent()     {}
 func (PartReported) isEvent()       {}

@@ -7,7 +7,9 @@ type Extras struct {
 	// JobGroup is a path such as "/regress/nightly".
 	JobGroup, Description string
 	Application           ApplicationName
-	// Estimate is of the run time. It is only shown.
+	// Esubs is as bsub -a has it, for bmod to run them again.
+	Esubs string
+	// Estimate is of the run time. The job may backfill by it, and is not killed for it.
 	Estimate time.Duration
 
 	// Input is a file, as in an OutputFile. LoginShell sets up the environment.
@@ -54,6 +56,12 @@ type Warning struct {
 // LimitSet has a bit for each field of Limits, in their order. The values are stored.
 type LimitSet uint8
 
+// The limits that can change while a job runs.
+const (
+	RunLimit LimitSet = 1 << iota
+	CPULimit
+)
+
 // ApplicationName names an Application.
 type ApplicationName string
 
@@ -66,6 +74,26 @@ type Application struct {
 	DefaultLimits Limits          `json:"default_limits,omitzero"`
 	MaxLimits     Limits          `json:"max_limits,omitzero"`
 	Hooks         Hooks           `json:"hooks,omitzero"`
+	Protection    Protection      `json:"protection,omitzero"`
+	// Estimate is the run time of a job that gives none.
+	Estimate time.Duration `json:"estimate,omitempty"`
+}
+
+// ExpectedRunTime returns the job's own run limit, or else the shorter of its estimate and the limit that it was
+// given. It is zero if nothing tells.
+func (c *Config) ExpectedRunTime(j *Job) time.Duration {
+	limit := j.Limits.Run
+	if j.Extras == nil || limit != 0 && j.Inherited&RunLimit == 0 {
+		return limit
+	}
+	estimate := j.Extras.Estimate
+	if app := c.Application(j.Extras.Application); estimate == 0 && app != nil {
+		estimate = app.Estimate
+	}
+	if estimate == 0 || limit != 0 && limit < estimate {
+		return limit
+	}
+	return estimate
 }
 
 // Application returns the one of that name, or nil.
@@ -82,11 +110,19 @@ func (c *Config) Application(name ApplicationName) *Application {
 type Hooks struct {
 	PreExec  string `json:"pre_exec,omitempty"`
 	PostExec string `json:"post_exec,omitempty"`
+	// HostPreExec and HostPostExec run on each of a job's hosts, and the two above only on the first.
+	HostPreExec  string `json:"host_pre_exec,omitempty"`
+	HostPostExec string `json:"host_post_exec,omitempty"`
 	// Starter goes before the job's command, or around it if it has %USRCMD.
 	Starter string `json:"starter,omitempty"`
 	Nice    int32  `json:"nice,omitempty"`
 	// Env has NAME=value.
 	Env []string `json:"env,omitempty"`
+	// WorkDir is as in a Job, for one that has none.
+	WorkDir string `json:"work_dir,omitempty"`
+	// Unsupported names a key, such as CONTAINER, that wraps jobs in something which hosts cannot provide.
+	// No job runs without it.
+	Unsupported string `json:"unsupported,omitempty"`
 
 	Suspend   Action `json:"suspend,omitzero"`
 	Resume    Action `json:"resume,omitzero"`
@@ -112,19 +148,37 @@ type Mailer struct {
 type Execution struct {
 	Queues       map[QueueName]Hooks       `json:"queues,omitempty"`
 	Applications map[ApplicationName]Hooks `json:"applications,omitempty"`
-	Mailer       Mailer                    `json:"mailer,omitzero"`
+	// QueueLimits and ApplicationLimits are their maximums, and Requeues has the queues' policies.
+	QueueLimits       map[QueueName]Limits        `json:"queue_limits,omitempty"`
+	ApplicationLimits map[ApplicationName]Limits  `json:"application_limits,omitempty"`
+	Requeues          map[QueueName]RequeuePolicy `json:"requeues,omitempty"`
+
+	Mailer Mailer `json:"mailer,omitzero"`
 	// HookTimeout bounds each command that runs beside a job or after it.
 	HookTimeout time.Duration `json:"hook_timeout,omitempty"`
+	// WorkDir is as in a Job, for one that has none, not even from its application.
+	WorkDir string `json:"work_dir,omitempty"`
+	// FallBackToTmp has a job run in /tmp if its host cannot enter its directory.
+	FallBackToTmp bool `json:"fall_back_to_tmp,omitempty"`
 }
 
 // Execution gathers that from the configuration.
 func (c *Config) Execution() Execution {
-	e := Execution{Queues: map[QueueName]Hooks{}, Applications: map[ApplicationName]Hooks{}, Mailer: c.Mailer, HookTimeout: c.HookTimeout}
-	for i := range c.Queues {
-		e.Queues[c.Queues[i].Name] = c.Queues[i].Hooks
+	e := Execution{
+		Queues: map[QueueName]Hooks{}, QueueLimits: map[QueueName]Limits{}, Requeues: map[QueueName]RequeuePolicy{},
+		Applications: map[ApplicationName]Hooks{}, ApplicationLimits: map[ApplicationName]Limits{},
+		Mailer: c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
 	}
-	for i := range c.Applications {
-		e.Applications[c.Applications[i].Name] = c.Applications[i].Hooks
+	for _, q := range c.Queues {
+		e.Queues[q.Name] = q.Hooks
+		e.QueueLimits[q.Name] = q.MaxLimits
+		if q.Requeue != nil {
+			e.Requeues[q.Name] = *q.Requeue
+		}
+	}
+	for _, app := range c.Applications {
+		e.Applications[app.Name] = app.Hooks
+		e.ApplicationLimits[app.Name] = app.MaxLimits
 	}
 	return e
 }

@@ -22,7 +22,8 @@ func TestSizes(t *testing.T) {
 
 func TestRanges(t *testing.T) {
 	for name, want := range map[model.HostName]string{
-		"n[08-10,3].lab": "[n08.lab n09.lab n10.lab n3.lab]", "n1": "[n1]", "n[2-1]": "[]", "n[]": "[]", "[1]": "[]", "n[1][2]": "[]", "../n": "[]",
+		"n[08-10,3].lab": "[n08.lab n09.lab n10.lab n3.lab]", "n1": "[n1]", "n[2-1]": "[]", "n[]": "[]", "[1]": "[]",
+		"n[1][2]": "[]", "../n": "[]",
 	} {
 		if got, err := name.Expand(); fmt.Sprint(got) != want || (err != nil) != (want == "[]") {
 			t.Errorf("%q is %v (%v)", name, got, err)
@@ -38,12 +39,15 @@ func FuzzSizesAndRanges(f *testing.F) {
 			t.Errorf("%q is %d bytes", text, size)
 		}
 		names, err := model.HostName(text).Expand()
-		if err == nil && (len(names) == 0 || len(names) > model.MaxRangeHosts || slices.ContainsFunc(names, model.HostName.IsRange)) {
+		if err == nil && (len(names) == 0 || len(names) > model.MaxRangeHosts ||
+			slices.ContainsFunc(names, model.HostName.IsRange)) {
 			t.Errorf("%q is %d names", text, len(names))
 		}
 		r, _ := model.HostName(text).Range()
 		for _, name := range names[:min(len(names), 20)] {
-			for _, near := range [...]model.HostName{name, name + "0", model.HostName(strings.Replace(string(name), "0", "", 1))} {
+			for _, near := range [...]model.HostName{
+				name, name + "0", model.HostName(strings.Replace(string(name), "0", "", 1)),
+			} {
 				if r.Has(near) != slices.Contains(names, near) {
 					t.Errorf("%q is wrong about %s", text, near)
 				}

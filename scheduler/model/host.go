@@ -4,14 +4,37 @@ package model
 type Host struct {
 	Name HostName
 	// Slots is the agent's own setting, which the configuration may override.
-	Slots        int32
-	CPUs, GPUs   int32
-	Memory, Swap Bytes
-	Arch         string
+	Slots int32
+	// CPUs counts hardware threads. Cores and Sockets are zero if they are not known.
+	CPUs, Cores, Sockets int32
+	GPUs                 int32
+	Memory, Swap         Bytes
+	Arch                 string
 	// OnlyUser, if set, is the one user whose jobs the host may run.
 	OnlyUser UserName
 	Journal  JournalID
 	Boot     BootID
+}
+
+// CPUUnit says what LSF's ncpus counts. The values are stored.
+type CPUUnit string
+
+// The units.
+const (
+	ByCore   CPUUnit = ""
+	ByThread CPUUnit = "threads"
+	BySocket CPUUnit = "procs"
+)
+
+// CountCPUs returns the host's ncpus.
+func (h *Host) CountCPUs(unit CPUUnit) int32 {
+	switch {
+	case unit == ByCore && h.Cores > 0:
+		return h.Cores
+	case unit == BySocket && h.Sockets > 0:
+		return h.Sockets
+	}
+	return h.CPUs
 }
 
 // Load is how busy a host is, by LSF's indices.
@@ -26,6 +49,8 @@ type Load struct {
 	// External is what the host's elim programs last said, and Failure why one has stopped, if so.
 	External []Reading
 	Failure  string
+	// Unreported are the resources that it was asked to report, and has no elim left for.
+	Unreported []ResourceName
 }
 
 // Reading is a value that an elim has reported.

@@ -35,7 +35,8 @@ func (n HostName) Range() (HostRange, error) {
 	if m == nil {
 		return HostRange{}, errors.New(`a host's name takes letters, digits, "-", "_" and "."`)
 	}
-	r, size := HostRange{prefix: m[1], suffix: m[3]}, 0
+	r := HostRange{prefix: m[1], suffix: m[3]}
+	size := 0
 	for span := range strings.SplitSeq(m[2], ",") {
 		firstText, lastText, isRange := strings.Cut(span, "-")
 		if m[2] == "" {
@@ -47,7 +48,9 @@ func (n HostName) Range() (HostRange, error) {
 		last, lastErr := strconv.ParseInt(lastText, 10, 32)
 		if firstErr != nil || lastErr != nil || first > last || len(firstText) > 10 {
 			return HostRange{}, fmt.Errorf("%q is not a rising range", span)
-		} else if size += int(last-first) + 1; size > MaxRangeHosts {
+		}
+		size += int(last-first) + 1
+		if size > MaxRangeHosts {
 			return HostRange{}, fmt.Errorf("over %d hosts in one range", MaxRangeHosts)
 		}
 		r.spans = append(r.spans, hostSpan{int(first), int(last), len(firstText)})
@@ -64,7 +67,8 @@ func (r HostRange) Has(name HostName) bool {
 	}
 	n, err := strconv.ParseUint(text, 10, 31)
 	return err == nil && slices.ContainsFunc(r.spans, func(s hostSpan) bool {
-		return s.first <= int(n) && int(n) <= s.last && (len(text) == s.digits || len(text) > s.digits && text[0] != '0')
+		return s.first <= int(n) && int(n) <= s.last &&
+			(len(text) == s.digits || len(text) > s.digits && text[0] != '0')
 	})
 }
 

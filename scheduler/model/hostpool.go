@@ -26,7 +26,8 @@ type HostPool struct {
 	Priority int32    `json:"priority,omitempty"`
 	Strategy Strategy `json:"strategy"`
 
-	// Static and Dynamic count the names of its hosts. With MinSlots, only as many static ones are launched as make that.
+	// Static and Dynamic count the names of its hosts. With MinSlots, only as many static
+	// ones are launched as make that.
 	Static   int `json:"static,omitempty"`
 	Dynamic  int `json:"dynamic,omitempty"`
 	MinSlots int `json:"min_slots,omitempty"`
@@ -113,8 +114,8 @@ func (t *InstanceType) PriceIn(spot bool) float64 {
 	return t.Price
 }
 
-// Berth is a host's place in its pool. Static and dynamic ones are each numbered from 1.
-type Berth struct {
+// HostIndex is a host's place in its pool. Static and dynamic ones are each numbered from 1.
+type HostIndex struct {
 	Static bool `json:"static,omitempty"`
 	Number int  `json:"number"`
 }
@@ -126,14 +127,16 @@ func (id PoolID) prefix(static bool) string {
 	return string(id.Queue) + "-dy-" + id.Name + "-"
 }
 
-// HostAt returns the name of a berth's host.
-func (id PoolID) HostAt(b Berth) HostName { return HostName(fmt.Sprint(id.prefix(b.Static), b.Number)) }
+// HostAt returns the name of the host at an index.
+func (id PoolID) HostAt(b HostIndex) HostName {
+	return HostName(fmt.Sprint(id.prefix(b.Static), b.Number))
+}
 
-// Berths yields the static ones, and then the dynamic.
-func (p *HostPool) Berths() iter.Seq[Berth] {
-	return func(yield func(Berth) bool) {
+// HostIndices yields the static ones, and then the dynamic.
+func (p *HostPool) HostIndices() iter.Seq[HostIndex] {
+	return func(yield func(HostIndex) bool) {
 		for i := range p.Static + p.Dynamic {
-			b := Berth{Static: i < p.Static, Number: i + 1}
+			b := HostIndex{Static: i < p.Static, Number: i + 1}
 			if !b.Static {
 				b.Number -= p.Static
 			}
@@ -144,8 +147,8 @@ func (p *HostPool) Berths() iter.Seq[Berth] {
 	}
 }
 
-// Has reports whether the berth is among Berths.
-func (p *HostPool) Has(b Berth) bool {
+// Has reports whether the index is among HostIndices.
+func (p *HostPool) Has(b HostIndex) bool {
 	return b.Static && b.Number <= p.Static || !b.Static && b.Number <= p.Dynamic
 }
 

@@ -28,16 +28,17 @@ type Attempt uint32
 
 // RunID names one attempt at one element.
 type RunID struct {
-	Job     JobID
-	Index   Index
-	Attempt Attempt
+	Job     JobID   `json:"Job"`
+	Index   Index   `json:"Index"`
+	Attempt Attempt `json:"Attempt"`
 }
 
 func (r RunID) String() string { return fmt.Sprintf("%d.%d.%d", r.Job, r.Index, r.Attempt) }
 
 // Compare orders runs by job, index and attempt.
 func (r RunID) Compare(other RunID) int {
-	return cmp.Or(cmp.Compare(r.Job, other.Job), cmp.Compare(r.Index, other.Index), cmp.Compare(r.Attempt, other.Attempt))
+	return cmp.Or(cmp.Compare(r.Job, other.Job), cmp.Compare(r.Index, other.Index),
+		cmp.Compare(r.Attempt, other.Attempt))
 }
 
 // UserName names a user. It is what a host vouched for, not an account on the master.
@@ -45,6 +46,9 @@ type UserName string
 
 // GroupName names a group of users, or of hosts.
 type GroupName string
+
+// UnixGroup names a group of the operating system's. One that has no name goes by its number.
+type UnixGroup string
 
 // QueueName names a queue.
 type QueueName string
@@ -62,7 +66,8 @@ type BootID string
 // Serial tells one Credential from any other.
 type Serial string
 
-// MasterSerial begins the serial of a credential with which masters join. Its host is Masters, but that name gives no right.
+// MasterSerial begins the serial of a credential with which masters join. Its host is
+// Masters, but that name gives no right.
 const (
 	MasterSerial Serial   = "master-"
 	Masters      HostName = "masters"

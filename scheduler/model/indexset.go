@@ -129,6 +129,26 @@ func (s IndexSet) Max() Index {
 	return Index(s.rest.Maximum())
 }
 
+// Next returns the lowest index that is at least from, which must be positive, or 0 if there is none.
+func (s IndexSet) Next(from Index) Index {
+	if s.rest == nil {
+		return 0
+	}
+	return Index(max(0, s.rest.NextValue(uint32(from))))
+}
+
+// A set takes memory for each stretch of StretchSize indices in which it has any. Those of an array beyond
+// FreeStretches are its scatter, of which one user's live arrays may have MaxScatter.
+const StretchSize, FreeStretches, MaxScatter = 1 << 16, 32, 250_000
+
+// Scatter returns that of an array with these elements.
+func (s IndexSet) Scatter() int {
+	if s.Max()-s.Min() < StretchSize*(FreeStretches-1) {
+		return 0
+	}
+	return max(0, int(s.rest.Stats().Containers)-FreeStretches)
+}
+
 // Position returns how many indices come before i.
 func (s IndexSet) Position(i Index) int {
 	if i == 0 {
@@ -210,4 +230,15 @@ func (s *IndexSet) bitmap() *roaring.Bitmap {
 		s.rest = roaring.New()
 	}
 	return s.rest
+}
+
+// Count returns whether the set has an index, as 1 or 0. Index 0 stands for all that it has.
+func (s IndexSet) Count(index Index) int {
+	switch {
+	case index == 0:
+		return s.Len()
+	case s.Has(index):
+		return 1
+	}
+	return 0
 }

@@ -24,7 +24,7 @@ func ParseInstanceID(text string) InstanceID {
 type Instance struct {
 	ID   InstanceID `json:"id"`
 	Pool PoolID     `json:"pool"`
-	Berth
+	HostIndex
 	Provider Provider     `json:"provider"`
 	Type     InstanceType `json:"type"`
 	Zone     Zone         `json:"zone,omitempty"`
@@ -79,20 +79,30 @@ const (
 )
 
 // Host returns the name under which it joins.
-func (i *Instance) Host() HostName { return i.Pool.HostAt(i.Berth) }
+func (i *Instance) Host() HostName { return i.Pool.HostAt(i.HostIndex) }
+
+// AsOrdered describes the host that it would be if it were all that its type says.
+func (i *Instance) AsOrdered() Host {
+	return Host{
+		Name: i.Host(), CPUs: i.Type.Slots, Memory: i.Type.Memory, Arch: i.Type.Arch, Journal: JournalID(i.ID.String()),
+	}
+}
 
 // Market returns where it was bought.
 func (i *Instance) Market() Market { return Market{i.Type.Name, i.Zone, i.Spot} }
 
-// Doomed reports whether it will soon be gone, whatever its jobs do.
-func (i *Instance) Doomed() bool { return i.State == Terminating || i.ReclaimAt != 0 }
+// IsLeaving reports whether it will soon be gone, whatever its jobs do.
+func (i *Instance) IsLeaving() bool { return i.State == Terminating || i.ReclaimAt != 0 }
 
 const launchSerial = "launch-"
 
 // LaunchCredential is what the provider is given for it. Being that of a range
 // of one, it is good only for a trade, and so is worthless once the agent has joined.
 func (i *Instance) LaunchCredential() Credential {
-	return Credential{Serial: launchSerial + Serial(i.ID.String()), Host: HostName(fmt.Sprintf("%s[%d]", i.Pool.prefix(i.Static), i.Number))}
+	return Credential{
+		Serial: launchSerial + Serial(i.ID.String()),
+		Host:   HostName(fmt.Sprintf("%s[%d]", i.Pool.prefix(i.Static), i.Number)),
+	}
 }
 
 // Launch returns the instance whose LaunchCredential has the serial, or zero.

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"io/fs"
+	"slices"
 	"time"
 )
 
@@ -23,10 +25,12 @@ type Job struct {
 	SubmitHost  HostName
 	SubmittedAt Time
 	SubmitDir   string
-	// WorkDir is where to run, if not in SubmitDir.
+	// WorkDir is where to run, if not in SubmitDir. It may have LSF's patterns, such as %U.
 	WorkDir        string
 	Stdout, Stderr OutputFile
 	Umask          fs.FileMode
+	// UnixGroup is empty if it was submitted under its user's usual one.
+	UnixGroup UnixGroup
 
 	// Priority is the user's own, from bsub -sp. Zero is the cluster's default.
 	Priority           int32
@@ -90,18 +94,15 @@ type Array struct {
 	End, Step Index
 }
 
-// Usage is what a run has consumed so far.
-type Usage struct {
-	CPU       time.Duration
-	MaxMemory Bytes
-}
-
 // Launch is how a run's process began, by its host's clock.
 type Launch struct {
-	At  Time
-	PID int32
+	At  Time  `json:"At"`
+	PID int32 `json:"PID"`
 	// Home is the user's home on the host, and Dir is where the job runs.
-	Home, Dir string
+	Home string `json:"Home"`
+	Dir  string `json:"Dir"`
+	// Output is the file that takes the output of a job that names none, while it runs.
+	Output string `json:"Output"`
 }
 
 // NoExitCode is the exit code of an element whose process never told one.
@@ -109,37 +110,37 @@ const NoExitCode = -1
 
 // Exit is how an element ended.
 type Exit struct {
-	At Time
+	At Time `json:"At"`
 	// Code is the exit status, 128 plus the signal, or NoExitCode.
-	Code   int32
-	Reason EndReason
+	Code   int32     `json:"Code"`
+	Reason EndReason `json:"Reason"`
 	// Detail adds to the Reason in words.
-	Detail string
+	Detail string `json:"Detail"`
 	// PostFailed says that a command which ran after the job's has failed.
-	PostFailed bool
+	PostFailed bool `json:"PostFailed"`
+	// Output is the file that has the output of a job that names none, unless there was none or it was mailed.
+	Output string `json:"Output"`
 }
+
+// PreExecAbortCode is the exit code with which a pre-execution command ends its job, in place of having it wait.
+const PreExecAbortCode = 99
 
 // Succeeded tells DONE from EXIT.
 func (e Exit) Succeeded() bool {
 	return e.Code == 0 && e.Reason == EndedByItself || e.Reason == DeclaredDone
 }
 
-// Add returns the usage of two hosts' parts of one run.
-func (u Usage) Add(other Usage) Usage { return Usage{u.CPU + other.CPU, u.MaxMemory + other.MaxMemory} }
-
-// Max returns the later of two reports of one host's.
-func (u Usage) Max(other Usage) Usage {
-	return Usage{max(u.CPU, other.CPU), max(u.MaxMemory, other.MaxMemory)}
-}
-
 // Run is an element on a host, or on several.
 type Run struct {
 	ID RunID
-	// Host runs the command, and Slots counts those of all hosts.
+	// Host runs the command.
 	Host       HostName
-	Slots      int32
 	Allocation *Allocation // nil for nothing more
-	AssignedAt Time
+	// Requirement is the one under which it was placed. It is empty if that is just the job's one -R.
+	Requirement string
+	AssignedAt  Time
+	// Origin is nil unless its job has since been given another.
+	Origin *Origin
 	// Launch is zero until the host has reported the start.
 	Launch Launch
 	// Usage is that on Host. In history it is that on all.
@@ -149,6 +150,12 @@ type Run struct {
 	// Ending is how the command ended, while other hosts have yet to clear up.
 	Ending *Exit
 
+	// Slots counts those of all hosts. It shares a word with the next four: a master has a Run for each slot.
+	Slots int32
+	// Killed is the reason of a kill that the host has yet to complete.
+	Killed EndReason
+	// Unknown says that the host has been silent past its grace.
+	Unknown bool
 	// Suspended is a user's doing, and Paused the cluster's. StoppedFor is the
 	// time that it has spent under either, up to StoppedAt if it is now.
 	Suspended  bool
@@ -156,15 +163,49 @@ type Run struct {
 	StoppedAt  Time
 	StoppedFor time.Duration
 
-	// Killed is the reason of a kill that the host has yet to complete.
-	Killed EndReason
-	// Unknown says that the host has been silent past its grace.
-	Unknown bool
+	// Signals has the last of each kind that it has been sent, the oldest first. It is replaced rather than changed.
+	Signals []SentSignal
 	Earlier
 }
 
+// Origin is what a run was dispatched under. It is charged there, and counts towards the limits there, to its end.
+type Origin struct {
+	Queue   QueueName
+	Group   GroupName
+	Project string
+}
+
+// Origin returns what a run of the job would be dispatched under now.
+func (j *Job) Origin() Origin { return Origin{j.Queue, j.Group, j.Project} }
+
 // Stopped reports whether the run's processes are to stand still.
 func (r *Run) Stopped() bool { return r.Suspended || r.Paused != NotPaused }
+
+// RanUntil returns how long it has run by a time, without the time for which it stood still.
+func (r *Run) RanUntil(now Time) time.Duration {
+	return max(0, cmp.Or(r.StoppedAt, now).Sub(cmp.Or(r.Launch.At, r.AssignedAt))-r.StoppedFor)
+}
+
+// IsDying reports whether it has been preempted, and is being killed for that.
+func (r *Run) IsDying() bool { return r.Paused == PausedByPreemption && r.Killed != 0 }
+
+// Keeps reports whether it has a holding just now, rather than having given it back while it is stopped.
+func (r *Run) Keeps(h Holding) bool { return !h.Release || !r.Stopped() || r.IsDying() }
+
+// StateOn returns what is known of it on a host other than its first.
+func (r *Run) StateOn(name HostName) (state PartState, reported bool) {
+	if i, found := SearchParts(r.Others, name); found {
+		return r.Others[i], true
+	}
+	return PartState{Host: name}, false
+}
+
+// SearchParts returns the position that a host has, or would have, in a Run's Others.
+func SearchParts(states []PartState, name HostName) (int, bool) {
+	return slices.BinarySearchFunc(states, name, func(s PartState, name HostName) int {
+		return cmp.Compare(s.Host, name)
+	})
+}
 
 // TotalUsage adds up that of all its hosts.
 func (r *Run) TotalUsage() Usage {

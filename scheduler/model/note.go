@@ -13,6 +13,8 @@ type Note struct {
 	// Slots and Holdings are what the attempt of a NoteDispatched had.
 	Slots    int32
 	Holdings []Holding
+	// By is set in a NotePreempted.
+	By *Preemptor
 }
 
 // NoteKind says what happened. The values are stored.
@@ -29,8 +31,9 @@ const (
 	NotePaused
 	NoteRunning
 	NoteUnknown
-	NoteDoomed
+	NoteKillRequested
 	NoteRequeued
+	NotePreempted
 )
 
 // Notes is a list that is replaced rather than changed.
@@ -54,4 +57,18 @@ func (n Notes) About(index Index) (own Notes) {
 		}
 	}
 	return own
+}
+
+// Among returns those of some elements, and mentions no others.
+func (n Notes) Among(elements IndexSet) (theirs Notes) {
+	for _, note := range n {
+		if !note.Elements.Empty() {
+			note.Elements = note.Elements.Intersection(elements)
+			if note.Elements.Empty() {
+				continue
+			}
+		}
+		theirs = append(theirs, note)
+	}
+	return theirs
 }

@@ -5,7 +5,7 @@ import "time"
 // OrderKind says what a host is to do. The values are sent.
 type OrderKind uint8
 
-// The kinds. All but OrderSignal and OrderPeek are safe to repeat.
+// The kinds. All but OrderPeek are safe to repeat.
 const (
 	OrderStart OrderKind = iota + 1
 	OrderSuspend
@@ -16,6 +16,8 @@ const (
 	OrderAmend
 	// OrderPeek starts a process that shows the run's output to its user.
 	OrderPeek
+	// OrderSignalAgain is an OrderSignal that the host may have had. One that keeps no serials passes over it.
+	OrderSignalAgain
 )
 
 // Order tells a host what to do about a run.
@@ -26,18 +28,24 @@ type Order struct {
 	Kind    OrderKind
 	Run     RunID
 
-	// These are of OrderStart. Parts is as in an Allocation, or for a Companion
+	// These are of OrderStart. Parts is as in an Allocation, or for a task host
 	// only the host's own. HasGPUs says that the host has some, which the run
 	// must not use unless its part names them.
-	Job       *Job
-	Slots     int32
-	Parts     []Part
-	Companion bool
-	HasGPUs   bool
+	Job        *Job
+	Slots      int32
+	Parts      []Part
+	IsTaskHost bool
+	HasGPUs    bool
+	// These are as in the Run, and are only for its environment.
+	Requirement string
+	Holdings    []Holding
+	Failures    int32
 
+	Pause  Pause     // of OrderSuspend, unless it is a user's
 	Reason EndReason // of OrderKill
-	Signal Signal    // of OrderSignal
-	Limits *Limits   // of OrderAmend
+	Signal Signal    // of OrderSignal, as is Serial
+	Serial SignalSerial
+	Limits *Limits // of OrderAmend
 }
 
 // Settings are the part of the configuration that hosts need.
@@ -45,9 +53,10 @@ type Settings struct {
 	Cluster           string
 	TerminateInterval time.Duration
 	ClientFiles       map[string][]byte
-	// ServerDir is where the elim programs are, and Dynamic what they may report.
+	// ServerDir is where the elim programs are, and Dynamic what they are to report on this host.
 	ServerDir string
 	Dynamic   []ResourceName
+	// Master is the host whose elim programs speak for the whole cluster.
 	Master    HostName
 	Execution Execution
 }
@@ -62,12 +71,12 @@ type Dispatch struct {
 	Recorded uint64
 }
 
-// Report is all that a host knows of a run. It is safe to repeat.
+// Report is all that a host knows of a run. It is safe to repeat. Hosts store it under its JSON names.
 type Report struct {
-	Run    RunID
-	Launch Launch // zero if not yet started
-	Usage  Usage
-	Exit   Exit // zero if not yet ended
+	Run    RunID  `json:"Run"`
+	Launch Launch `json:"Launch"` // zero if not yet started
+	Usage  Usage  `json:"Usage"`
+	Exit   Exit   `json:"Exit"` // zero if not yet ended
 }
 
 // Ended reports whether the run is over.

@@ -25,7 +25,7 @@ func (s *UserSet) Has(user UserName) bool {
 type Consumers struct {
 	// Written is as the file has it, such as "all ~x".
 	Written string `json:"written,omitempty"`
-	// Each gives every one an allowance of its own.
+	// Each limits every one apart.
 	Each bool `json:"each,omitempty"`
 }
 
@@ -108,9 +108,16 @@ type RequeuePolicy struct {
 	Most int32 `json:"most"`
 }
 
-// ReservePolicy says whether the first job that cannot start keeps others from what it needs.
+// Requeues reports whether an element runs again that ends with a code, after it has been requeued so often for one.
+func (p *RequeuePolicy) Requeues(code, failures int32) bool {
+	return p != nil && failures < p.Most && slices.Contains(p.Codes, code)
+}
+
+// ReservePolicy says how a job that cannot start keeps others from what it needs. If it is zero, jobs collect.
 type ReservePolicy struct {
-	On bool `json:"on"`
+	// On is SLOT_RESERVE = Y, and Off is SLOT_RESERVE = N.
+	On  bool `json:"on"`
+	Off bool `json:"off,omitempty"`
 	// For is how long it may, or zero for as long as it takes.
 	For time.Duration `json:"for,omitempty"`
 }

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/scoria-sched/scoria/api"
+
 // EndReason says why a run ended other than by itself. The values are stored.
 type EndReason uint8
 
@@ -30,7 +32,7 @@ const (
 	DeadlineReached
 	Preempted
 	WindowClosed
-	// RequeuedByPreemption dooms a run, and RequeuedByExitCode is of one that ended by itself.
+	// RequeuedByPreemption is of a run that is killed, and RequeuedByExitCode is of one that ended by itself.
 	RequeuedByPreemption
 	RequeuedByExitCode
 	// PreExecFailed means that the command never ran, and that the element is to wait again.
@@ -42,12 +44,33 @@ const (
 	HostTakenAway
 )
 
-var reasonNames = [...]string{
-	"", "TERM_OWNER", "TERM_ADMIN", "TERM_RUNLIMIT", "TERM_LAUNCH", "TERM_LOST", "TERM_MEMLIMIT", "TERM_CPULIMIT",
-	"TERM_PROCESSLIMIT", "TERM_FORCE_OWNER", "TERM_FORCE_ADMIN", "TERM_REQUEUE_OWNER", "TERM_REQUEUE_ADMIN",
-	"TERM_HOST_REBOOT", "TERM_HOST_SILENT", "TERM_USER_UNKNOWN", "TERM_HOST_UNABLE", "TERM_DEADLINE",
-	"TERM_PREEMPT", "TERM_WINDOW", "TERM_REQUEUE_PREEMPT", "TERM_REQUEUE_EXIT", "TERM_PRE_EXEC_FAIL", "TERM_DONE",
-	"TERM_RC_RECLAIM", "TERM_HOST_REMOVED",
+// reasonNames are the API's, but for the two that no job ends with.
+var reasonNames = [...]api.EndReason{
+	KilledByOwner:        api.KilledByOwner,
+	KilledByAdmin:        api.KilledByAdmin,
+	RunLimitReached:      api.RunLimitReached,
+	LaunchFailed:         api.LaunchFailed,
+	Lost:                 api.Lost,
+	MemoryLimitReached:   api.MemoryLimitReached,
+	CPULimitReached:      api.CPULimitReached,
+	ProcessLimitReached:  api.ProcessLimitReached,
+	ForcedByOwner:        api.ForcedByOwner,
+	ForcedByAdmin:        api.ForcedByAdmin,
+	RequeuedByOwner:      api.RequeuedByOwner,
+	RequeuedByAdmin:      api.RequeuedByAdmin,
+	HostRebooted:         api.HostRebooted,
+	HostSilent:           api.HostSilent,
+	UserUnknown:          "TERM_USER_UNKNOWN",
+	HostUnable:           "TERM_HOST_UNABLE",
+	DeadlineReached:      api.DeadlineReached,
+	Preempted:            api.Preempted,
+	WindowClosed:         api.WindowClosed,
+	RequeuedByPreemption: api.RequeuedByPreemption,
+	RequeuedByExitCode:   api.RequeuedByExitCode,
+	PreExecFailed:        api.PreExecFailed,
+	DeclaredDone:         api.DeclaredDone,
+	HostReclaimed:        api.HostReclaimed,
+	HostTakenAway:        api.HostTakenAway,
 }
 
 // String gives the reason's name, LSF's where it has one, or "" for EndedByItself.
@@ -55,7 +78,7 @@ func (r EndReason) String() string {
 	if int(r) >= len(reasonNames) {
 		return "TERM_UNKNOWN"
 	}
-	return reasonNames[r]
+	return string(reasonNames[r])
 }
 
 // Requeues reports whether somebody asked for the run to be made again.
@@ -66,14 +89,18 @@ func (r EndReason) Requeues() bool {
 // Declines reports whether the host has given the run back unstarted.
 func (r EndReason) Declines() bool { return r == UserUnknown || r == HostUnable }
 
+// HasOwnCode reports whether a run's exit code, if any, comes of its command and not of a kill. A shell that cannot
+// execute the command gives one too.
+func (r EndReason) HasOwnCode() bool { return r == EndedByItself || r == LaunchFailed }
+
 // HostFailed reports whether the run ended with its host, which a rerunnable job survives.
 func (r EndReason) HostFailed() bool {
 	return r == Lost || r == HostRebooted || r == HostSilent || r == HostReclaimed || r == HostTakenAway
 }
 
-// Disowns reports whether the master no longer counts a run that it has ordered
+// Abandons reports whether the master no longer counts a run that it has ordered
 // killed. Such a run gets no time to clean up: another may have its place.
-func (r EndReason) Disowns() bool { return r == Lost || r == ForcedByOwner || r == ForcedByAdmin }
+func (r EndReason) Abandons() bool { return r == Lost || r == ForcedByOwner || r == ForcedByAdmin }
 
 // IsLimit reports whether the run used more than its job may.
 func (r EndReason) IsLimit() bool {

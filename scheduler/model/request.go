@@ -4,14 +4,18 @@ package model
 type Request struct {
 	// Resources has a line for each bsub -R, and GPU is as bsub -gpu has it.
 	Resources, GPU string
-	// Unit is that of a size in them that has none.
-	Unit  Bytes
-	Hosts HostList
+	// Unit is that of a size in them that has none. TempUnit, unless it is zero, takes its place for tmp.
+	Unit, TempUnit Bytes
+	Hosts          HostList
 	// LocalType is what "type==local" means. Empty, it means any.
 	LocalType string
 	Exclusive bool
 	// Application is set if that has a requirement of its own.
 	Application ApplicationName
+
+	ServiceClass ServiceClassName
+	// Attached says that AUTO_ATTACH has chosen the class, and not the user.
+	Attached bool
 
 	Reservation   ReservationName
 	ReservationID ReservationID

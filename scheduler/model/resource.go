@@ -22,6 +22,9 @@ const (
 // IsSize reports whether the resource's unit is the MB.
 func (n ResourceName) IsSize() bool { return n == Memory || n == Swap || n == Temp }
 
+// IsShared is false of what only a host has.
+func (n ResourceName) IsShared() bool { return !n.IsSize() && n != GPUs }
+
 // Amount counts thousandths of a resource's unit, so that sums are exact.
 type Amount int64
 
@@ -100,6 +103,8 @@ type Consumable struct {
 	// Outside is what the Poll last found free, and PolledAt a time when it did.
 	Outside  Amount `json:"outside,omitempty"`
 	PolledAt Time   `json:"polled_at,omitempty"`
+	// Lapsed says that the Poll has failed too often for Outside to be relied on.
+	Lapsed bool `json:"lapsed,omitempty"`
 }
 
 // Poll is a command that prints how many units are free at a licence server.
@@ -116,26 +121,4 @@ type Label struct {
 	Exclusive bool `json:"exclusive,omitempty"`
 	// Hosts is sorted, and need not have joined.
 	Hosts []HostName `json:"hosts,omitempty"`
-}
-
-// ReservationID tells a reservation from an earlier one of the same name.
-type ReservationID uint64
-
-// ReservationName is what users call a reservation.
-type ReservationName string
-
-// Reservation keeps slots for some users for a time. It is stored under its JSON names.
-type Reservation struct {
-	ID   ReservationID   `json:"id"`
-	Name ReservationName `json:"name"`
-	// A System reservation is of whole hosts, and only administrators may use it.
-	System bool `json:"system,omitempty"`
-	// For names the users and groups who may use any other.
-	For   []string `json:"for,omitempty"`
-	Parts []Part   `json:"parts"`
-	Begin Time     `json:"begin"`
-	// End is zero for never.
-	End         Time     `json:"end,omitempty"`
-	By          UserName `json:"by"`
-	Description string   `json:"description,omitempty"`
 }

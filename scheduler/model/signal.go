@@ -21,3 +21,15 @@ func ParseSignal(text string) (_ Signal, known bool) {
 	name := strings.TrimPrefix(text, "SIG")
 	return Signal(name), slices.Contains(signals, name)
 }
+
+// AsksForEnd reports whether it is one of those that bkill sends by itself.
+func (s Signal) AsksForEnd() bool { return s == "INT" || s == "TERM" || s == "KILL" }
+
+// SignalSerial numbers the signals that the master sends to one run, from 1.
+type SignalSerial uint32
+
+// SentSignal is one of those.
+type SentSignal struct {
+	Signal Signal
+	Serial SignalSerial
+}

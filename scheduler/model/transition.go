@@ -52,7 +52,7 @@ type Transition struct {
 	At          Time
 	Job         JobID
 	SubmittedAt Time
-	// Like is the job in all but its Particulars, which may be another's.
+	// Like is the job in all but its PerJobFields, which may be another's.
 	Like *Job
 	// It is of Elements, or if that is empty of the run of Index on Host.
 	Elements IndexSet

@@ -34,9 +34,32 @@ func ParseWindow(text string) (Window, error) {
 	return Window{From: from, To: to, Weekly: weekly}, nil
 }
 
+// ParseRecurrence is ParseWindow for a reservation, whose window must both open and close.
+func ParseRecurrence(text string) (Window, error) {
+	w, err := ParseWindow(text)
+	if err != nil {
+		return Window{}, err
+	}
+	w.From %= w.period()
+	w.To %= w.period()
+	if w.From == w.To {
+		return Window{}, fmt.Errorf("the window %q begins and ends at the same time", text)
+	}
+	return w, nil
+}
+
+// period returns the minutes after which it recurs.
+func (w Window) period() int {
+	if w.Weekly {
+		return minutesInWeek
+	}
+	return minutesInDay
+}
+
 func parseMinute(text string) (minute int, weekly, ok bool) {
 	fields := strings.Split(text, ":")
-	switch weekly = len(fields) == 3; len(fields) {
+	weekly = len(fields) == 3
+	switch len(fields) {
 	case 1:
 		fields = []string{"0", fields[0], "0"}
 	case 2:
@@ -77,10 +100,16 @@ func (ws Windows) At(t time.Time) (open bool, until Time) {
 		}
 	}
 	next := t.Truncate(time.Minute).Add(time.Duration(wait) * time.Minute)
-	if _, shift := t.ZoneBounds(); !shift.IsZero() && shift.Before(next) {
-		next = shift
+	return open, TimeOf(beforeShift(t, next))
+}
+
+// beforeShift returns next, or the time between t and then at which t's zone may change its clocks.
+func beforeShift(t, next time.Time) time.Time {
+	// On the last day of a leap year, ZoneBounds may give an end that has passed.
+	if _, shift := t.ZoneBounds(); shift.After(t) && shift.Before(next) {
+		return shift
 	}
-	return open, TimeOf(next)
+	return next
 }
 
 func (ws Windows) String() string {

@@ -31,7 +31,8 @@ func TestWindows(t *testing.T) {
 		var windows model.Windows
 		for word := range strings.FieldsSeq(c.windows) {
 			w, err := model.ParseWindow(word)
-			if windows = append(windows, w); err != nil {
+			windows = append(windows, w)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -58,6 +58,7 @@ func ValidName(name model.ResourceName) bool {
 	const longest = 64
 	_, builtin := Builtin(name)
 	_, isSection := sections[string(name)]
-	return len(name) <= longest && name != "" && identifier.FindString(string(name)) == string(name) && !builtin && !isSection &&
+	return len(name) <= longest && name != "" && identifier.FindString(string(name)) == string(name) && !builtin &&
+		!isSection &&
 		name != model.Jobs && name != "duration" && name != "decay" && name != "defined"
 }

@@ -36,7 +36,7 @@ type hostPattern struct {
 const maxHostPatterns = 256
 
 var (
-	hostWord  = regexp.MustCompile(`(?:\[[^\]\s]*\]|[^\s,()])+`)
+	hostWord  = regexp.MustCompile(`(?:\[[^\]\s]*\]|[^\s\pZ,()])+`)
 	hostParts = regexp.MustCompile(`^(~?)([^+!]+?)/?(?:\+(\d{0,6}))?$`)
 	wildcard  = regexp.MustCompile(`^[\w.-]*\*[\w.*-]*$`)
 )
@@ -47,7 +47,10 @@ func ParseHosts(list model.HostList, short func(model.HostName) model.HostName) 
 	if len(words) == 0 {
 		return nil, nil
 	}
-	h := &Hosts{others: -1, include: hostChoices{names: map[model.HostName]int{}}, exclude: hostChoices{names: map[model.HostName]int{}}}
+	h := &Hosts{
+		others: -1, include: hostChoices{names: map[model.HostName]int{}},
+		exclude: hostChoices{names: map[model.HostName]int{}},
+	}
 	if !slices.ContainsFunc(words, func(word string) bool { return word[0] != '~' }) {
 		h.others = 0
 	}
@@ -68,8 +71,10 @@ func (h *Hosts) add(word string, short func(model.HostName) model.HostName) erro
 	if strings.HasSuffix(word, "+") {
 		preference = 1
 	}
-	choices, name := &h.include, short(model.HostName(m[2]))
-	if h.Best = max(h.Best, preference); m[1] != "" {
+	choices := &h.include
+	name := short(model.HostName(m[2]))
+	h.Best = max(h.Best, preference)
+	if m[1] != "" {
 		choices = &h.exclude
 	}
 	switch {
@@ -85,7 +90,9 @@ func (h *Hosts) add(word string, short func(model.HostName) model.HostName) erro
 		r, err := name.Range()
 		if err != nil {
 			return err
-		} else if h.Words = append(h.Words, name); name.IsRange() {
+		}
+		h.Words = append(h.Words, name)
+		if name.IsRange() {
 			choices.patterns = append(choices.patterns, hostPattern{r.Has, preference})
 		} else {
 			choices.names[name] = max(choices.names[name], preference)

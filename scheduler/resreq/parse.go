@@ -1,7 +1,6 @@
 package resreq
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,20 +11,22 @@ import (
 
 // Parse reads a string, or several with a line each. A size without a suffix is
 // in the given unit. An error in the syntax is a *SyntaxError.
-func Parse(text string, unit model.Bytes) (Requirement, error) {
+func Parse(text string, unit model.Bytes) (Requirement, error) { return parse(text, unit, unit) }
+
+func parse(text string, unit, tempUnit model.Bytes) (Requirement, error) {
 	if len(text) > maxBytes {
 		return Requirement{}, fmt.Errorf("it is over the limit of %d KB", maxBytes>>10)
 	}
 	var all Requirement
 	for line := range strings.SplitSeq(text, "\n") {
 		line = unquote(line)
-		p := parser{scanner: scanner{text: line, rest: line, unit: unit}}
-		if p.sections(); p.err != nil {
+		p := parser{scanner: scanner{text: line, rest: line, unit: unit, tempUnit: tempUnit}}
+		p.sections()
+		if p.err != nil {
 			return Requirement{}, p.err
 		}
-		all.Select, all.Order, all.Same = append(all.Select, p.Select...), append(all.Order, p.Order...), append(all.Same, p.Same...)
-		all.Span, all.Ignored = cmp.Or(p.Span, all.Span), append(all.Ignored, p.Ignored...)
-		if all.Usage = combine(p.Usage, all.Usage); len(all.Usage) > maxAlternatives {
+		all.add(p.Requirement)
+		if len(all.Usage) > maxAlternatives {
 			return Requirement{}, fmt.Errorf("it has over %d alternatives, which is the limit", maxAlternatives)
 		}
 	}
@@ -51,7 +52,7 @@ var (
 		"select": (*parser).selection, "order": (*parser).order, "rusage": (*parser).rusage,
 		"span": (*parser).span, "same": (*parser).same, "affinity": (*parser).affinity,
 	}
-	sectionStart = regexp.MustCompile(`^(\w+)\s*\[`)
+	sectionStart = regexp.MustCompile(`^(\w+)[\s\pZ]*\[`)
 	compound     = regexp.MustCompile(`^(\d+\s*\*\s*)?\{`)
 )
 
@@ -72,7 +73,9 @@ func (p *parser) sections() {
 			p.fail(fmt.Sprintf("Error near %q : duplicate section", m[1]))
 		}
 		p.match(sectionStart)
-		if seen, p.section = append(seen, m[1]), m[1]; !p.take("]") {
+		seen = append(seen, m[1])
+		p.section = m[1]
+		if !p.take("]") {
 			sections[m[1]](p)
 			p.need("]")
 		}
@@ -128,7 +131,9 @@ func (p *parser) term(depth int) Test {
 		return Test{Resource: p.name(), Relation: defined}
 	}
 	if m := p.match(relation); m != nil {
-		if t.Relation, t.Against = model.Relation(m[0]), p.literal(t.Resource); m[0] == "=" {
+		t.Relation = model.Relation(m[0])
+		t.Against = p.literal(t.Resource)
+		if m[0] == "=" {
 			t.Relation = "=="
 		}
 	}
@@ -153,7 +158,8 @@ func (p *parser) literal(of model.ResourceName) Value {
 func (p *parser) order() {
 	for p.take("!"); ; { // LSF's mark for sorting anew after each job, as we always do
 		reversed := p.take("-")
-		if p.Order = append(p.Order, Key{p.name(), reversed}); !p.take(":") && !p.take(",") {
+		p.Order = append(p.Order, Key{p.name(), reversed})
+		if !p.take(":") && !p.take(",") {
 			return
 		}
 	}
@@ -172,7 +178,8 @@ func (p *parser) span() {
 	case p.take("stripe"):
 		p.Span = Span{Kind: SpanStripe}
 	case p.take("hosts"):
-		if p.need("="); p.take("-1") {
+		p.need("=")
+		if p.take("-1") {
 			p.Span = Span{Kind: SpanAny}
 		} else {
 			p.Span = Span{Kind: SpanOneHost}
@@ -180,7 +187,8 @@ func (p *parser) span() {
 		}
 	case p.take("ptile"):
 		p.need("=")
-		if p.Span = (Span{Kind: SpanTile}); p.match(wholeHost) == nil {
+		p.Span = Span{Kind: SpanTile}
+		if p.match(wholeHost) == nil {
 			p.Span.Slots = p.count()
 		}
 	case p.take("block"):

@@ -36,12 +36,17 @@ type host map[model.ResourceName]resreq.Value
 func (h host) Value(name model.ResourceName) resreq.Value { return h[name] }
 func (host) IsNamed(name model.HostName) bool             { return name == "h1" }
 
-var someHost = host{"mem": resreq.Number(2048), "ssd": resreq.Number(1), "gpu": resreq.Number(0), "type": resreq.Text("LINUX"), "os": resreq.Text("8.10")}
+var someHost = host{
+	"mem": resreq.Number(2048), "ssd": resreq.Number(1), "gpu": resreq.Number(0), "type": resreq.Text("LINUX"),
+	"os": resreq.Text("8.10"),
+}
 
 func TestSelection(t *testing.T) {
 	for text, want := range map[string]bool{
-		"": true, "ssd": true, "!ssd": false, "gpu || ssd && mem>1GB": true, "(gpu || ssd) && mem>2GB": false, "select[mem>=2G]": true,
-		"type==any": true, "type=linux": true, "type==local": false, "hname!='h1'": false, "os==8.10": true, "os==8.1": false,
+		"": true, "ssd": true, "!ssd": false, "gpu || ssd && mem>1GB": true, "(gpu || ssd) && mem>2GB": false,
+		"select[mem>=2G]": true,
+		"type==any":       true, "type=linux": true, "type==local": false, "hname!='h1'": false, "os==8.10": true,
+		"os==8.1":                     false,
 		"defined(gpu) && !defined(x)": true, "x<1": false, "ssd\ngpu": false,
 	} {
 		if r, err := resreq.Parse(text, model.MB); err != nil || r.Selects(someHost, "AIX") != want {
@@ -71,12 +76,15 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 }
 
 func TestHostPreferences(t *testing.T) {
-	hosts, err := resreq.ParseHosts("n[1-2]+2 rack+1 gpu* ~n2", func(name model.HostName) model.HostName { return name })
+	hosts, err := resreq.ParseHosts("n[1-2]+2 rack+1 gpu* ~n2", func(name model.HostName) model.HostName {
+		return name
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := []int{
-		hosts.Preference("n1", nil), hosts.Preference("n2", []model.GroupName{"rack"}), hosts.Preference("n3", []model.GroupName{"rack"}),
+		hosts.Preference("n1", nil), hosts.Preference("n2", []model.GroupName{"rack"}),
+		hosts.Preference("n3", []model.GroupName{"rack"}),
 		hosts.Preference("gpu7", nil), hosts.Preference("n4", nil),
 	}
 	if want := []int{2, -1, 1, 0, -1}; !cmp.Equal(want, got) {
@@ -86,7 +94,8 @@ func TestHostPreferences(t *testing.T) {
 
 // FuzzRequirement also checks that a test, as a reason shows it, means what was written.
 func FuzzRequirement(f *testing.F) {
-	f.Add("select[!(a || mem>1G) && os=='8.10'] rusage[a=1:duration=2 || b=2/host] span[ptile=2] order[-ut:mem] same[type]")
+	f.Add("select[!(a || mem>1G) && os=='8.10'] rusage[a=1:duration=2 || b=2/host] span[ptile=2] " +
+		"order[-ut:mem] same[type]")
 	f.Add("num=2:mode=shared")
 	f.Add("n[1-2]+2 ~a* others")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -95,7 +104,8 @@ func FuzzRequirement(f *testing.F) {
 		r, _ := resreq.Parse(text, model.MB)
 		for _, test := range r.Select {
 			again, err := resreq.Parse("select["+test.String()+"]", model.MB)
-			if tooBig := strings.Contains(fmt.Sprint(err), "limit"); !tooBig && (err != nil || again.Selects(someHost, "") != test.Holds(someHost, "")) {
+			if tooBig := strings.Contains(fmt.Sprint(err), "limit"); !tooBig &&
+				(err != nil || again.Selects(someHost, "") != test.Holds(someHost, "")) {
 				t.Errorf("%q is shown as %q (%v)", text, test.String(), err)
 			}
 		}

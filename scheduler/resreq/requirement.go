@@ -34,6 +34,8 @@ type Requirement struct {
 	Same []model.ResourceName
 	// Ignored names what was accepted and has no effect.
 	Ignored []string
+	// Contradiction says how its strings disagree, if they do. That refuses a new job, and is no error in a stored one.
+	Contradiction string
 }
 
 // Key ranks hosts by a resource, the least busy first unless Reversed.
@@ -60,6 +62,8 @@ type Use struct {
 	Per      Scope
 	// For is how long, or zero for the whole run.
 	For time.Duration
+	// Implied marks the one GPU of a -gpu without num, which gives way to any number that is stated.
+	Implied bool
 }
 
 // SpanKind says how slots are spread over hosts.
@@ -85,41 +89,7 @@ type Span struct {
 	Slots int32
 }
 
-// Under returns a job's requirement in a queue that has its own. Both selects
-// must hold. Otherwise the job's wins, section by section and amount by amount.
-func (r Requirement) Under(queue Requirement) Requirement {
-	r.Select, r.Usage, r.Span = slices.Concat(r.Select, queue.Select), combine(r.Usage, queue.Usage), cmp.Or(r.Span, queue.Span)
-	if r.Order == nil {
-		r.Order = queue.Order
-	}
-	if r.Same == nil {
-		r.Same = queue.Same
-	}
-	return r
-}
-
-// combine pairs each alternative with each. Of a resource in both, it keeps first's.
-func combine(first, second [][]Use) (both [][]Use) {
-	if first == nil || second == nil {
-		return append(slices.Clip(first), second...)
-	}
-	for _, uses := range first {
-		for _, more := range second {
-			all := slices.Clone(uses)
-			for _, use := range more {
-				if !reserves(uses, use.Resource) {
-					all = append(all, use)
-				}
-			}
-			both = append(both, all)
-		}
-	}
-	return both
-}
-
-func reserves(uses []Use, name model.ResourceName) bool {
-	return slices.ContainsFunc(uses, func(u Use) bool { return u.Resource == name })
-}
+func reserves(uses []Use, name model.ResourceName) bool { return indexOf(uses, name) >= 0 }
 
 // Reserves reports whether any alternative has the resource.
 func (r *Requirement) Reserves(name model.ResourceName) bool {
@@ -130,7 +100,9 @@ func (r *Requirement) Reserves(name model.ResourceName) bool {
 func (r *Requirement) Reserved(yield func(model.ResourceName) bool) {
 	for i, uses := range r.Usage {
 		for _, use := range uses {
-			if !slices.ContainsFunc(r.Usage[:i], func(earlier []Use) bool { return reserves(earlier, use.Resource) }) && !yield(use.Resource) {
+			if !slices.ContainsFunc(r.Usage[:i], func(earlier []Use) bool {
+				return reserves(earlier, use.Resource)
+			}) && !yield(use.Resource) {
 				return
 			}
 		}
@@ -162,7 +134,9 @@ func (r *Requirement) AsksFor(name model.ResourceName) (asks bool) {
 // AsksLocalType reports whether select has "type==local".
 func (r *Requirement) AsksLocalType() (asks bool) {
 	for i := range r.Select {
-		r.Select[i].walk(false, func(t *Test, _ bool) { asks = asks || t.Resource == "type" && t.Against.Text == "local" })
+		r.Select[i].walk(false, func(t *Test, _ bool) {
+			asks = asks || t.Resource == "type" && t.Against.Text == "local"
+		})
 	}
 	return asks
 }
@@ -170,11 +144,14 @@ func (r *Requirement) AsksLocalType() (asks bool) {
 // Check returns an error for a resource that is unknown, or not of the kind
 // that its place needs. Unknown makes the error of the first sort. A declared
 // resource without a Kind may be of any.
-func (r *Requirement) Check(declared func(model.ResourceName) (model.Resource, bool), unknown func(model.ResourceName) error) (err error) {
+func (r *Requirement) Check(
+	declared func(model.ResourceName) (model.Resource, bool), unknown func(model.ResourceName) error,
+) (err error) {
 	find := func(name model.ResourceName) model.Resource {
 		resource, known := Builtin(name)
 		if !known {
-			if resource, known = declared(name); !known {
+			resource, known = declared(name)
+			if !known {
 				err = cmp.Or(err, unknown(name))
 			}
 		}
@@ -189,12 +166,16 @@ func (r *Requirement) Check(declared func(model.ResourceName) (model.Resource, b
 	}
 	for _, key := range r.Order {
 		if find(key.Resource).Kind == model.Textual {
-			err = cmp.Or(err, fmt.Errorf("%s is no number, and cannot be used in the resource requirement section order", key.Resource))
+			err = cmp.Or(err,
+				fmt.Errorf("%s is no number, and cannot be used in the resource requirement section order",
+					key.Resource))
 		}
 	}
 	for _, use := range slices.Concat(r.Usage...) {
 		if !find(use.Resource).Consumable {
-			err = cmp.Or(err, fmt.Errorf("%s is not consumable, and cannot be used in the resource requirement section rusage", use.Resource))
+			err = cmp.Or(err,
+				fmt.Errorf("%s is not consumable, and cannot be used in the resource requirement section rusage",
+					use.Resource))
 		}
 	}
 	for _, name := range r.Same {

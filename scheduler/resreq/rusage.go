@@ -1,6 +1,7 @@
 package resreq
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -38,7 +39,8 @@ func (p *parser) usageGroup(uses []Use) []Use {
 			p.rest = before
 			p.fail(string(name) + " is given twice")
 		}
-		switch p.need("="); name {
+		p.need("=")
+		switch name {
 		case "duration":
 			lasts = p.duration()
 		case "decay":
@@ -93,13 +95,20 @@ func parseGPU(text string) (Requirement, error) {
 		return Requirement{}, fmt.Errorf("it is over the limit of %d KB", maxBytes>>10)
 	}
 	var r Requirement
-	use, s := Use{Resource: model.GPUs, Amount: model.One}, scanner{text: unquote(text), rest: unquote(text)}
+	use := Use{Resource: model.GPUs, Amount: model.One, Per: PerHost, Implied: true}
+	s := scanner{text: unquote(text), rest: unquote(text)}
 	for more := !s.take("-") && s.peek() != ""; more; more = s.take(":") {
 		before := s.peek()
 		key := string(s.name())
-		switch s.need("="); key {
+		s.need("=")
+		switch key {
 		case "num":
-			use = s.use(model.GPUs)
+			stated := s.use(model.GPUs)
+			stated.Per = cmp.Or(stated.Per, PerHost)
+			if !use.Implied && stated != use {
+				r.contradict("-gpu has two numbers of GPUs")
+			}
+			use = stated
 		case "mode", "j_exclusive": // each device is one job's alone
 			s.match(gpuValue)
 		case "gmem", "gmodel", "gvendor", "gtile", "gpack", "glink", "nvlink", "mps", "aff", "block", "mig":
@@ -114,20 +123,17 @@ func parseGPU(text string) (Requirement, error) {
 	if s.peek() != "" {
 		s.fail(`expected ":"`)
 	}
-	if use.Per == Unscoped {
-		use.Per = PerHost
-	}
 	r.Usage = [][]Use{{use}}
 	return r, s.err
 }
 
 // ParseRequest reads the -R and -gpu of a job as one requirement.
 func ParseRequest(request model.Request) (Requirement, error) {
-	r, err := Parse(request.Resources, request.Unit)
+	r, err := parse(request.Resources, request.Unit, cmp.Or(request.TempUnit, request.Unit))
 	if err != nil || request.GPU == "" {
 		return r, err
 	}
 	gpu, err := parseGPU(request.GPU)
-	r.Usage, r.Ignored = combine(gpu.Usage, r.Usage), append(r.Ignored, gpu.Ignored...)
+	r.addGPUs(gpu)
 	return r, err
 }

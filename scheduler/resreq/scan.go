@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -28,21 +30,21 @@ func (e *SyntaxError) Error() string {
 
 // scanner keeps its first error, and from then on has nothing left to read.
 type scanner struct {
-	text, rest string
-	section    string
-	unit       model.Bytes
-	err        error
+	text, rest     string
+	section        string
+	unit, tempUnit model.Bytes
+	err            error
 }
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*(?:[-.]\w+)*`)
 	bareWord   = regexp.MustCompile(`^[\w.+-]+`)
-	quantity   = regexp.MustCompile(`^(?i)((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?: ?([KMGTPE])(?:i?B)?\b)?`)
+	quantity   = regexp.MustCompile(`^(?i)((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?:\pZ?([KMGTPE])(?:i?B)?\b)?`)
 	integer    = regexp.MustCompile(`^\d{1,7}\b`)
 )
 
 func (s *scanner) peek() string {
-	s.rest = strings.TrimLeft(s.rest, " \t\r\n")
+	s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace)
 	return s.rest
 }
 
@@ -62,7 +64,8 @@ func (s *scanner) match(pattern *regexp.Regexp) []string {
 
 func (s *scanner) fail(problem string) {
 	if s.err == nil {
-		if strings.IndexAny(s.peek(), "“”‘’") == 0 {
+		next, _ := utf8.DecodeRuneInString(s.peek())
+		if next > unicode.MaxASCII && unicode.Is(unicode.Quotation_Mark, next) {
 			problem = "a curly quote stands where a straight one or none should"
 		}
 		s.err = &SyntaxError{Section: s.section, Text: s.text, Offset: len(s.text) - len(s.rest), Problem: problem}
@@ -101,6 +104,8 @@ func (s *scanner) units(of model.ResourceName, m []string) float64 {
 	switch {
 	case m[2] != "":
 		return n * float64(model.KB<<(10*strings.Index("KMGTPE", strings.ToUpper(m[2])))) / float64(model.MB)
+	case of == model.Temp || of == "maxtmp":
+		return n * float64(s.tempUnit) / float64(model.MB)
 	case isSize(of):
 		return n * float64(s.unit) / float64(model.MB)
 	}

@@ -134,7 +134,8 @@ func (t *Test) String() string {
 	case t.Connective != model.Leaf:
 		words := make([]string, len(t.Operands))
 		for i := range words {
-			if words[i] = t.Operands[i].String(); len(t.Operands[i].Operands) > 1 {
+			words[i] = t.Operands[i].String()
+			if len(t.Operands[i].Operands) > 1 {
 				words[i] = "(" + words[i] + ")"
 			}
 		}

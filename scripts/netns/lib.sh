@@ -9,7 +9,7 @@ finish() {
 	status=$?
 	touch closing
 	[ "$status" = 0 ] || tail -n 20 ./*.log
-	for pid in $daemons; do kill "$pid" && wait "$pid"; done || true
+	for pid in $daemons; do kill -CONT "$pid" && kill "$pid" && wait "$pid"; done || true
 	for lock in ./*/agent/*/*/lock; do flock "$lock" true; done
 	rm -rf "$work"
 }
@@ -34,8 +34,16 @@ on() {
 	shift
 	ip netns exec "$host" scoria "$@" --dir "$host" 2>>"$host.log" &
 	daemons="$! $daemons"
+	echo $! >"$host.daemon"
 }
 
+# end sends a host's daemon a signal, and waits until it has gone.
+end() {
+	pid=$(cat "$1.daemon")
+	kill -"$2" "$pid"
+	wait "$pid" 2>/dev/null || [ "$2" = KILL ]
+	daemons=$(printf '%s\n' $daemons | grep -vx "$pid")
+}
 
 # connect puts each host in a namespace, on one switch, at 192.0.2.1 and up.
 connect() {
@@ -50,6 +58,16 @@ connect() {
 		ip link set "to-$host" master switch up
 		ip -n "$host" address add 192.0.2.$number/24 dev eth0
 		ip -n "$host" link set eth0 up && ip -n "$host" link set lo up
+	done
+}
+
+# pin_neighbours keeps the kernel from finding out by ARP that a host has gone, as behind a router or a firewall.
+pin_neighbours() {
+	number=0
+	for host; do
+		number=$((number + 1))
+		card=$(ip -n "$host" -brief link show eth0 | awk '{print $3}')
+		for other; do ip -n "$other" neighbour replace 192.0.2.$number lladdr "$card" dev eth0 nud permanent; done
 	done
 }
 

@@ -14,5 +14,6 @@ func Median(values []float64) float64 {
 
 // Text gives the median, the lowest and the highest, with so many decimals.
 func Text(values []float64, decimals int) string {
-	return fmt.Sprintf("%.*f (%.*f to %.*f)", decimals, Median(values), decimals, slices.Min(values), decimals, slices.Max(values))
+	return fmt.Sprintf("%.*f (%.*f to %.*f)", decimals, Median(values), decimals, slices.Min(values), decimals,
+		slices.Max(values))
 }

@@ -1,14 +1,12 @@
 package syntax
 
 import (
-	"bytes"
-	"encoding/binary"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf16"
 
+	"github.com/scoria-sched/scoria/internal/text"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -37,7 +35,8 @@ var (
 	switchLine = regexp.MustCompile(`(?i)^#(?:(if|elif)\b\s*([!(\s]*time\s*\(.*)|(else|endif)\s*(?:#.*)?)$`)
 	lineEnd    = regexp.MustCompile(`\r\n|\r|\n`)
 	// Text pasted from documents and chat brings these along.
-	lookalikes = strings.NewReplacer("（", "(", "）", ")", "，", ",", "［", "[", "］", "]", "＝", "=", "\u3000", " ", "\u00a0", " ")
+	lookalikes = strings.NewReplacer("（", "(", "）", ")", "，", ",", "［", "[", "］", "]", "＝", "=", "\u3000", " ",
+		"\u00a0", " ")
 )
 
 // Lines returns the lines in force of the file of that name and content.
@@ -48,13 +47,15 @@ func (r *Reader) lines(name string, content []byte, depth int) []Line {
 	var switches switchStack
 	var joined Line
 	flush := func() {
-		if joined.Text = strings.TrimSpace(joined.Text); joined.Text != "" {
+		joined.Text = strings.TrimSpace(joined.Text)
+		if joined.Text != "" {
 			lines = append(lines, joined)
 		}
 		joined = Line{}
 	}
-	for i, raw := range lineEnd.Split(decode(content), -1) {
-		pos, raw := Pos{name, i + 1}, strings.TrimSpace(raw)
+	for i, raw := range lineEnd.Split(text.Decode(content), -1) {
+		pos := Pos{name, i + 1}
+		raw := strings.TrimSpace(raw)
 		if m := switchLine.FindStringSubmatch(raw); m != nil {
 			r.Timed = true
 			switches.step(r, pos, strings.ToLower(m[1]+m[3]), stripComment(m[2]))
@@ -74,7 +75,8 @@ func (r *Reader) lines(name string, content []byte, depth int) []Line {
 			continue // one item of a continued list, commented out
 		}
 		text, continues := strings.CutSuffix(stripComment(raw), `\`)
-		if joined.Text += strings.TrimSpace(text) + " "; !continues {
+		joined.Text += strings.TrimSpace(text) + " "
+		if !continues {
 			flush()
 		}
 	}
@@ -98,24 +100,6 @@ func (r *Reader) include(pos Pos, path string, depth int) []Line {
 		r.Problems.Errorf(pos, "cannot include %s: %v; correct the path or remove the line", path, err)
 	}
 	return r.lines(path, content, depth+1)
-}
-
-// decode drops a byte-order mark, and converts the UTF-16 that one may announce.
-func decode(content []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return strings.TrimPrefix(string(content), "\ufeff")
-	}
-	var units []uint16
-	for i := 2; i+1 < len(content); i += 2 {
-		units = append(units, order.Uint16(content[i:]))
-	}
-	return string(utf16.Decode(units))
 }
 
 func stripComment(line string) string {

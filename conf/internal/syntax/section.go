@@ -16,6 +16,11 @@ type Section struct {
 // Is reports whether the section has that name, in any case.
 func (s Section) Is(name string) bool { return strings.EqualFold(s.Name, name) }
 
+// IsEmpty reports whether the section has no more than a table's header.
+func (s Section) IsEmpty() bool {
+	return len(s.Lines) == 0 || len(s.Lines) == 1 && !strings.ContainsAny(s.Lines[0].Text, "=＝")
+}
+
 // Sections groups lines into sections.
 func Sections(lines []Line, problems *Problems) []Section {
 	var sections []Section
@@ -33,10 +38,12 @@ func Sections(lines []Line, problems *Problems) []Section {
 		case is("Begin"):
 			unclosed()
 			sections = append(sections, Section{Pos: line.Pos, Name: words[1]})
-			open, stray = &sections[len(sections)-1], false
+			open = &sections[len(sections)-1]
+			stray = false
 		case open == nil:
 			if !stray {
-				problems.Errorf(line.Pos, "%q is outside any section; put it between Begin and End lines, or start it with #", line.Text)
+				problems.Errorf(line.Pos,
+					"%q is outside any section; put it between Begin and End lines, or start it with #", line.Text)
 			}
 			stray = true
 		case is("End"):
@@ -67,13 +74,15 @@ func Settings(lines []Line, problems *Problems) []Setting {
 		// lsf.conf is a shell script too.
 		words := strings.Fields(strings.TrimPrefix(Plain(key), "export "))
 		if !found || len(words) != 1 {
-			problems.Errorf(line.Pos, "%q is not a setting; write KEY = value, or end the line before with \\", line.Text)
+			problems.Errorf(line.Pos, "%q is not a setting; write KEY = value, or end the line before with \\",
+				line.Text)
 			continue
 		}
 		s := Setting{Pos: line.Pos, Key: strings.ToUpper(words[0]), Value: strings.TrimSpace(value)}
 		if i := slices.IndexFunc(settings, func(earlier Setting) bool { return earlier.Key == s.Key }); i >= 0 {
 			if settings[i].Value != s.Value {
-				problems.Warnf(s.Pos, "%s was set on line %d already, and this value replaces that; remove one", s.Key, settings[i].Line)
+				problems.Warnf(s.Pos, "%s was set on line %d already, and this value replaces that; remove one", s.Key,
+					settings[i].Line)
 			}
 			settings = slices.Delete(settings, i, i+1)
 		}
@@ -97,7 +106,8 @@ func Table(section Section, required string, problems *Problems) []Row {
 	header := section.Lines[0]
 	columns := strings.Fields(strings.ToUpper(Plain(header.Text)))
 	if required != "" && !slices.Contains(columns, required) {
-		problems.Errorf(header.Pos, "the %s table has no %s column; begin it with a row of column names", section.Name, required)
+		problems.Errorf(header.Pos, "the %s table has no %s column; begin it with a row of column names", section.Name,
+			required)
 		return nil
 	}
 	var rows []Row
@@ -108,10 +118,13 @@ func Table(section Section, required string, problems *Problems) []Row {
 			problems.Errorf(line.Pos, "the parentheses of this row do not match; close each one")
 			continue
 		case strings.Join(surplus, "") != "":
-			problems.Errorf(line.Pos, "this row has %d cells for %d columns; put each list in parentheses", len(cells), len(columns))
+			problems.Errorf(line.Pos, "this row has %d cells for %d columns; put each list in parentheses", len(cells),
+				len(columns))
 			continue
 		case len(cells) != len(columns):
-			problems.Warnf(line.Pos, "this row has %d cells for %d columns, and is read from the left; write () for a default", len(cells), len(columns))
+			problems.Warnf(line.Pos,
+				"this row has %d cells for %d columns, and is read from the left; write () for a default", len(cells),
+				len(columns))
 		}
 		row := Row{Pos: line.Pos}
 		for i, cell := range cells {
@@ -138,7 +151,8 @@ func splitCells(text string) (cells []string, balanced bool) {
 			cell, text = strings.TrimSpace(text[1:end]), text[end+1:]
 		} else {
 			end := len(plainCell.FindString(text))
-			if cell, text = text[:end], text[end:]; strings.Contains(cell, ")") {
+			cell, text = text[:end], text[end:]
+			if strings.Contains(cell, ")") {
 				return nil, false
 			}
 		}
@@ -158,7 +172,8 @@ func closing(text string) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

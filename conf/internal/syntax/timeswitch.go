@@ -35,7 +35,8 @@ func (s *switchStack) step(r *Reader, pos Pos, word, condition string) {
 		r.Problems.Errorf(pos, "#%s has no #if time(...) before it; add one, or write ##%s for a comment", word, word)
 		return
 	}
-	block, holds := &(*s)[len(*s)-1], true
+	block := &(*s)[len(*s)-1]
+	holds := true
 	switch word {
 	case "endif":
 		*s = (*s)[:len(*s)-1]
@@ -66,7 +67,8 @@ func (r *Reader) evaluate(text string) (bool, error) {
 	}
 	c := condition{rest: text, now: r.Now}
 	holds := c.either()
-	if c.rest = strings.TrimSpace(c.rest); c.rest != "" {
+	c.rest = strings.TrimSpace(c.rest)
+	if c.rest != "" {
 		c.fail()
 	}
 	r.Until = r.Until.OrSooner(c.until)
@@ -120,7 +122,8 @@ func (c *condition) term() bool {
 	}
 	c.rest = c.rest[len(m[0]):]
 	holds, until, err := inWindows(strings.Fields(m[1]), c.now)
-	c.until, c.err = c.until.OrSooner(until), errors.Join(c.err, err)
+	c.until = c.until.OrSooner(until)
+	c.err = errors.Join(c.err, err)
 	return holds
 }
 
@@ -131,7 +134,8 @@ func inWindows(words []string, now time.Time) (inside bool, until model.Time, er
 		if err != nil {
 			return false, 0, fmt.Errorf("%q is not a time zone such as Europe/Paris", words[last])
 		}
-		now, words = now.In(zone), words[:last]
+		now = now.In(zone)
+		words = words[:last]
 	}
 	if len(words) == 0 {
 		return false, 0, errors.New("time() has no window")

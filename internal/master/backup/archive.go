@@ -47,7 +47,9 @@ func Write(w io.Writer, store *storage.Store, files map[string][]byte) error {
 	archive := tar.NewWriter(zipped)
 	now := time.Now()
 	add := func(name string, content []byte) error {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: now}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{
+			Name: name, Mode: 0o600, Size: int64(len(content)), ModTime: now,
+		}); err != nil {
 			return err
 		}
 		_, err := archive.Write(content)
@@ -92,7 +94,8 @@ func newReader(r io.Reader) (*reader, error) {
 	case name != manifestName || json.Unmarshal(content, &b.manifest) != nil:
 		return nil, errors.New("it is not a backup of Scoria's")
 	case b.Format != format:
-		return nil, fmt.Errorf("it has format %d, and this version reads format %d; run the version that wrote it", b.Format, format)
+		return nil, fmt.Errorf("it has format %d, and this version reads format %d; run the version that wrote it",
+			b.Format, format)
 	}
 	return b, nil
 }
@@ -127,7 +130,8 @@ func (b *reader) nextPart() ([]byte, error) {
 				return nil, damaged(err)
 			}
 			return nil, io.EOF
-		case filepath.IsLocal(name) && name == filepath.Clean(name) && (strings.HasPrefix(name, "conf/") || filepath.Dir(name) == "master"):
+		case filepath.IsLocal(name) && name == filepath.Clean(name) &&
+			(strings.HasPrefix(name, "conf/") || filepath.Dir(name) == "master"):
 			b.files[name] = content
 		default:
 			return nil, fmt.Errorf("it holds %q, which no backup does", name)

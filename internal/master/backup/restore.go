@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
@@ -62,7 +62,8 @@ func Restore(from io.Reader, dir statedir.Dir, opts Options) (done Restored, err
 	done.TakenAt = b.TakenAt
 	drafted := filepath.Join(draft, "store")
 	// A member's journal that is left over would be taken for this store's.
-	if err := errors.Join(os.RemoveAll(draft), storage.Import(drafted, Unattended(), b.nextPart), os.RemoveAll(dir.Path("master", "raft"))); err != nil {
+	if err := errors.Join(os.RemoveAll(draft), storage.Import(drafted, Unattended(), b.nextPart),
+		os.RemoveAll(dir.Path("master", "raft"))); err != nil {
 		return done, err
 	}
 	if done.NextJob, err = MoveOn(drafted, b.TakenAt, opts); err != nil {
@@ -84,11 +85,13 @@ func Unattended() storage.Options {
 	return storage.Options{Abandon: abandoned}
 }
 
-// MoveOn makes a store a single master's. It checks that it replays, and adds the round that skips what may have been used since.
+// MoveOn makes a store a single master's. It checks that it replays, and adds the round that skips
+// what may have been used since.
 func MoveOn(dir string, takenAt time.Time, opts Options) (next model.JobID, err error) {
 	now := time.Now()
 	if now.Before(takenAt) {
-		return 0, fmt.Errorf("it was taken at %s, which is yet to come; set this host's clock", takenAt.Format(time.RFC3339))
+		return 0, fmt.Errorf("it was taken at %s, which is yet to come; set this host's clock",
+			takenAt.Format(time.RFC3339))
 	}
 	store, err := storage.Open(dir, Unattended())
 	if err != nil {
@@ -99,7 +102,8 @@ func MoveOn(dir string, takenAt time.Time, opts Options) (next model.JobID, err 
 	if _, err := store.Replay(core.Replay); err != nil {
 		return 0, err
 	}
-	age, used := now.Sub(takenAt), core.UsedIDs()
+	age := now.Sub(takenAt)
+	used := core.UsedIDs()
 	seconds := int64(age/time.Second) + 1
 	used.Attempt += model.Attempt(spareAttempts + seconds*attemptsPerSecond)
 	switch {
@@ -111,9 +115,11 @@ func MoveOn(dir string, takenAt time.Time, opts Options) (next model.JobID, err 
 		used.Last = opts.LastJob
 	}
 	round := model.Round{Records: []model.Record{{At: model.TimeOf(now), Event: used}}}
-	for _, q := range core.Queues(false) {
+	for _, q := range core.Query().Queues(false) {
 		if opts.Inactive {
-			round.Records = append(round.Records, model.Record{At: model.TimeOf(now), Event: model.QueueSwitched{Queue: q.Name, Closed: q.Closed, Inactive: true}})
+			round.Records = append(round.Records, model.Record{
+				At: model.TimeOf(now), Event: model.QueueSwitched{Queue: q.Name, Closed: q.Closed, Inactive: true},
+			})
 		}
 	}
 	if err := errors.Join(store.Append(round)(), store.SkipEpochs(model.Epoch(seconds*epochsPerSecond))); err != nil {

@@ -52,7 +52,8 @@ func adjust(hurries int) {
 	state.Lock()
 	defer state.Unlock()
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	switch state.hurries += hurries; {
+	state.hurries += hurries
+	switch {
 	case !state.governed:
 	case state.hurries > 0:
 		debug.SetGCPercent(hurried)

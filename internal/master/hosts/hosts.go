@@ -9,9 +9,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/transport"
@@ -35,13 +38,19 @@ type Hosts struct {
 	byName map[model.HostName]*session
 	// newest has when each host's latest session was opened, even once it has ended.
 	newest map[model.HostName]uint64
+	// joined has the sessions that the core has taken in. They get the settings, each with its part of the plan.
+	joined   map[*session]bool
+	settings model.Settings
+	elims    *elimPlan
 }
 
 // New returns the Hosts of a master, which fetch scripts and environments with blob.
 func New(p Pipeline, blob func(model.Digest) ([]byte, error), master model.HostName, log *slog.Logger) *Hosts {
 	return &Hosts{
 		pipeline: p, blobs: &blobCache{load: blob}, master: master, log: log,
-		byID: map[model.SessionID]*session{}, byName: map[model.HostName]*session{}, newest: map[model.HostName]uint64{},
+		byID: map[model.SessionID]*session{}, byName: map[model.HostName]*session{},
+		newest: map[model.HostName]uint64{},
+		joined: map[*session]bool{}, elims: newElimPlan(&model.Config{}, master),
 	}
 }
 
@@ -86,7 +95,7 @@ func (h *Hosts) serve(ctx context.Context, link *transport.HostSession) error {
 		return err
 	}
 	defer h.unregister(s)
-	return s.run(ctx, h.pipeline, h.blobs.get, first, h.log)
+	return s.run(ctx, h, first)
 }
 
 // register waits for the host's earlier session to end, so that the core sees
@@ -95,7 +104,8 @@ func (h *Hosts) serve(ctx context.Context, link *transport.HostSession) error {
 func (h *Hosts) register(link *transport.HostSession, info model.Host) (*session, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for earlier := h.byName[info.Name]; earlier != nil && earlier.link.Opened < link.Opened; earlier = h.byName[info.Name] {
+	for earlier := h.byName[info.Name]; earlier != nil &&
+		earlier.link.Opened < link.Opened; earlier = h.byName[info.Name] {
 		if earlier.info.Journal != info.Journal {
 			return nil, transport.ErrNameInUse
 		}
@@ -109,7 +119,8 @@ func (h *Hosts) register(link *transport.HostSession, info model.Host) (*session
 	}
 	h.lastID++
 	h.newest[info.Name] = link.Opened
-	s := newSession(h.lastID, link, info, h.master)
+	s := &session{id: h.lastID, link: link, info: info, ended: make(chan struct{}), orders: mailbox.New[model.Order]()}
+	s.orders.Spares = &spareOrders
 	h.byID[s.id], h.byName[info.Name] = s, s
 	return s, nil
 }
@@ -119,6 +130,10 @@ func (h *Hosts) unregister(s *session) {
 	defer h.mu.Unlock()
 	delete(h.byID, s.id)
 	delete(h.byName, s.info.Name)
+	delete(h.joined, s)
+	if h.elims.leave(s) {
+		h.tell(h.elims.fill(h.sessions())...)
+	}
 	close(s.ended)
 }
 
@@ -132,7 +147,8 @@ func (h *Hosts) Send(orders []model.Order) {
 	// No session is woken before it has all its orders, so that they leave in one message.
 	var sent []*session
 	for len(orders) > 0 {
-		id, count := orders[0].Session, 1
+		id := orders[0].Session
+		count := 1
 		for count < len(orders) && orders[count].Session == id {
 			count++
 		}
@@ -151,7 +167,46 @@ func (h *Hosts) Send(orders []model.Order) {
 func (h *Hosts) Configure(config *model.Config) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, s := range h.byID {
-		s.configure(config)
+	h.configure(config)
+}
+
+func (h *Hosts) configure(config *model.Config) {
+	h.settings = model.Settings{
+		Cluster: config.Cluster, TerminateInterval: config.TerminateInterval, ClientFiles: config.ClientFiles,
+		ServerDir: config.ServerDir, Execution: config.Execution(),
+	}
+	all := h.sessions()
+	h.elims = newElimPlan(config, h.master)
+	h.elims.fill(all)
+	h.tell(all...)
+}
+
+// welcome gives the settings to a host that has joined under a configuration, unless it has left already.
+func (h *Hosts) welcome(s *session, config *model.Config) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if config != h.elims.config {
+		h.configure(config)
+	}
+	if h.byID[s.id] == s {
+		h.joined[s] = true
+		h.tell(append(h.elims.offer(s), s)...)
+	}
+}
+
+func (h *Hosts) findOtherReporters(s *session, resources []model.ResourceName) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.tell(h.elims.handOver(s, resources, h.sessions)...)
+}
+
+func (h *Hosts) sessions() []*session { return slices.Collect(maps.Keys(h.joined)) }
+
+func (h *Hosts) tell(sessions ...*session) {
+	for _, s := range sessions {
+		settings := h.settings
+		h.elims.tell(s, &settings)
+		s.settings.Store(&settings)
+		s.orders.Put()
 	}
 }

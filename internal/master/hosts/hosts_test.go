@@ -22,7 +22,8 @@ type atOnce struct {
 func (p *atOnce) Post(_ context.Context, decide func(*scheduler.Cluster), then func()) error {
 	p.Lock()
 	defer p.Unlock()
-	if decide(p.core); then != nil {
+	decide(p.core)
+	if then != nil {
 		then()
 	}
 	return nil
@@ -38,18 +39,19 @@ func must[T any](value T, err error) T {
 // A dead agent's first update may arrive after its successor has started runs,
 // of which it knows nothing.
 func TestAnOvertakenSessionIsRefused(t *testing.T) {
-	board := transport.Switchboard{Carry: func(_ model.HostName, _ bool, deliver func()) { go deliver() }}
-	server := board.Listen(1, []model.Credential{{}})
+	network := transport.MemNetwork{Carry: func(_ model.HostName, _ bool, deliver func()) { go deliver() }}
+	server := network.Listen(1, []model.Credential{{}})
 	defer server.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer cancel()
 	serving.Go(func() {
-		hosts.New(&atOnce{core: scheduler.New()}, nil, "master", slog.New(slog.DiscardHandler)).Serve(ctx, server.Sessions())
+		hosts.New(&atOnce{core: scheduler.New()}, nil, "master", slog.New(slog.DiscardHandler)).Serve(ctx,
+			server.Sessions())
 	})
 
-	client := board.Connect(transport.Identity{Host: "h"})
+	client := network.Connect(transport.Identity{Host: "h"})
 	defer client.Close()
 	older, newer := must(client.OpenSession(ctx)), must(client.OpenSession(ctx))
 	must(0, newer.Send(model.Update{Host: &model.Host{Slots: 1}}))

@@ -3,14 +3,16 @@ package hosts
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/scoria-sched/scoria/internal/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/spare"
+	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/transport"
@@ -19,12 +21,13 @@ import (
 // ackDelay lets the word that results are durable wait for orders to ride on.
 const ackDelay = 500 * time.Millisecond
 
+var spareOrders spare.Slices[model.Order]
+
 type session struct {
-	id     model.SessionID
-	link   *transport.HostSession
-	info   model.Host
-	master model.HostName
-	ended  chan struct{}
+	id    model.SessionID
+	link  *transport.HostSession
+	info  model.Host
+	ended chan struct{}
 	// refusal is set, with the core, if that would not have the host.
 	refusal error
 
@@ -36,10 +39,6 @@ type session struct {
 	owed     atomic.Bool
 }
 
-func newSession(id model.SessionID, link *transport.HostSession, info model.Host, master model.HostName) *session {
-	return &session{id: id, link: link, info: info, master: master, ended: make(chan struct{}), orders: mailbox.New[model.Order]()}
-}
-
 func (s *session) stow(orders []model.Order) {
 	// No host that keeps up has more than a start and a signal waiting for each slot.
 	if s.orders.Stow(orders...) > 2*model.MaxHostSlots {
@@ -47,25 +46,14 @@ func (s *session) stow(orders []model.Order) {
 	}
 }
 
-func (s *session) configure(config *model.Config) {
-	settings := &model.Settings{
-		Cluster: config.Cluster, TerminateInterval: config.TerminateInterval, ClientFiles: config.ClientFiles, ServerDir: config.ServerDir, Master: s.master,
-		Execution: config.Execution(),
-	}
-	for _, r := range config.Resources {
-		if r.Dynamic {
-			settings.Dynamic = append(settings.Dynamic, r.Name)
-		}
-	}
-	s.settings.Store(settings)
-	s.orders.Put()
-}
-
 // run returns why the session ended.
-func (s *session) run(ctx context.Context, p Pipeline, blob func(model.Digest) ([]byte, error), first model.Update, log *slog.Logger) error {
+func (s *session) run(ctx context.Context, h *Hosts, first model.Update) error {
+	p := h.pipeline
 	var config *model.Config
 	join := func(c *scheduler.Cluster) {
-		if config, s.refusal = c.Config(), c.Join(s.id, s.info, first.Reports); s.refusal == nil {
+		config = c.Config()
+		s.refusal = c.Join(s.id, s.info, first.Reports)
+		if s.refusal == nil {
 			c.Observe(s.info.Name, first.Load, first.Health)
 		}
 	}
@@ -74,21 +62,21 @@ func (s *session) run(ctx context.Context, p Pipeline, blob func(model.Digest) (
 			s.link.Close(s.refusal.Error())
 			return
 		}
-		log.Info("host joined", "host", s.info.Name, "slots", s.info.Slots)
+		h.log.Info("host joined", "host", s.info.Name, "slots", s.info.Slots)
 		s.record(first.Reports)
-		s.configure(config)
+		h.welcome(s, config)
 	}
 	if err := p.Post(ctx, join, joined); err != nil {
 		return err
 	}
 	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.read(running, p) })
-	group.Go(func() error { return s.write(running, blob) })
+	group.Go(func() error { return s.read(running, h) })
+	group.Go(func() error { return s.write(running, h.blobs.get) })
 	context.AfterFunc(running, func() { s.link.Close(context.Cause(running).Error()) })
 	return errors.Join(group.Wait(), p.Post(ctx, func(c *scheduler.Cluster) { c.Leave(s.info.Name, s.id) }, nil))
 }
 
-func (s *session) read(ctx context.Context, p Pipeline) error {
+func (s *session) read(ctx context.Context, h *Hosts) error {
 	for {
 		update, err := s.link.Receive()
 		if err != nil {
@@ -100,7 +88,14 @@ func (s *session) read(ctx context.Context, p Pipeline) error {
 				c.Observe(s.info.Name, update.Load, update.Health)
 			}
 		}
-		if err := p.Post(ctx, report, func() { s.record(update.Reports) }); err != nil {
+		if update.Load != nil && len(update.Load.Unreported) > 0 {
+			h.findOtherReporters(s, update.Load.Unreported)
+		}
+		recorded := func() {
+			s.record(update.Reports)
+			wire.SpareReports.Put(update.Reports)
+		}
+		if err := h.pipeline.Post(ctx, report, recorded); err != nil {
 			return err
 		}
 	}
@@ -130,5 +125,40 @@ func (s *session) write(ctx context.Context, blob func(model.Digest) ([]byte, er
 		if err := s.link.Send(d, blob); err != nil {
 			return err
 		}
+		spareOrders.Put(d.Orders)
 	}
+}
+
+const blobCacheBytes = 16 << 20
+
+// blobCache keeps the scripts and environments that were last sent: the next
+// host to ask mostly wants the same. They are named by content, so none goes stale.
+type blobCache struct {
+	load func(model.Digest) ([]byte, error)
+
+	mu    sync.Mutex
+	blobs map[model.Digest][]byte
+	bytes int
+}
+
+func (c *blobCache) get(digest model.Digest) ([]byte, error) {
+	c.mu.Lock()
+	data := c.blobs[digest]
+	c.mu.Unlock()
+	if data != nil {
+		return data, nil
+	}
+	data, err := c.load(digest)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.blobs == nil || c.bytes > blobCacheBytes {
+		c.blobs = map[model.Digest][]byte{}
+		c.bytes = 0
+	}
+	c.blobs[digest] = data
+	c.bytes += len(digest) + len(data)
+	return data, nil
 }

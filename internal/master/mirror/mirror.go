@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 )
 
 // Folder is a configuration folder.
@@ -72,22 +72,27 @@ func (f Folder) Follow(files map[string][]byte, own bool) (err error) {
 		}
 	}
 	for name, was := range known {
-		found, now := f.find(name), file{}
+		found := f.find(name)
+		now := file{}
 		if content, wanted := files[name]; wanted {
 			now.InForce = digestOf(content)
 		}
-		switch now.Agreed = now.InForce; {
+		now.Agreed = now.InForce
+		switch {
 		case own || found == now.InForce:
 		case !f.ReadOnly && (found == "" || found == was.Agreed):
 			if failure := f.write(name, files[name], now.InForce != ""); failure != nil {
-				now, err = was, errors.Join(err, failure)
+				now = was
+				err = errors.Join(err, failure)
 			}
 		case was.InForce == now.InForce:
 			now = was
 		default:
-			now.Agreed, now.Overtaken = was.Agreed, &found
+			now.Agreed = was.Agreed
+			now.Overtaken = &found
 		}
-		if known[name] = now; now == (file{}) {
+		known[name] = now
+		if now == (file{}) {
 			delete(known, name)
 		}
 	}
@@ -110,7 +115,9 @@ func (f Folder) Check() (err error) {
 	known, _ := f.read()
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		if overtaken := known[name].Overtaken; overtaken != nil && *overtaken == f.find(name) {
-			err = errors.Join(err, fmt.Errorf("%s lacks what has come into force on another master; copy it from there, or edit it to have it count all the same", filepath.Join(f.Path, name)))
+			err = errors.Join(err,
+				fmt.Errorf("%s lacks what has come into force on another master; copy it from there, or edit it to "+
+					"have it count all the same", filepath.Join(f.Path, name)))
 		}
 	}
 	return err

@@ -29,7 +29,8 @@ func (f folder) follow(inForce texts, own bool, overtaken string) {
 		files[name] = []byte(text)
 	}
 	err := f.Follow(files, own)
-	if (err != nil) != (overtaken != "") || err != nil && (!strings.Contains(err.Error(), overtaken+" lacks") || strings.Contains(err.Error(), "\n")) {
+	if (err != nil) != (overtaken != "") ||
+		err != nil && (!strings.Contains(err.Error(), overtaken+" lacks") || strings.Contains(err.Error(), "\n")) {
 		f.t.Errorf("following %v gave %v", inForce, err)
 	}
 }
@@ -75,7 +76,8 @@ func TestAFolderThatIsNotOursMustBeBroughtUpToDate(t *testing.T) {
 	f.edit("queues", "1")
 	f.follow(texts{"queues": "1"}, false, "")
 	f.follow(texts{"queues": "2"}, false, "queues")
-	if f.edit("queues", "3"); f.Check() != nil {
+	f.edit("queues", "3")
+	if f.Check() != nil {
 		t.Errorf("an edit made since is refused: %v", f.Check())
 	}
 }

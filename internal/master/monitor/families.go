@@ -39,7 +39,8 @@ func declare(k kind, name, help string, labels ...string) *family {
 	return families[len(families)-1]
 }
 
-// declareSeconds has ten buckets to each power of ten between two, so that a percentile above the first is within 28% of the truth.
+// declareSeconds has ten buckets to each power of ten between two, so that a percentile above the
+// first is within 28% of the truth.
 func declareSeconds(name, help string, leastPower, mostPower int) *family {
 	f := declare(histogram, name, help, "le")
 	for power := leastPower; power < mostPower; power++ {
@@ -80,37 +81,49 @@ var (
 	memoryReserved = declare(gauge, "memory_reserved_bytes", "Memory that jobs have reserved.")
 	memoryUsed     = declare(gauge, "memory_used_bytes", "Memory that is in use, as those hosts measure it.")
 
-	jobs           = declare(gauge, "jobs", "Jobs and array elements that are waiting, or have started.", "queue", "state")
-	waitingJobs    = declare(gauge, "waiting_jobs", "Jobs and array elements that wait, by the first thing in their way.", "reason", "subject")
+	jobs = declare(gauge, "jobs", "Jobs and array elements that are waiting, or have started.", "queue",
+		"state")
+	waitingJobs = declare(gauge, "waiting_jobs",
+		"Jobs and array elements that wait, by the first thing in their way.", "reason", "subject")
 	queueSlots     = declare(gauge, "queue_slots", "Slots of a queue's jobs, by their state.", "queue", "state")
 	queueSlotLimit = declare(gauge, "queue_slot_limit", "A queue's QJOB_LIMIT.", "queue")
 	userSlots      = declare(gauge, "user_slots", "Slots that a user's jobs have.", "user")
 	accountSlots   = declare(gauge, "account_slots", "Slots that a fairshare account has.", "queue", "account")
-	accountDue     = declare(gauge, "account_entitled_slots", "Slots that its shares entitle it to, among the accounts with work.", "queue", "account")
+	accountDue     = declare(gauge, "account_entitled_slots",
+		"Slots that its shares entitle it to, among the accounts with work.", "queue", "account")
 
-	resourceCapacity = declare(gauge, "resource_capacity", "The total of a licence or another shared resource.", "resource")
-	resourceUsed     = declare(gauge, "resource_used", "What jobs hold of it.", "resource")
-	resourceWaiting  = declare(gauge, "resource_waiting_jobs", "Jobs and array elements that ask for it and have yet to start.", "resource")
+	resourceCapacity = declare(gauge, "resource_capacity", "The total of a licence or another shared resource.",
+		"resource")
+	resourceUsed    = declare(gauge, "resource_used", "What jobs hold of it.", "resource")
+	resourceWaiting = declare(gauge, "resource_waiting_jobs",
+		"Jobs and array elements that ask for it and have yet to start.", "resource")
 
 	poolSlots = declare(gauge, "pool_slots", "A pool's capacity in slots.", "pool", "state")
 	poolHosts = declare(gauge, "pool_hosts", "A pool's capacity in hosts.", "pool", "state")
 	poolCost  = declare(gauge, "pool_hourly_cost", "What a pool's hosts cost, by the prices of lsb.pools.", "pool")
 
-	submitted   = declare(counter, "jobs_submitted_total", "Jobs and array elements accepted.", "queue")
-	started     = declare(counter, "jobs_started_total", "Jobs and array elements sent to a host, each time that they are.", "queue")
-	finished    = declare(counter, "jobs_finished_total", "Jobs and array elements that have finished.", "queue", "state")
-	transitions = declare(counter, "job_transitions_total", "Changes of state of jobs and array elements, submissions included.", "queue")
-	misses      = declare(counter, "placement_failures_total", "Tries at placing a job that have failed. Each settles all jobs that ask the same.", "reason")
-	queries     = declare(counter, "queries_total", "Queries of the API and of pages.", "user")
-	records     = declare(counter, "log_records_total", "Events written to the log.")
+	submitted = declare(counter, "jobs_submitted_total", "Jobs and array elements accepted.", "queue")
+	started   = declare(counter, "jobs_started_total",
+		"Jobs and array elements sent to a host, each time that they are.", "queue")
+	finished = declare(counter, "jobs_finished_total", "Jobs and array elements that have finished.", "queue",
+		"state")
+	transitions = declare(counter, "job_transitions_total",
+		"Changes of state of jobs and array elements, submissions included.", "queue")
+	misses = declare(counter, "placement_failures_total",
+		"Tries at placing a job that have failed. Each settles all jobs that ask the same.", "reason")
+	queries = declare(counter, "queries_total", "Queries of the API and of pages.", "user")
+	records = declare(counter, "log_records_total", "Events written to the log.")
 
-	joins          = declare(counter, "host_joins_total", "Hosts that have connected.", originLabels...)
-	leaves         = declare(counter, "host_leaves_total", "Hosts that have gone away.", originLabels...)
-	placements     = declare(counter, "placements_total", "Jobs and array elements sent to hosts.", originLabels...)
-	failedRuns     = declare(counter, "failed_runs_total", "Runs that have failed without being killed.", originLabels...)
-	failedLaunches = declare(counter, "failed_launches_total", "Machines that were not launched, or were of no use.", originLabels...)
+	joins      = declare(counter, "host_joins_total", "Hosts that have connected.", originLabels...)
+	leaves     = declare(counter, "host_leaves_total", "Hosts that have gone away.", originLabels...)
+	placements = declare(counter, "placements_total", "Jobs and array elements sent to hosts.", originLabels...)
+	failedRuns = declare(counter, "failed_runs_total", "Runs that have failed without being killed.",
+		originLabels...)
+	failedLaunches = declare(counter, "failed_launches_total", "Machines that were not launched, or were of no use.",
+		originLabels...)
 
-	waits    = declareSeconds("job_wait_seconds", "Time from a job's submission until it is first sent to a host.", -2, 6)
+	waits = declareSeconds("job_wait_seconds", "Time from a job's submission until it is first sent to a host.", -2,
+		6)
 	deciding = declareSeconds("round_decide_seconds", "Time that the core spent on a round.", -5, 0)
 	syncing  = declareSeconds("round_sync_seconds", "Time that a round took to become durable.", -4, 1)
 )

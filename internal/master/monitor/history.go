@@ -26,14 +26,15 @@ func (m *Monitor) Record(ctx context.Context, room func() error, log *slog.Logge
 		if err != nil || room() != nil {
 			continue // the counters lose nothing by it
 		}
-		if err = m.recorder.Record(model.TimeOf(at), s.gauges, s.counters); err != nil && !failing {
+		err = m.recorder.Record(model.TimeOf(at), s.gauges, s.counters)
+		if err != nil && !failing {
 			log.Error("storing the time series", "error", err)
 		}
 		failing = err != nil
 	}
 }
 
-// Series implements web.Backend, for a query that has its times.
+// Series returns figures over time, for a query that has its times.
 func (m *Monitor) Series(_ context.Context, q api.SeriesQuery) (api.Series, error) {
 	out := api.Series{Edges: []time.Time{}, Lines: []api.Line{}}
 	if len(q.Names) == 0 {
@@ -41,10 +42,12 @@ func (m *Monitor) Series(_ context.Context, q api.SeriesQuery) (api.Series, erro
 	}
 	for _, name := range q.Names {
 		if f := familyNamed(name); f == nil || f == accountSlots || f == accountDue {
-			return out, api.Errorf(api.BadRequest, "%.80q is not a series; give a name of /metrics without scoria_, but not an account's", name)
+			return out, api.Errorf(api.BadRequest,
+				"%.80q is not a series; give a name of /metrics without scoria_, but not an account's", name)
 		}
 	}
-	w, err := m.recorder.Read(slices.Compact(slices.Sorted(slices.Values(q.Names))), model.TimeOf(q.Since), model.TimeOf(q.Until), cmp.Or(q.Spans, 120))
+	w, err := m.recorder.Read(slices.Compact(slices.Sorted(slices.Values(q.Names))), model.TimeOf(q.Since),
+		model.TimeOf(q.Until), cmp.Or(q.Spans, 120))
 	for _, edge := range w.Edges {
 		out.Edges = append(out.Edges, edge.Std())
 	}
@@ -60,7 +63,8 @@ func (m *Monitor) Series(_ context.Context, q api.SeriesQuery) (api.Series, erro
 	return out, err
 }
 
-// addLowerBounds adds the empty bucket below each that has counted something, without which a reader cannot tell where that begins.
+// addLowerBounds adds the empty bucket below each that has counted something, without which a reader
+// cannot tell where that begins.
 func addLowerBounds(w series.Window, names []string) {
 	for _, f := range families {
 		for i := 0; i < len(f.bounds) && slices.Contains(names, f.name); i++ {

@@ -4,7 +4,8 @@ package monitor
 
 import (
 	"cmp"
-	"context"
+	"maps"
+	"slices"
 	"sort"
 	"sync"
 	"time"
@@ -12,23 +13,14 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/series"
-	"github.com/scoria-sched/scoria/internal/web"
-	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/internal/master/service/cluster"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Source tells how things stand, at a cost that does not grow with the jobs.
-type Source interface {
-	Census(context.Context) (scheduler.Census, error)
-	Queues(ctx context.Context, names []string, withAccounts bool) ([]api.Queue, error)
-	Users(ctx context.Context, caller web.Caller, names []string) ([]api.User, error)
-	Resources(ctx context.Context, caller web.Caller, names []string) ([]api.Resource, error)
-	Pools(context.Context) ([]api.Pool, error)
-}
-
 // Monitor is safe for concurrent use.
 type Monitor struct {
-	source   Source
+	// source tells how things stand, at a cost that does not grow with the jobs.
+	source   *cluster.Service
 	recorder *series.Recorder
 
 	mu         sync.Mutex
@@ -53,8 +45,11 @@ func (b *buckets) add(value float64) {
 }
 
 // New returns one whose counters start from zero.
-func New(source Source, recorder *series.Recorder) *Monitor {
-	m := &Monitor{source: source, recorder: recorder, byQueue: map[model.QueueName]*flow{}, pollers: newPollers(), histograms: map[*family]*buckets{}}
+func New(source *cluster.Service, recorder *series.Recorder) *Monitor {
+	m := &Monitor{
+		source: source, recorder: recorder, byQueue: map[model.QueueName]*flow{}, pollers: newPollers(),
+		histograms: map[*family]*buckets{},
+	}
 	for _, f := range families {
 		if f.kind == histogram {
 			m.histograms[f] = &buckets{bounds: f.bounds, counts: make([]int, len(f.bounds)+1)}
@@ -76,8 +71,10 @@ func (m *Monitor) Observe(r *pipeline.Released) {
 	waited := m.histograms[waits]
 	for i := range r.Transitions {
 		t := &r.Transitions[i]
-		f, count := m.flowOf(t.Like.Queue), t.Count()
-		switch f.all += count; {
+		f := m.flowOf(t.Like.Queue)
+		count := t.Count()
+		f.all += count
+		switch {
 		case t.From == 0:
 			f.submitted += count
 		case t.To == model.PhaseDone:
@@ -85,7 +82,8 @@ func (m *Monitor) Observe(r *pipeline.Released) {
 		case t.To == model.PhaseExited:
 			f.exited += count
 		case t.From == model.PhasePending && t.To == model.PhaseRunning:
-			if f.started++; t.Reason == model.EndedByItself {
+			f.started++
+			if t.Reason == model.EndedByItself {
 				waited.add(t.At.Sub(t.SubmittedAt).Seconds())
 			}
 		}
@@ -108,7 +106,8 @@ func (m *Monitor) CountQuery(user string) {
 	m.pollers.count(cmp.Or(user, "(anonymous)"), time.Now())
 }
 
-// counted adds what has been counted here. A queue's counters are there from the first, or their first growth would go unseen.
+// counted adds what has been counted here. A queue's counters are there from the first, or
+// their first growth would go unseen.
 func (m *Monitor) counted(s *sample, queues []api.Queue) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -132,5 +131,51 @@ func (m *Monitor) counted(s *sample, queues []api.Queue) {
 			s.counters[f.bucketKey(i)] = float64(count)
 		}
 		s.sums[f] = b.sum
+	}
+}
+
+const reviewPollersEvery = 10 * time.Second
+
+// pollers counts queries, by name for up to mostNames users. One who asks much takes the place of one who has stopped.
+type pollers struct {
+	// totals has those who are named, each since they were, and the others as one.
+	totals map[string]int
+	// recent has everybody's queries since the last review.
+	recent   map[string]int
+	reviewAt time.Time
+}
+
+func newPollers() pollers {
+	return pollers{totals: map[string]int{others: 0}, recent: map[string]int{}}
+}
+
+func (p *pollers) count(user string, now time.Time) {
+	if !now.Before(p.reviewAt) {
+		p.review()
+		p.recent = map[string]int{}
+		p.reviewAt = now.Add(reviewPollersEvery)
+	}
+	p.recent[user]++
+	if _, named := p.totals[user]; !named && len(p.totals) > mostNames {
+		user = others
+	}
+	p.totals[user]++
+}
+
+// review swaps only for one who has asked over twice as much, so that equals do not take turns.
+func (p *pollers) review() {
+	lightestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(p.recent[a], p.recent[b]), cmp.Compare(a, b)) }
+	named := slices.DeleteFunc(slices.SortedFunc(maps.Keys(p.totals), lightestFirst), func(user string) bool {
+		return user == others
+	})
+	for _, user := range slices.Backward(slices.SortedFunc(maps.Keys(p.recent), lightestFirst)) {
+		if _, isNamed := p.totals[user]; isNamed {
+			continue
+		} else if len(named) == 0 || p.recent[user] <= 2*p.recent[named[0]]+1 {
+			return
+		}
+		delete(p.totals, named[0])
+		p.totals[user] = 0
+		named = named[1:]
 	}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func TestAHeavyPollerIsNamedHoweverManyCameBefore(t *testing.T) {
-	p, start := newPollers(), time.Unix(1e9, 0)
+	p := newPollers()
+	start := time.Unix(1e9, 0)
 	for second := range 60 {
 		now := start.Add(time.Duration(second) * time.Second)
 		for i := range 2 * mostNames {
@@ -36,13 +37,19 @@ func TestAHeavyPollerIsNamedHoweverManyCameBefore(t *testing.T) {
 }
 
 func TestEachBucketComesWithTheOneBelow(t *testing.T) {
-	w := series.Window{Means: map[series.Key][]float64{waits.key("0.0125"): {1}, waits.key("4"): {2}, waits.key("5"): {3}, waits.key("+Inf"): {4}}}
+	w := series.Window{
+		Means: map[series.Key][]float64{
+			waits.key("0.0125"): {1}, waits.key("4"): {2}, waits.key("5"): {3}, waits.key("+Inf"): {4},
+		},
+	}
 	addLowerBounds(w, []string{waits.name, slots.name})
 	got := map[string]float64{}
 	for key, means := range w.Means {
 		got[key.Labels()[0]] = means[0]
 	}
-	if diff := cmp.Diff(map[string]float64{"0.0125": 1, "3.2": 0, "4": 2, "5": 3, "1e+06": 0, "+Inf": 4}, got); diff != "" {
+	if diff := cmp.Diff(map[string]float64{
+		"0.0125": 1, "3.2": 0, "4": 2, "5": 3, "1e+06": 0, "+Inf": 4,
+	}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -26,11 +26,13 @@ func (m *Monitor) Handler() http.Handler {
 		c.descriptions[f.name] = prometheus.NewDesc("scoria_"+f.name, f.help, labels, nil)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector(), leading(1), c)
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collectors.NewGoCollector(), leading(1), c)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-// ServeFollower is Handler for a master that does not lead. The cluster's figures are left to the one that does, so that none counts twice.
+// ServeFollower is Handler for a master that does not lead. The cluster's figures are left to the one that
+// does, so that none counts twice.
 func ServeFollower(w http.ResponseWriter, r *http.Request) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(leading(0))
@@ -38,7 +40,9 @@ func ServeFollower(w http.ResponseWriter, r *http.Request) {
 }
 
 func leading(value float64) prometheus.Collector {
-	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "scoria_leading", Help: "Whether this master leads."}, func() float64 { return value })
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "scoria_leading", Help: "Whether this master leads.",
+	}, func() float64 { return value })
 }
 
 type collector struct {
@@ -60,7 +64,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(c.descriptions[slots.name], err)
 		return
 	}
-	for valueType, values := range map[prometheus.ValueType]map[series.Key]float64{prometheus.GaugeValue: s.gauges, prometheus.CounterValue: s.counters} {
+	for valueType, values := range map[prometheus.ValueType]map[series.Key]float64{
+		prometheus.GaugeValue: s.gauges, prometheus.CounterValue: s.counters,
+	} {
 		// Names need not be UTF-8, and two may be the same once they are.
 		valid := map[series.Key]float64{}
 		for key, value := range values {
@@ -73,9 +79,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for f, sum := range s.sums {
-		count, below := uint64(0), map[float64]uint64{}
+		count := uint64(0)
+		below := map[float64]uint64{}
 		for i := range len(f.bounds) + 1 {
-			if count += uint64(s.counters[f.bucketKey(i)]); i < len(f.bounds) {
+			count += uint64(s.counters[f.bucketKey(i)])
+			if i < len(f.bounds) {
 				below[f.bounds[i]] = count
 			}
 		}

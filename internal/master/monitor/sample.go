@@ -9,8 +9,8 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/series"
-	"github.com/scoria-sched/scoria/internal/web"
-	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 // sample is all figures at one moment.
@@ -34,23 +34,23 @@ func (s *sample) addFloat(f *family, value float64, labels ...string) {
 
 // sample takes one. Accounts, which cost most, are only for Prometheus.
 func (m *Monitor) sample(ctx context.Context, withAccounts bool) (*sample, error) {
-	var census scheduler.Census
+	var stats query.Stats
 	var queues []api.Queue
 	var users []api.User
 	var resources []api.Resource
 	var pools []api.Pool
 	// Asked together, they are mostly answered in one round.
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { census, err = m.source.Census(ctx); return err })
+	group.Go(func() (err error) { stats, err = m.source.Stats(ctx); return err })
 	group.Go(func() (err error) { queues, err = m.source.Queues(ctx, nil, withAccounts); return err })
-	group.Go(func() (err error) { users, err = m.source.Users(ctx, web.Caller{}, nil); return err })
-	group.Go(func() (err error) { resources, err = m.source.Resources(ctx, web.Caller{}, nil); return err })
+	group.Go(func() (err error) { users, err = m.source.Users(ctx, service.Caller{}, nil); return err })
+	group.Go(func() (err error) { resources, err = m.source.Resources(ctx, service.Caller{}, nil); return err })
 	group.Go(func() (err error) { pools, err = m.source.Pools(ctx); return err })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	s := &sample{gauges: map[series.Key]float64{}, counters: map[series.Key]float64{}, sums: map[*family]float64{}}
-	s.addCensus(census)
+	s.addStats(stats)
 	s.addQueues(queues)
 	s.addUsers(users)
 	s.addPools(pools)
@@ -63,7 +63,7 @@ func (m *Monitor) sample(ctx context.Context, withAccounts bool) (*sample, error
 	return s, nil
 }
 
-func (s *sample) addCensus(c scheduler.Census) {
+func (s *sample) addStats(c query.Stats) {
 	h := c.Hosts
 	for f, value := range map[*family]float64{
 		slots: float64(h.Slots), slotsUsed: float64(h.SlotsTaken), cpus: float64(h.CPUs), cpusUsed: h.CPUsUsed,
@@ -71,18 +71,26 @@ func (s *sample) addCensus(c scheduler.Census) {
 	} {
 		s.addFloat(f, value)
 	}
-	for state, count := range map[string]int{"open": h.Open, "closed": h.Closed, "unavailable": h.Away, "not_launched": h.NotLaunched} {
+	for state, count := range map[string]int{
+		"open": h.Open, "closed": h.Closed, "unavailable": h.Away, "not_launched": h.NotLaunched,
+	} {
 		s.add(hosts, count, state)
 	}
-	for hindrance, count := range c.Waiting {
-		s.add(waitingJobs, count, string(hindrance.Code), hindrance.Subject)
+	for why, count := range c.Waiting {
+		s.add(waitingJobs, count, string(why.Code), why.Subject)
 	}
-	for reason, count := range map[string]uint64{"resource_or_limit": c.Misses.Short, "no_room": c.Misses.NoRoom, "room_kept": c.Misses.Withheld} {
+	for reason, count := range map[string]uint64{
+		"resource_or_limit": c.Misses.Short, "no_room": c.Misses.NoCapacity, "room_kept": c.Misses.ReservedForOthers,
+	} {
 		s.addFloat(misses, float64(count), reason)
 	}
 	for origin, t := range c.Traffic {
-		for f, count := range map[*family]uint64{joins: t.Joins, leaves: t.Leaves, placements: t.Placements, failedRuns: t.FailedRuns, failedLaunches: t.FailedLaunches} {
-			s.addFloat(f, float64(count), poolLabel(string(origin.Pool.Queue), origin.Pool.Name), origin.Type, string(origin.Zone))
+		for f, count := range map[*family]uint64{
+			joins: t.Joins, leaves: t.Leaves, placements: t.Placements, failedRuns: t.FailedRuns,
+			failedLaunches: t.FailedLaunches,
+		} {
+			s.addFloat(f, float64(count), poolLabel(string(origin.Pool.Queue), origin.Pool.Name), origin.Type,
+				string(origin.Zone))
 		}
 	}
 }
@@ -99,7 +107,10 @@ func (s *sample) addQueues(queues []api.Queue) {
 	for _, q := range queues {
 		s.add(jobs, q.Waiting, q.Name, "waiting")
 		s.add(jobs, q.Started, q.Name, "started")
-		for state, count := range map[string]int{"pending": q.Slots.Pending, "running": q.Slots.Running, "suspended": q.Slots.Suspended + q.Slots.Paused, "reserved": q.Slots.Reserved} {
+		for state, count := range map[string]int{
+			"pending": q.Slots.Pending, "running": q.Slots.Running, "suspended": q.Slots.Suspended + q.Slots.Paused,
+			"reserved": q.Slots.Reserved,
+		} {
 			s.add(queueSlots, count, q.Name, state)
 		}
 		if limit, limited := q.SlotLimits["QJOB_LIMIT"]; limited {
@@ -140,7 +151,9 @@ func (s *sample) addPools(pools []api.Pool) {
 	for _, p := range pools {
 		pool := poolLabel(p.Queue, p.Name)
 		s.addFloat(poolCost, p.CostPerHour, pool)
-		for state, c := range map[string]api.Capacity{"desired": p.Desired, "launching": p.Launching, "in_service": p.InService, "draining": p.Draining} {
+		for state, c := range map[string]api.Capacity{
+			"desired": p.Desired, "launching": p.Launching, "in_service": p.InService, "draining": p.Draining,
+		} {
 			s.add(poolSlots, c.Slots, pool, state)
 			s.add(poolHosts, c.Hosts, pool, state)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// checkpointSlice is how many jobs and runs a checkpoint copies in one turn at the core.
+// checkpointSlice is how many jobs and runs a checkpoint copies in one call of the core.
 const checkpointSlice = 4096
 
 type checkpointJob struct {
@@ -20,7 +20,9 @@ type checkpointJob struct {
 // That keeps a restart's cost, and the checkpoints', in proportion to live jobs.
 func (p *Pipeline) checkpointIfDue(r *round, sinceLast int) bool {
 	// A middling state may be outgrown further, since its replay is short all the same.
-	if size := p.Core.LiveCount(); len(r.Records) == 0 || sinceLast < max(p.CheckpointAfter, 3*size, min(10*size, 5*p.CheckpointAfter)) {
+	size := p.Core.LiveCount()
+	long := sinceLast >= max(p.CheckpointAfter, 3*size, min(10*size, 5*p.CheckpointAfter))
+	if len(r.Records) == 0 || !long && (p.Outgrown == nil || !p.Outgrown()) {
 		return false
 	}
 	select {
@@ -52,7 +54,9 @@ func (p *Pipeline) writeCheckpoint(ctx context.Context, job checkpointJob) error
 	for {
 		var records []model.Record
 		var done bool
-		if err := p.Insist(ctx, func(*scheduler.Cluster) { records, done = job.from.Next(checkpointSlice) }); err != nil {
+		if err := p.Insist(ctx, func(*scheduler.Cluster) {
+			records, done = job.from.Next(checkpointSlice)
+		}); err != nil {
 			return err
 		}
 		if err := job.to.Add(records); err != nil {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -13,6 +14,7 @@ import (
 const (
 	maxRoundTime   = 5 * time.Millisecond
 	maxRoundSize   = 8192
+	maxRoundBytes  = 4 << 20 // of scripts and environments
 	dispatchBudget = 1024
 )
 
@@ -30,7 +32,9 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 		refusable, patient := p.refusable, p.patient
 		if current != nil {
 			if p.full(current) {
-				refusable, patient, gap = nil, nil, nil
+				refusable = nil
+				patient = nil
+				gap = nil
 			}
 			if gap == nil {
 				seal = p.inFlight
@@ -44,17 +48,23 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 		case <-gap:
 			gap = nil
 		case <-alarm.C:
-			alarmAt, current = 0, cmp.Or(current, &round{}) // sealing it tells the core the time
+			alarmAt = 0
+			current = cmp.Or(current, &round{}) // sealing it tells the core the time
 		case seal <- struct{}{}:
 			more := p.seal(current)
-			if sinceCheckpoint += len(current.Records); p.checkpointIfDue(current, sinceCheckpoint) {
+			if more || current.Deciding >= maxRoundTime {
+				p.behindAt.Store(int64(model.TimeOf(time.Now())))
+			}
+			sinceCheckpoint += len(current.Records)
+			if p.checkpointIfDue(current, sinceCheckpoint) {
 				sinceCheckpoint = 0
 			}
 			if pause := pace.sealed(time.Now(), len(current.then)); pause > 0 && !more {
 				gap = time.After(pause)
 			}
 			decided <- current
-			if current = nil; more {
+			current = nil
+			if more {
 				current = &round{}
 			}
 		case <-ctx.Done():
@@ -67,8 +77,15 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 	}
 }
 
+// Behind reports whether the core has lately had more to do than fits a round. Work that can wait should then do so.
+func (p *Pipeline) Behind() bool {
+	const lately = 50 * time.Millisecond
+	return time.Since(model.Time(p.behindAt.Load()).Std()) < lately
+}
+
 func (p *Pipeline) full(r *round) bool {
-	return r.Deciding >= maxRoundTime || p.Core.Untaken()+len(r.then) >= maxRoundSize
+	return r.Deciding >= maxRoundTime || p.Core.Untaken()+len(r.then) >= maxRoundSize ||
+		p.Core.UntakenBlobBytes() >= maxRoundBytes
 }
 
 // gather decides on next, and on whatever else is waiting, until the round is full.
@@ -76,14 +93,16 @@ func (p *Pipeline) gather(r *round, next request) *round {
 	if r == nil {
 		r = &round{}
 	}
-	start, before := time.Now(), r.Deciding
+	start := time.Now()
+	before := r.Deciding
 	p.Core.Advance(model.TimeOf(start))
 	for {
 		next.decide(p.Core)
 		if next.then != nil {
 			r.then = append(r.then, next.then)
 		}
-		if r.Deciding = before + time.Since(start); p.full(r) {
+		r.Deciding = before + time.Since(start)
+		if p.full(r) {
 			return r
 		}
 		select {
@@ -103,4 +122,26 @@ func (p *Pipeline) seal(r *round) (more bool) {
 	r.Round, r.Orders = p.Core.Take()
 	r.Deciding += time.Since(start)
 	return more
+}
+
+// A sync, and a message to a host, cost the same however little they carry. So a busy master leaves a gap
+// between rounds, for them to fill. One that gets fewer than a thousand requests a second leaves none.
+const (
+	paceMemory    = 100 * time.Millisecond
+	calmRequests  = 100
+	gapPerRequest = 20 * time.Microsecond
+	longestGap    = 5 * time.Millisecond
+)
+
+type pace struct {
+	last time.Time
+	// requests is about how many there were in the last paceMemory.
+	requests float64
+}
+
+// sealed returns the gap to leave after a round of so many requests.
+func (p *pace) sealed(now time.Time, requests int) time.Duration {
+	p.requests = p.requests*math.Exp(-float64(now.Sub(p.last))/float64(paceMemory)) + float64(requests)
+	p.last = now
+	return min(time.Duration(max(0, p.requests-calmRequests)*float64(gapPerRequest)), longestGap)
 }

@@ -12,6 +12,8 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,7 +26,8 @@ import (
 type Log interface {
 	// Append gives a round the next place. It is durable when commit returns nil.
 	Append(model.Round) (commit func() error)
-	// Confirm stands in for the commit of a round with nothing to write. It fails if another master may have written since.
+	// Confirm stands in for the commit of a round with nothing to write. It fails if another
+	// master may have written since.
 	Confirm() error
 	// BeginCheckpoint begins a checkpoint of the state after the last round appended.
 	BeginCheckpoint() Checkpoint
@@ -65,6 +68,8 @@ type Options struct {
 	// Replayed counts the log's records since its last checkpoint, and
 	// CheckpointAfter is the least number for which to take another.
 	Replayed, CheckpointAfter int
+	// Outgrown, if set, asks for one however few the records are.
+	Outgrown func() bool
 }
 
 // Pipeline is safe for concurrent use.
@@ -78,6 +83,8 @@ type Pipeline struct {
 	// checkpointing is full from a checkpoint's beginning to its commit.
 	checkpointing chan struct{}
 	stopped       chan struct{}
+	// behindAt is the model.Time of the last round that was full.
+	behindAt atomic.Int64
 }
 
 type request struct {
@@ -109,7 +116,9 @@ func (p *Pipeline) Run(ctx context.Context, release func(*Released)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { close(p.stopped) })
 	// With room for every round in flight, no stage waits for the next.
-	decided, encoded, synced := make(chan *round, roundsInFlight), make(chan *round, roundsInFlight), make(chan *round, queueLength)
+	decided := make(chan *round, roundsInFlight)
+	encoded := make(chan *round, roundsInFlight)
+	synced := make(chan *round, queueLength)
 	group.Go(func() error {
 		defer close(decided)
 		p.decide(ctx, decided)
@@ -168,14 +177,13 @@ func (p *Pipeline) sync(encoded <-chan *round, synced chan<- *round) error {
 	return nil
 }
 
-// Do calls decide with the core, and returns when all that it saw or did is
-// durable. Decide must be brief. After an error it may still be called, so
-// leave alone whatever it writes to.
+// Do calls decide with the core, and returns when all that it saw or did is durable. Decide must be brief.
+// After an error it may or may not have been called, but it is not running and never will be.
 func (p *Pipeline) Do(ctx context.Context, decide func(*scheduler.Cluster)) error {
-	done := make(chan struct{})
+	c := &call{decide: decide, done: make(chan struct{})}
 	select {
-	case p.refusable <- request{decide, func() { close(done) }}:
-		return p.await(ctx, done)
+	case p.refusable <- request{c.run, c.finish}:
+		return p.await(ctx, c)
 	default:
 		return ErrOverloaded
 	}
@@ -183,11 +191,11 @@ func (p *Pipeline) Do(ctx context.Context, decide func(*scheduler.Cluster)) erro
 
 // Insist is Do, but waits for room in place of ErrOverloaded.
 func (p *Pipeline) Insist(ctx context.Context, decide func(*scheduler.Cluster)) error {
-	done := make(chan struct{})
-	if err := p.Post(ctx, decide, func() { close(done) }); err != nil {
+	c := &call{decide: decide, done: make(chan struct{})}
+	if err := p.Post(ctx, c.run, c.finish); err != nil {
 		return err
 	}
-	return p.await(ctx, done)
+	return p.await(ctx, c)
 }
 
 // Post is Insist, but returns once the request is queued. When it is durable,
@@ -203,13 +211,38 @@ func (p *Pipeline) Post(ctx context.Context, decide func(*scheduler.Cluster), th
 	}
 }
 
-func (p *Pipeline) await(ctx context.Context, done <-chan struct{}) error {
+func (p *Pipeline) await(ctx context.Context, c *call) error {
+	defer c.abandon()
 	select {
-	case <-done:
+	case <-c.done:
 		return nil
 	case <-p.stopped:
 		return ErrStopped
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// call is a request whose caller waits, and may give up. Decide shares variables with that caller, and so must not
+// run once they have gone on.
+type call struct {
+	mu     sync.Mutex
+	decide func(*scheduler.Cluster) // nil once abandoned
+	done   chan struct{}
+}
+
+func (c *call) run(core *scheduler.Cluster) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.decide != nil {
+		c.decide(core)
+	}
+}
+
+func (c *call) finish() { close(c.done) }
+
+func (c *call) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.decide = nil
 }

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -33,7 +34,9 @@ func (r *rig) BeginCheckpoint() pipeline.Checkpoint { panic("no test writes enou
 
 func start(t *testing.T) *rig {
 	core := scheduler.New()
-	core.Configure(&model.Config{MaxArraySize: 1, DefaultQueues: []model.QueueName{"q"}, Queues: []model.Queue{{Name: "q"}}})
+	core.Configure(&model.Config{
+		MaxArraySize: 1, DefaultQueues: []model.QueueName{"q"}, Queues: []model.Queue{{Name: "q"}},
+	})
 	if err := core.Join(1, model.Host{Name: "h", Slots: 1000}, nil); err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +69,8 @@ func (r *rig) sync(result error) {
 func (r *rig) expect(t *testing.T, answers, orders int32) {
 	t.Helper()
 	if r.answers.Load() != answers || r.orders.Load() != orders {
-		t.Fatalf("%d answers and %d orders have left, want %d and %d", r.answers.Load(), r.orders.Load(), answers, orders)
+		t.Fatalf("%d answers and %d orders have left, want %d and %d", r.answers.Load(), r.orders.Load(), answers,
+			orders)
 	}
 }
 
@@ -77,7 +81,7 @@ func submit(c *scheduler.Cluster) {
 	}
 }
 
-func query(c *scheduler.Cluster) { c.Users() }
+func query(c *scheduler.Cluster) { c.Query().Users() }
 
 func TestNothingLeavesBeforeItsRoundIsSynced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -109,9 +113,33 @@ func TestRequestsGatherIntoOneRoundWhileTheDiskIsBusy(t *testing.T) {
 	})
 }
 
+func TestARoundTakesNoMoreOnceItHasALargeScript(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t)
+		const scripts = 8
+		for i := range byte(scripts) {
+			script := model.NewBlob(bytes.Repeat([]byte{i}, 4<<20))
+			job := &model.Job{MinSlots: 1, MaxSlots: 1, Script: script.Digest}
+			r.ask(t.Context(), func(c *scheduler.Cluster) {
+				if _, err := c.Submit(scheduler.Submission{
+					User: "ana", Jobs: []scheduler.NewJob{{Job: job, Elements: model.Indices(0)}},
+					Blobs: []model.Blob{script},
+				}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		for synced := range int32(scripts) {
+			r.sync(nil)
+			r.expect(t, synced+1, synced+1)
+		}
+	})
+}
+
 func TestAFailedSyncStopsThePipelineAndAcknowledgesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, failure := start(t), errors.New("disk on fire")
+		r := start(t)
+		failure := errors.New("disk on fire")
 		r.ask(t.Context(), submit)
 		r.ask(t.Context(), submit)
 		r.sync(failure)
@@ -145,8 +173,28 @@ func TestAQueryIsNotAnsweredOnceAnotherMasterMayHaveWritten(t *testing.T) {
 		r := start(t)
 		r.deposed = errors.New("deposed")
 		r.ask(t.Context(), query)
-		if r.expect(t, 0, 0); !errors.Is(<-r.ended, r.deposed) {
+		r.expect(t, 0, 0)
+		if !errors.Is(<-r.ended, r.deposed) {
 			t.Error("the pipeline did not end with the log's error")
+		}
+	})
+}
+
+func TestARequestThatWasGivenUpIsNotDecidedAfterwards(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t)
+		busy := make(chan struct{})
+		r.ask(t.Context(), func(*scheduler.Cluster) { <-busy })
+		ctx, giveUp := context.WithCancel(t.Context())
+		var decided atomic.Bool
+		r.ask(ctx, func(*scheduler.Cluster) { decided.Store(true) })
+		giveUp()
+		synctest.Wait()
+		close(busy)
+		synctest.Wait()
+		r.expect(t, 1, 0)
+		if decided.Load() {
+			t.Error("it was decided when its caller had gone on")
 		}
 	})
 }

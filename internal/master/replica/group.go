@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/storage"
 )
 
@@ -20,7 +21,8 @@ import (
 // before it steps down. Raft draws each wait from this up to twice this.
 const silence = 750 * time.Millisecond
 
-// The log is cut once it has grown by snapshotAfter entries. The last keptEntries stay, for a member that is briefly away.
+// The log is cut once it has grown by snapshotAfter entries. The last keptEntries stay, for
+// a member that is briefly away.
 var (
 	snapshotAfter, keptEntries uint64 = 4096, 32768
 	snapshotEvery                     = 10 * time.Second
@@ -33,6 +35,7 @@ type group struct {
 	peers     *peers
 	journal   *storage.Journal
 	raft      *raft.Raft
+	splitter  splitter
 	appending writeWatch
 	started   chan struct{} // closed once raft is set
 	// changing keeps changes of membership apart, each from its checks to its commit.
@@ -43,7 +46,8 @@ type group struct {
 	working sync.WaitGroup
 }
 
-// newGroup listens for peers and opens the journal, which must exist unless the identity is new. It fills in the address for peers.
+// newGroup listens for peers and opens the journal, which must exist unless the identity is new. It
+// fills in the address for peers.
 func (m *Member) newGroup(who identity) (*group, error) {
 	dir := filepath.Join(raftDir(m.Dir), "journal")
 	if who.Peer == "" {
@@ -64,7 +68,8 @@ func (m *Member) newGroup(who identity) (*group, error) {
 	g := &group{identity: who, member: m, started: make(chan struct{})}
 	// It outlives the member's life, by the time that handing over takes.
 	g.ctx, g.stop = context.WithCancel(context.WithoutCancel(m.life))
-	g.Peer, g.peers = address, newPeers(g.ctx, security, who.Group, m.forwarded)
+	g.Peer = address
+	g.peers = newPeers(g.ctx, security, who.Group, m.forwarded)
 	g.working.Go(func() { g.peers.accept(listener) })
 	if g.journal, err = storage.OpenJournal(dir, m.Storage); err != nil {
 		return nil, errors.Join(err, g.close())
@@ -78,7 +83,8 @@ func (m *Member) resume(who identity) error {
 	if err != nil {
 		return err
 	}
-	switch err = g.start(); {
+	err = g.start()
+	switch {
 	case err != nil:
 	case !m.Joiner && slices.Equal(g.standing().Members, []raft.ServerID{g.ID}):
 		if err := g.close(); err != nil {
@@ -86,7 +92,8 @@ func (m *Member) resume(who identity) error {
 		}
 		return m.dissolve()
 	case addressIn(who.ID) != m.Address || who.Peer != g.Peer:
-		err = fmt.Errorf("the other masters know this one as %s and %s, not %s and %s; start it with the addresses that it had, or replace it by a new member",
+		err = fmt.Errorf("the other masters know this one as %s and %s, not %s and %s; start it with the addresses "+
+			"that it had, or replace it by a new member",
 			addressIn(who.ID), who.Peer, m.Address, g.Peer)
 	}
 	if err != nil {
@@ -99,10 +106,17 @@ func (m *Member) resume(who identity) error {
 func (g *group) start() error {
 	config := raft.DefaultConfig()
 	// Raft repeats each complaint about an absent member several times a second. Watch tells of them once.
-	config.LocalID, config.Logger, config.NoLegacyTelemetry = g.ID, hclog.NewNullLogger(), true
-	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = silence, silence, silence
-	config.CommitTimeout, config.ShutdownOnRemove = 100*time.Millisecond, false
-	config.SnapshotThreshold, config.TrailingLogs, config.SnapshotInterval = snapshotAfter, keptEntries, snapshotEvery
+	config.LocalID = g.ID
+	config.Logger = hclog.NewNullLogger()
+	config.NoLegacyTelemetry = true
+	config.HeartbeatTimeout = silence
+	config.ElectionTimeout = silence
+	config.LeaderLeaseTimeout = silence
+	config.CommitTimeout = 100 * time.Millisecond
+	config.ShutdownOnRemove = false
+	config.SnapshotThreshold = snapshotAfter
+	config.TrailingLogs = keptEntries
+	config.SnapshotInterval = snapshotEvery
 	files, err := raft.NewFileSnapshotStoreWithLogger(raftDir(g.member.Dir), 1, config.Logger)
 	if err != nil {
 		return err
@@ -112,9 +126,10 @@ func (g *group) start() error {
 		return err
 	}
 	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: raftStream{g.peers.raft, g}, MaxPool: 3, Timeout: 10 * time.Second, Logger: config.Logger,
+		Stream: raftStream{g.peers.raft, g}, MaxPool: 3, Timeout: callTimeout, Logger: config.Logger,
 	})
-	if g.raft, err = raft.NewRaft(config, &g.member.machine, entries, journal{g.journal}, snapshots{files, g}, network); err != nil {
+	if g.raft, err = raft.NewRaft(config, &g.member.machine, entries, journal{g.journal}, snapshots{files, g},
+		network); err != nil {
 		return errors.Join(fmt.Errorf("opening the journal in %s: %w", raftDir(g.member.Dir), err), network.Close())
 	}
 	close(g.started)
@@ -127,13 +142,20 @@ func (g *group) serve() {
 	g.working.Go(g.answerPeers)
 	g.working.Go(g.watch)
 	g.working.Go(g.tend)
+	g.working.Go(func() {
+		for retry.Sleep(g.ctx, time.Second/4) {
+			g.trim()
+		}
+	})
 }
 
 func (g *group) close() (err error) {
-	if g.stop(); g.raft != nil {
+	g.stop()
+	if g.raft != nil {
 		err = g.raft.Shutdown().Error()
 	}
-	if g.working.Wait(); g.journal != nil {
+	g.working.Wait()
+	if g.journal != nil {
 		err = errors.Join(err, g.journal.Close())
 	}
 	return err
@@ -145,9 +167,17 @@ func (g *group) leads() bool { return g.raft.State() == raft.Leader }
 func (g *group) handOver() {
 	ctx, cancel := context.WithTimeout(g.ctx, 2*silence)
 	defer cancel()
-	if g.leads() {
-		_ = wait(ctx, func() error { return g.raft.LeadershipTransfer().Error() })
+	if !g.leads() {
+		return
 	}
+	// Left to choose, Raft may take one that is silent.
+	if heir, found := g.findVoter(ctx, func(*standing) bool { return true }); found {
+		_ = g.transferLead(ctx, heir)
+	}
+}
+
+func (g *group) transferLead(ctx context.Context, to raft.Server) error {
+	return wait(ctx, func() error { return g.raft.LeadershipTransferToServer(to.ID, to.Address).Error() })
 }
 
 // await returns true once the condition holds, which it tests whenever Raft's state has changed.
@@ -168,3 +198,62 @@ func (g *group) await(ctx context.Context, holds func() bool) bool {
 
 // servers returns the members, by the latest that this one has heard.
 func (g *group) servers() []raft.Server { return g.raft.GetConfiguration().Configuration().Servers }
+
+// watch tells the master of each new View, and the log of what an administrator should know.
+func (g *group) watch() {
+	observed := make(chan raft.Observation, 64)
+	observer := raft.NewObserver(observed, false, nil)
+	g.raft.RegisterObserver(observer)
+	defer g.raft.DeregisterObserver(observer)
+	// Raft does not tell a follower's observers of changes in membership.
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	absent := map[raft.ServerID]bool{}
+	var told *View
+	for {
+		if view := g.view(); told == nil || view.Leader != told.Leader || !slices.Equal(view.Masters, told.Masters) {
+			told = &view
+			g.member.Changed(view)
+		}
+		select {
+		case o := <-observed:
+			g.report(o, absent)
+		case <-ticker.C:
+		case <-g.ctx.Done():
+			return
+		}
+	}
+}
+
+func (g *group) view() (v View) {
+	leader, id := g.raft.LeaderWithID()
+	for _, server := range g.servers() {
+		v.Masters = append(v.Masters, addressIn(server.ID))
+		if server.ID == g.ID && server.Suffrage == raft.Voter && id != g.ID {
+			v.Leader = string(leader)
+		}
+	}
+	slices.Sort(v.Masters)
+	return v
+}
+
+func (g *group) report(o raft.Observation, absent map[raft.ServerID]bool) {
+	log := g.member.Log
+	switch event := o.Data.(type) {
+	case raft.LeaderObservation:
+		clear(absent)
+		if event.LeaderID == "" {
+			log.Warn("no master leads")
+		} else if event.LeaderID != g.ID {
+			log.Info("following", "leader", addressIn(event.LeaderID))
+		}
+	case raft.FailedHeartbeatObservation:
+		if !absent[event.PeerID] {
+			absent[event.PeerID] = true
+			log.Warn("a master does not answer", "master", addressIn(event.PeerID))
+		}
+	case raft.ResumedHeartbeatObservation:
+		delete(absent, event.PeerID)
+		log.Info("a master answers again", "master", addressIn(event.PeerID))
+	}
+}

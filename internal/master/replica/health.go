@@ -3,7 +3,6 @@ package replica
 import (
 	"errors"
 	"net"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -48,12 +47,9 @@ func (g *group) trouble() (err error) {
 
 // giveWay hands the lead to a member that has no trouble, if there is one.
 func (g *group) giveWay(cause error) {
-	all := g.survey(g.ctx)
-	i := slices.IndexFunc(all, func(one surveyed) bool {
-		return one.Suffrage == raft.Voter && one.standing != nil && one.standing.Trouble == "" && one.ID != g.ID
-	})
-	if i >= 0 && wait(g.ctx, func() error { return g.raft.LeadershipTransferToServer(all[i].ID, all[i].Address).Error() }) == nil {
-		g.member.Log.Warn("the lead has been handed over", "to", addressIn(all[i].ID), "cause", cause)
+	heir, found := g.findVoter(g.ctx, func(s *standing) bool { return s.Trouble == "" })
+	if found && g.transferLead(g.ctx, heir) == nil {
+		g.member.Log.Warn("the lead has been handed over", "to", addressIn(heir.ID), "cause", cause)
 	}
 }
 

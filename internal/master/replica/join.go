@@ -37,7 +37,9 @@ func (t *Term) found() error {
 		return err
 	}
 	if err = g.start(); err == nil {
-		err = g.raft.BootstrapCluster(raft.Configuration{Servers: []raft.Server{{ID: g.ID, Address: raft.ServerAddress(g.Peer)}}}).Error()
+		err = g.raft.BootstrapCluster(raft.Configuration{
+			Servers: []raft.Server{{ID: g.ID, Address: raft.ServerAddress(g.Peer)}},
+		}).Error()
 	}
 	if err == nil && !g.await(t.ctx, g.leads) {
 		err = t.ctx.Err()
@@ -65,7 +67,8 @@ func CheckVacant(dir string, opts storage.Options) error {
 	}
 	err := m.machine.open(true)
 	if err == nil && m.machine.store.Applied() == 0 {
-		err = fmt.Errorf("%s holds a cluster of its own; leave out --join to run that, or name another folder with --dir", dir)
+		err = fmt.Errorf(
+			"%s holds a cluster of its own; leave out --join to run that, or name another folder with --dir", dir)
 	}
 	return errors.Join(err, m.machine.close())
 }
@@ -92,7 +95,8 @@ func (m *Member) join() error {
 	return nil
 }
 
-// admit adds a member that does not vote until it has caught up. It takes the place of any that had one of its addresses.
+// admit adds a member that does not vote until it has caught up. It takes the place of any
+// that had one of its addresses.
 func (g *group) admit(ctx context.Context, who identity) error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
@@ -102,7 +106,8 @@ func (g *group) admit(ctx context.Context, who identity) error {
 	// Its raft is not running yet, so this is all that tells whether the others could reach it.
 	conn, err := g.peers.dial(ctx, who.Peer, asking)
 	if err != nil {
-		return fmt.Errorf("the leader cannot reach this master at %s: %w; see --advertise and --peer-listen", who.Peer, err)
+		return fmt.Errorf("the leader cannot reach this master at %s: %w; see --advertise and --peer-listen", who.Peer,
+			err)
 	}
 	_ = conn.Close() // nothing was written
 	all := g.survey(ctx)

@@ -38,8 +38,9 @@ func (j journal) GetLog(index uint64, into *raft.Log) error {
 		return fmt.Errorf("entry %d of the journal is damaged", index)
 	default:
 		*into = raft.Log{
-			Index: index, Term: binary.BigEndian.Uint64(entry), AppendedAt: time.UnixMilli(int64(binary.BigEndian.Uint64(entry[8:]))),
-			Type: raft.LogType(entry[16]), Data: entry[entryHeading:],
+			Index: index, Term: binary.BigEndian.Uint64(entry),
+			AppendedAt: time.UnixMilli(int64(binary.BigEndian.Uint64(entry[8:]))),
+			Type:       raft.LogType(entry[16]), Data: entry[entryHeading:],
 		}
 		return nil
 	}

@@ -14,7 +14,11 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/scoria-sched/scoria/internal/master/backup"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/master/heap"
+	"github.com/scoria-sched/scoria/internal/master/service/listing"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
 )
 
@@ -26,6 +30,7 @@ type machine struct {
 	// reached is the index of the last entry that it has been given.
 	reached  atomic.Uint64
 	copies   copies
+	growth   growth
 	applying writeWatch
 
 	// held is locked for reading by whoever uses the store for long, and for writing to close it. It comes before mu.
@@ -34,6 +39,7 @@ type machine struct {
 	mu      sync.Mutex
 	store   *storage.Store
 	standby *State
+	pieces  assembly
 	// broken is why no more entries may be applied: one is missing before them.
 	broken error
 }
@@ -61,7 +67,9 @@ func (m *machine) close() error {
 
 func (m *machine) closeStore() error {
 	store := m.store
-	if m.store, m.standby = nil, nil; store == nil {
+	m.store = nil
+	m.standby = nil
+	if store == nil {
 		return nil
 	}
 	return store.Close()
@@ -109,8 +117,13 @@ func (m *machine) Apply(entry *raft.Log) any {
 		return m.broken
 	}
 	defer m.reached.Store(entry.Index)
+	m.growth.add(entry)
+	whole, err := m.pieces.add(entry)
+	if err != nil || m.pieces.isUnderWay() {
+		return err
+	}
 	m.applying.begin()
-	change, err := m.store.Apply(entry.Index, entry.Data)
+	change, err := m.store.Apply(entry.Index, whole)
 	m.applying.end()
 	if errors.Is(err, storage.ErrSuperseded) {
 		return err
@@ -157,5 +170,54 @@ func (m *machine) finishReplacing() error {
 
 // lostPart is for a member that has forgotten what it promised, and so must not vote under its old name.
 func lostPart(dir string, cause error) error {
-	return fmt.Errorf("this master has lost part of its state: %w; remove %s, and start with --join and --token-file", cause, dir)
+	return fmt.Errorf("this master has lost part of its state: %w; remove %s, and start with --join and --token-file",
+		cause, dir)
+}
+
+// State is what a store's rounds add up to.
+type State struct {
+	Core *scheduler.Cluster
+	// Feed goes as far back as the log does.
+	Feed *listing.Feed
+	// Replayed counts the records since the last checkpoint.
+	Replayed int
+}
+
+func replay(store *storage.Store) (*State, error) {
+	defer heap.Hurry()()
+	s := &State{Core: scheduler.New(), Feed: new(listing.Feed)}
+	var sizes []int
+	replayed, err := store.Replay(func(records []model.Record) error {
+		sizes = append(sizes, len(records))
+		return s.relive(records)
+	})
+	rounds := 0
+	for left := replayed; left > 0; rounds++ {
+		left -= sizes[len(sizes)-1-rounds]
+	}
+	s.Feed.Renumber(store.Sequence(), rounds)
+	s.Replayed = replayed
+	return s, err
+}
+
+func (s *State) relive(records []model.Record) error {
+	transitions, err := s.Core.ReplayTransitions(records)
+	s.Feed.Add(transitions)
+	s.Replayed += len(records)
+	return err
+}
+
+// follow takes in what an entry has just done to the store.
+func (s *State) follow(store *storage.Store, change storage.Change) error {
+	if change.Checkpoint {
+		s.Replayed = 0
+	}
+	if change.Round == 0 {
+		return nil
+	}
+	records, err := store.Records(change.Round)
+	if err != nil {
+		return err
+	}
+	return s.relive(records)
 }

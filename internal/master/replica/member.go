@@ -1,7 +1,7 @@
 // Package replica keeps a master's store, alone or as one of several alike, and says when the master may write to it.
 //
 // A member that is alone writes to its store directly, and none of the rest runs. In a
-// group, each write is an entry of Raft's log, which every member applies to its own store.
+// group, each write goes into Raft's log, in pieces if it is large, and every member applies it to its own store.
 // A follower also applies each round to a core, so that it can lead with no replay.
 //
 // Safety does not rest on knowing who leads. A Term begins with an entry that opens a new
@@ -19,16 +19,24 @@ package replica
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/storage"
 	"github.com/scoria-sched/scoria/transport"
 )
@@ -45,7 +53,8 @@ type Options struct {
 	ListenPeers func() (listener net.Listener, address string, err error)
 	// Invitation, if set, has it join a group.
 	Invitation *api.Invitation
-	// Joiner says that it was started in order to be one of several. Any other is alone again when it starts as the only member.
+	// Joiner says that it was started in order to be one of several. Any other is alone again
+	// when it starts as the only member.
 	Joiner bool
 	// Configuration returns what another member gets from ConfigurationOf.
 	Configuration func() ([]byte, error)
@@ -67,7 +76,7 @@ type View struct {
 type Member struct {
 	Options
 	machine   machine
-	forwarded *inlet
+	forwarded *muxListener
 	// life ends with Run, and fail ends Run.
 	life context.Context
 	fail context.CancelCauseFunc
@@ -78,11 +87,15 @@ type Member struct {
 
 // New opens nothing yet. The member lives until ctx ends.
 func New(ctx context.Context, opts Options) *Member {
-	m := &Member{Options: opts, forwarded: newInlet()}
+	m := &Member{Options: opts, forwarded: newMuxListener()}
 	m.life, m.fail = context.WithCancelCause(ctx)
-	m.Storage.Replica, m.Storage.Log, m.Storage.Abandon = true, opts.Log, m.life.Done()
+	m.Storage.Replica = true
+	m.Storage.Log = opts.Log
+	m.Storage.Abandon = m.life.Done()
 	m.Storage.Reserve = filepath.Join(opts.Dir, "store.reserve")
-	m.machine.dir, m.machine.options, m.machine.fail = filepath.Join(opts.Dir, "store"), m.Storage, m.fail
+	m.machine.dir = filepath.Join(opts.Dir, "store")
+	m.machine.options = m.Storage
+	m.machine.fail = m.fail
 	return m
 }
 
@@ -129,12 +142,14 @@ func (m *Member) open() error {
 		return err
 	}
 	if who == nil && m.machine.store.Applied() > 0 {
-		return fmt.Errorf(`the store in %s was one of several masters'; start with --join and --token-file, or see "scoria members recover --help"`, m.Dir)
+		return fmt.Errorf(
+			`the store in %s was one of several masters'; start with --join and --token-file, or see "scoria members recover --help"`, m.Dir)
 	}
 	if err := m.machine.rebuild(); err != nil {
 		return err
 	}
-	m.Log.Info("state recovered", "jobs_and_runs", m.machine.standby.Core.LiveCount(), "took", time.Since(start).Round(time.Millisecond))
+	m.Log.Info("state recovered", "jobs_and_runs", m.machine.standby.Core.LiveCount(), "took",
+		time.Since(start).Round(time.Millisecond))
 	if who == nil {
 		return nil
 	}
@@ -168,6 +183,56 @@ func (m *Member) Peer() string {
 
 // ConfigurationOf asks the member with that Peer address for its Configuration.
 func (m *Member) ConfigurationOf(ctx context.Context, peer string) (data []byte, err error) {
+	// The caller keeps others from reconfiguring, and nothing tells it that the member has gone silent.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	err = m.group.Load().peers.call(ctx, peer, configurationPath, nil, &data)
 	return data, err
+}
+
+// identity is who a member is, for as long as it keeps its folder.
+type identity struct {
+	// ID is its address for agents, a space, and a part that no member has had before: one that has
+	// lost its disk has forgotten its votes, and must come back as another.
+	ID raft.ServerID `json:"id"`
+	// Peer is where the other members reach it.
+	Peer string `json:"peer"`
+	// Group keeps out the members from before a recovery or a restore, who have the same key.
+	Group string `json:"group"`
+}
+
+func newID(address string) raft.ServerID { return raft.ServerID(address + " " + rand.Text()[:13]) }
+
+func addressIn(id raft.ServerID) string {
+	address, _, _ := strings.Cut(string(id), " ")
+	return address
+}
+
+func raftDir(dir string) string { return filepath.Join(dir, "raft") }
+
+func identityPath(dir string) string { return filepath.Join(raftDir(dir), "member.json") }
+
+// IsMember reports whether the master with that private folder has joined or founded a group.
+func IsMember(dir string) bool {
+	_, err := os.Stat(identityPath(dir))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// readIdentity returns nil if the master is no member.
+func readIdentity(dir string) (*identity, error) {
+	who := new(identity)
+	switch data, err := os.ReadFile(identityPath(dir)); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, who) != nil || who.ID == "":
+		return nil, lostPart(dir, fmt.Errorf("%s is damaged", identityPath(dir)))
+	}
+	return who, nil
+}
+
+func (who identity) write(dir string) error {
+	data, _ := json.Marshal(who) // it is plain data
+	return errors.Join(statedir.WriteFile(identityPath(dir), data, 0o600), statedir.SyncDir(dir))
 }

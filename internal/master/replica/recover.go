@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/scoria-sched/scoria/internal/master/backup"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/storage"
 )
 
@@ -31,10 +31,12 @@ func Recover(dir statedir.Dir, opts backup.Options) (done backup.Restored, err e
 		return done, err
 	}
 	defer unlock()
-	if err = m.open(true); err == nil && m.store.Applied() == 0 && !IsMember(private) {
+	err = m.open(true)
+	if err == nil && m.store.Applied() == 0 && !IsMember(private) {
 		err = fmt.Errorf("the master in %s is a single one already", dir)
 	}
-	if done.TakenAt = info.ModTime(); err == nil && IsMember(private) {
+	done.TakenAt = info.ModTime()
+	if err == nil && IsMember(private) {
 		if err = m.rebuild(); err == nil {
 			err = m.applyJournal(private, &done.TakenAt)
 		}
@@ -76,9 +78,11 @@ func (m *machine) applyJournal(dir string, heard *time.Time) (err error) {
 	first, last, err := opened.Bounds()
 	for index := max(first, min(last, m.store.Applied()), 1); index <= last && err == nil; index++ {
 		var entry raft.Log
-		if err = (journal{opened}).GetLog(index, &entry); err == nil && entry.Type == raft.LogCommand {
+		err = (journal{opened}).GetLog(index, &entry)
+		if err == nil && entry.Type == raft.LogCommand {
 			m.Apply(&entry)
-			*heard, err = entry.AppendedAt, m.broken
+			*heard = entry.AppendedAt
+			err = m.broken
 		}
 	}
 	return errors.Join(err, m.store.Sync())

@@ -25,7 +25,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	snapshotAfter, keptEntries, snapshotEvery = 4, 4, 20*time.Millisecond
+	snapshotAfter = 4
+	keptEntries = 4
+	snapshotEvery = 20 * time.Millisecond
 	holdAfterCopy = 0
 	os.Exit(m.Run())
 }
@@ -53,6 +55,8 @@ type counters struct {
 	// upTo is where counting pauses, and acknowledged the last number that was committed.
 	upTo, acknowledged atomic.Uint64
 	term               atomic.Pointer[Term]
+	// scripts, if set, go with each round.
+	scripts atomic.Pointer[[]model.Blob]
 }
 
 type counter struct {
@@ -91,7 +95,11 @@ func (c *counters) lead(ctx context.Context, term *Term) error {
 			continue
 		}
 		last++
-		if err := term.Store.Append(model.Round{Records: []model.Record{{At: 1, Event: model.JobIDsUsed{Last: model.JobID(last)}}}})(); err != nil {
+		round := model.Round{Records: []model.Record{{At: 1, Event: model.JobIDsUsed{Last: model.JobID(last)}}}}
+		if scripts := c.scripts.Load(); scripts != nil {
+			round.Blobs = *scripts
+		}
+		if err := term.Store.Append(round)(); err != nil {
 			return err
 		}
 		c.acknowledged.Store(last)
@@ -111,8 +119,9 @@ func (c *counters) start(n *counter, invitation *api.Invitation) *counter {
 	ctx, cancel := context.WithCancel(context.Background())
 	n.Member = New(ctx, Options{
 		Storage: storage.Options{FS: errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(n.hang))},
-		Dir:     n.dir, Authority: c.authority, Address: filepath.Base(n.dir), Invitation: invitation, Joiner: invitation != nil,
-		Log: slog.New(slog.NewTextHandler(n, nil)), Changed: func(View) {},
+		Dir:     n.dir, Authority: c.authority, Address: filepath.Base(n.dir), Invitation: invitation,
+		Joiner: invitation != nil,
+		Log:    slog.New(slog.NewTextHandler(n, nil)), Changed: func(View) {},
 		ListenPeers: func() (net.Listener, string, error) {
 			listener := must(net.Listen("tcp", n.peer))
 			n.peer = listener.Addr().String()
@@ -166,17 +175,20 @@ func TestAMemberThatWasLongAwayCatchesUpFromACopyAndLeads(t *testing.T) {
 	c, all := grow(t)
 	away := all[2]
 	must(0, away.stop())
-	left, copies := away.machine.reached.Load(), away.copies.Load()
+	left := away.machine.reached.Load()
+	copies := away.copies.Load()
 	await(t, "the others have cut their logs", func() bool {
 		c.count(10)
-		return must(journal{all[0].group.Load().journal}.FirstIndex()) > left+20 && must(journal{all[1].group.Load().journal}.FirstIndex()) > left+20
+		return must(journal{all[0].group.Load().journal}.FirstIndex()) > left+20 &&
+			must(journal{all[1].group.Load().journal}.FirstIndex()) > left+20
 	})
 	c.start(away, nil)
 	c.awaitVote(away)
 	await(t, "it has fetched a copy", func() bool { return away.copies.Load() > copies })
 	for _, n := range all[:2] {
 		await(t, "another was removed", func() bool {
-			return n.life.Err() != nil || c.term.Load().member.group.Load().leads() && c.term.Load().Remove(t.Context(), n.Address) == nil
+			return n.life.Err() != nil ||
+				c.term.Load().member.group.Load().leads() && c.term.Load().Remove(t.Context(), n.Address) == nil
 		})
 		await(t, "it has stopped", func() bool { return n.life.Err() != nil })
 		c.count(5)
@@ -187,6 +199,9 @@ func TestAMemberThatWasLongAwayCatchesUpFromACopyAndLeads(t *testing.T) {
 }
 
 func TestALeaderWhoseDiskHangsIsReplaced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out Raft's timeouts")
+	}
 	t.Parallel()
 	c, all := grow(t)
 	leader := all[slices.IndexFunc(all, func(n *counter) bool { return n.Member == c.term.Load().member })]
@@ -194,7 +209,9 @@ func TestALeaderWhoseDiskHangsIsReplaced(t *testing.T) {
 	defer leader.disk.Unlock()
 	c.count(5)
 	await(t, "it tells of its trouble", func() bool {
-		return slices.ContainsFunc(leader.Members(t.Context()), func(m api.Member) bool { return m.Trouble == errStuck.Error() })
+		return slices.ContainsFunc(leader.Members(t.Context()), func(m api.Member) bool {
+			return m.Trouble == errStuck.Error()
+		})
 	})
 }
 
@@ -209,13 +226,17 @@ func TestTheOnlyMemberStartsAloneAgain(t *testing.T) {
 		must(0, n.stop())
 		n.peer = "127.0.0.1:0"
 		c.start(n, nil)
-		if c.count(5); IsMember(n.dir) {
+		c.count(5)
+		if IsMember(n.dir) {
 			t.Fatal("it is still a member")
 		}
 	}
 }
 
 func TestAllMayStopAtOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out Raft's timeouts")
+	}
 	t.Parallel()
 	c, all := grow(t)
 	for _, n := range all {
@@ -234,7 +255,8 @@ func TestAMemberThatHasLostPartOfItsFolderDoesNotStart(t *testing.T) {
 		must(0, all[i].stop())
 		must(0, os.RemoveAll(filepath.Join(all[i].dir, part)))
 		all[i].Invitation = nil
-		if err := New(t.Context(), all[i].Options).Run(c.lead); err == nil || !strings.Contains(err.Error(), "with --join") {
+		if err := New(t.Context(), all[i].Options).Run(c.lead); err == nil ||
+			!strings.Contains(err.Error(), "with --join") {
 			t.Errorf("without %s: %v", part, err)
 		}
 	}
@@ -245,8 +267,11 @@ func TestOnlyMembersOfTheGroupAreHeard(t *testing.T) {
 	c, all := grow(t)
 	g := all[0].group.Load()
 	anonymous, foreign := must(c.authority.PeerTLS()), must(c.authority.PeerTLS())
-	anonymous.Certificates, foreign.Certificates = nil, must(must(transport.NewAuthority()).PeerTLS()).Certificates
-	foreign.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &foreign.Certificates[0], nil }
+	anonymous.Certificates = nil
+	foreign.Certificates = must(must(transport.NewAuthority()).PeerTLS()).Certificates
+	foreign.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		return &foreign.Certificates[0], nil
+	}
 	ask := func(security *tls.Config, group string) error {
 		body, err := newPeers(t.Context(), security, group, nil).open(t.Context(), g.Peer, storePath, nil)
 		if err == nil {
@@ -257,7 +282,8 @@ func TestOnlyMembersOfTheGroupAreHeard(t *testing.T) {
 	}
 	must(0, ask(must(c.authority.PeerTLS()), g.Group))
 	for who, err := range map[string]error{
-		"one with no certificate": ask(anonymous, g.Group), "another cluster's master": ask(foreign, g.Group), "one from before a recovery": ask(must(c.authority.PeerTLS()), "other"),
+		"one with no certificate": ask(anonymous, g.Group), "another cluster's master": ask(foreign, g.Group),
+		"one from before a recovery": ask(must(c.authority.PeerTLS()), "other"),
 	} {
 		if err == nil {
 			t.Errorf("%s got the store", who)

@@ -41,7 +41,7 @@ func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	defer m.mu.Unlock()
 	if m.broken != nil {
 		return nil, m.broken
-	} else if m.copies.recent() {
+	} else if m.copies.recent() || m.pieces.isUnderWay() { // only the log has those pieces durably
 		return nil, raft.ErrNothingNewToSnapshot
 	}
 	return snapshot(m.store.Applied()), nil
@@ -52,6 +52,7 @@ func (m *machine) Restore(from io.ReadCloser) error {
 	s, err := readSnapshot(from)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.pieces = assembly{}
 	if err == nil && m.broken == nil && m.store.Applied() < uint64(s) {
 		err = lostPart(filepath.Dir(m.dir), fmt.Errorf("its store ends at entry %d, before %d", m.store.Applied(), s))
 	}
@@ -66,7 +67,9 @@ type snapshots struct {
 }
 
 // Create implements raft.SnapshotStore.
-func (s snapshots) Create(v raft.SnapshotVersion, index, term uint64, c raft.Configuration, configured uint64, t raft.Transport) (raft.SnapshotSink, error) {
+func (s snapshots) Create(
+	v raft.SnapshotVersion, index, term uint64, c raft.Configuration, configured uint64, t raft.Transport,
+) (raft.SnapshotSink, error) {
 	file, err := s.SnapshotStore.Create(v, index, term, c, configured, t)
 	return &sink{SnapshotSink: file, group: s.group}, err
 }
@@ -96,7 +99,8 @@ func (s *sink) Close() error {
 }
 
 func (g *group) reach(wanted snapshot) error {
-	machine, behind := &g.member.machine, false
+	machine := &g.member.machine
+	behind := false
 	check := func(store *storage.Store) error {
 		behind = store.Applied() < uint64(wanted)
 		return store.Sync()
@@ -115,21 +119,21 @@ func (g *group) reach(wanted snapshot) error {
 	return fmt.Errorf("the store of %s is behind its own snapshot", leader)
 }
 
-// copyPatience is how long a copy may stand still.
-const copyPatience = time.Minute
+// copyTimeout is how long a copy may stand still.
+const copyTimeout = time.Minute
 
 func (g *group) fetchStore(peer string) error {
 	start := time.Now()
 	g.member.Log.Info("fetching a copy of the leader's store", "peer", peer)
 	ctx, cancel := context.WithCancel(g.member.life)
 	defer cancel()
-	stalled := time.AfterFunc(copyPatience, cancel)
+	stalled := time.AfterFunc(copyTimeout, cancel)
 	defer stalled.Stop()
 	body, err := g.peers.open(ctx, peer, storePath, nil)
 	if err == nil {
 		defer body.Close()
 		err = g.member.machine.replace(io.TeeReader(body, writerFunc(func(p []byte) (int, error) {
-			stalled.Reset(copyPatience)
+			stalled.Reset(copyTimeout)
 			return len(p), nil
 		})))
 	}
@@ -141,10 +145,12 @@ func (g *group) fetchStore(peer string) error {
 }
 
 func (m *machine) serveStore(w http.ResponseWriter, _ *http.Request) {
-	defer m.copies.begin()()
+	m.copies.add(+1)
+	defer m.copies.add(-1)
 	err := m.hold(func(store *storage.Store) error {
 		return backup.Write(writerFunc(func(p []byte) (int, error) {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(copyPatience)) // if it fails, so does the write
+			// If it fails, so does the write.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(copyTimeout))
 			return w.Write(p)
 		}), store, nil)
 	})
@@ -168,15 +174,11 @@ type copies struct {
 // holdAfterCopy is the time that a member has for its replay.
 var holdAfterCopy = time.Minute
 
-func (c *copies) begin() (end func()) {
-	c.add(1)
-	return func() { c.add(-1) }
-}
-
 func (c *copies) add(n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.count, c.ended = c.count+n, time.Now()
+	c.count += n
+	c.ended = time.Now()
 }
 
 func (c *copies) recent() bool {

@@ -57,14 +57,7 @@ func (t *Term) proposer(g *group) storage.Proposer {
 		t.end()
 	}()
 	return func(entry []byte) error {
-		err := wait(t.ctx, func() error {
-			applied := g.raft.Apply(entry, 0)
-			if err := applied.Error(); err != nil {
-				return err
-			}
-			refusal, _ := applied.Response().(error)
-			return refusal
-		})
+		err := wait(t.ctx, func() error { return g.splitter.commit(g.raft, entry) })
 		if err != nil {
 			t.end()
 			return fmt.Errorf("%w: %w", errDeposed, err)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -54,13 +55,16 @@ func (f *frame) totalAt(key Key, t model.Time) float64 {
 	return s.total + s.level*t.Sub(f.at).Seconds()
 }
 
-// encode writes began, and for each series its key behind its length, its total and level as IEEE 754 numbers, and its two times.
+// encode writes began, and for each series its key behind its length, its total and level as IEEE
+// 754 numbers, and its two times.
 func (f *frame) encode() []byte {
 	data := binary.BigEndian.AppendUint64(nil, uint64(f.began))
 	for _, key := range slices.Sorted(maps.Keys(f.sums)) {
 		s := f.sums[key]
 		data = append(binary.AppendUvarint(data, uint64(len(key))), key...)
-		for _, n := range [...]uint64{math.Float64bits(s.total), math.Float64bits(s.level), uint64(s.bornAt), uint64(s.grewAt)} {
+		for _, n := range [...]uint64{
+			math.Float64bits(s.total), math.Float64bits(s.level), uint64(s.bornAt), uint64(s.grewAt),
+		} {
 			data = binary.BigEndian.AppendUint64(data, n)
 		}
 	}
@@ -83,11 +87,75 @@ func decode(at model.Time, data []byte, families []string) (frame, error) {
 		}
 		key, rest := data[n:n+int(size)], data[n+int(size):]
 		family, _, _ := bytes.Cut(key, []byte{0})
-		if families == nil || slices.ContainsFunc(families, func(wanted string) bool { return wanted == string(family) }) {
+		if families == nil || slices.ContainsFunc(families, func(wanted string) bool {
+			return wanted == string(family)
+		}) {
 			number := func(i int) uint64 { return binary.BigEndian.Uint64(rest[8*i:]) }
-			f.sums[Key(key)] = sum{math.Float64frombits(number(0)), math.Float64frombits(number(1)), model.Time(number(2)), model.Time(number(3))}
+			f.sums[Key(key)] = sum{
+				math.Float64frombits(number(0)), math.Float64frombits(number(1)), model.Time(number(2)),
+				model.Time(number(3)),
+			}
 		}
 		data = rest[numbers:]
 	}
 	return f, nil
+}
+
+// MostOfFamily bounds the series of one family, of which one is for the rest.
+const MostOfFamily = 250
+
+// Others is the value of each label of a family's series for the rest: for those that find no
+// room, and those that have made it.
+const Others = "(others)"
+
+// idleAfter is how long a series must have stood still to give up its place.
+const idleAfter = time.Minute
+
+func (k Key) rest() Key {
+	return KeyOf(k.Family(), slices.Repeat([]string{Others}, len(k.Labels()))...)
+}
+
+// room finds places for new series in a frame that is being made.
+type room struct {
+	*frame
+	sizes map[string]int
+	// idle has those that may give way, the longest still first.
+	idle map[string][]Key
+}
+
+func roomIn(f *frame) room {
+	r := room{f, map[string]int{}, map[string][]Key{}}
+	for key, s := range f.sums {
+		if key == key.rest() {
+			continue
+		}
+		family := key.Family()
+		r.sizes[family]++
+		if f.at.Sub(s.grewAt) > idleAfter {
+			r.idle[family] = append(r.idle[family], key)
+		}
+	}
+	for _, keys := range r.idle {
+		slices.SortFunc(keys, func(a, b Key) int {
+			return cmp.Or(cmp.Compare(f.sums[a].grewAt, f.sums[b].grewAt), cmp.Compare(a, b))
+		})
+	}
+	return r
+}
+
+// place returns the series in which a new one is to be counted.
+func (r room) place(key Key) Key {
+	switch family, rest := key.Family(), key.rest(); {
+	case key == rest:
+	case r.sizes[family] < MostOfFamily-1:
+		r.sizes[family]++
+	case len(r.idle[family]) == 0:
+		return rest
+	default:
+		gone := r.idle[family][0]
+		r.grow(rest, r.sums[gone].total, 0)
+		delete(r.sums, gone)
+		r.idle[family] = r.idle[family][1:]
+	}
+	return key
 }

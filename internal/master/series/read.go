@@ -14,14 +14,17 @@ type Window struct {
 	Means map[Key][]float64
 }
 
-// Read returns some families from about since to about until, as far as there are samples, in about that many spans or fewer.
+// Read returns some families from about since to about until, as far as there are samples, in
+// about that many spans or fewer.
 func (r *Recorder) Read(families []string, since, until model.Time, spans int) (Window, error) {
 	r.mu.Lock()
-	latest, knownUntil := r.latest, r.knownUntil
+	latest := r.latest
+	knownUntil := r.knownUntil
 	r.mu.Unlock()
 	since = max(since, latest.began, knownUntil.Add(-tiers[len(tiers)-1].keep))
 	w := Window{Means: map[Key][]float64{}}
-	if until = min(until, knownUntil); until <= since {
+	until = min(until, knownUntil)
+	if until <= since {
 		return w, nil
 	}
 	tier, step := chooseStep(knownUntil.Sub(since), until.Sub(since)/time.Duration(spans))

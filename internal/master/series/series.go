@@ -57,7 +57,8 @@ func Open(store Store) (*Recorder, error) {
 	return r, err
 }
 
-// Record takes a sample, at a multiple of Every. Counters count from the start of this process, and a gauge that is missing is zero.
+// Record takes a sample, at a multiple of Every. Counters count from the start of this process, and a
+// gauge that is missing is zero.
 func (r *Recorder) Record(at model.Time, gauges, counters map[Key]float64) (err error) {
 	last := r.latest
 	if at <= r.knownUntil {
@@ -70,11 +71,14 @@ func (r *Recorder) Record(at model.Time, gauges, counters map[Key]float64) (err 
 		}
 	}
 	if changed {
-		err, last = errors.Join(err, r.store.PutSample(0, at, next.encode()), r.prune(at)), next
+		err = errors.Join(err, r.store.PutSample(0, at, next.encode()), r.prune(at))
+		last = next
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.latest, r.knownUntil, r.counted = last, at, counters
+	r.latest = last
+	r.knownUntil = at
+	r.counted = counters
 	return err
 }
 
@@ -106,7 +110,9 @@ func (r *Recorder) advance(at model.Time, gauges, counters map[Key]float64) (nex
 	next = frame{at, cmp.Or(r.latest.began, at.Add(-Every)), make(map[Key]sum, len(r.latest.sums))}
 	for key, s := range r.latest.sums {
 		if s.level != 0 {
-			s.total, s.level, s.grewAt = r.latest.totalAt(key, at), 0, at
+			s.total = r.latest.totalAt(key, at)
+			s.level = 0
+			s.grewAt = at
 		}
 		next.sums[key] = s
 	}

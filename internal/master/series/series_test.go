@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/scoria-sched/scoria/internal/seeded"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -50,36 +50,48 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// Whatever the gaps between samples, the restarts and the tier that answers, each span has what a sum over all samples gives.
+// Whatever the gaps between samples, the restarts and the tier that answers, each span has
+// what a sum over all samples gives.
 func TestEverySpanHasItsTrueMean(t *testing.T) {
 	type sample struct {
 		at           model.Time
 		level, grown float64
 	}
-	gaps := rapid.SampledFrom([]time.Duration{Every, Every, 5 * Every, time.Minute, 31 * time.Minute, 7 * time.Hour, 9 * day})
+	gaps := rapid.SampledFrom([]time.Duration{
+		Every, Every, 5 * Every, time.Minute, 31 * time.Minute, 7 * time.Hour, 9 * day,
+	})
 	seeded.Check(t, func(t *rapid.T) {
-		store, now, count := newStore(), origin, 0.0
+		store := newStore()
+		now := origin
+		count := 0.0
 		r := must(Open(store))
 		var samples []sample
 		for range rapid.IntRange(1, 40).Draw(t, "samples") {
 			if rapid.IntRange(0, 9).Draw(t, "restart") == 9 {
-				r, count = must(Open(store)), 0
+				r = must(Open(store))
+				count = 0
 			}
 			now = now.Add(gaps.Draw(t, "gap"))
-			s := sample{now, float64(rapid.IntRange(0, 2).Draw(t, "level")), float64(rapid.IntRange(0, 2).Draw(t, "grown"))}
+			s := sample{
+				now, float64(rapid.IntRange(0, 2).Draw(t, "level")), float64(rapid.IntRange(0, 2).Draw(t, "grown")),
+			}
 			if samples == nil {
 				s.level++ // nothing is kept until something is not zero
 			}
-			samples, count = append(samples, s), count+s.grown
+			samples = append(samples, s)
+			count += s.grown
 			must(0, r.Record(now, map[Key]float64{"level": s.level}, map[Key]float64{"count": count, "other": count}))
 		}
 		back := gaps.Draw(t, "back") * time.Duration(rapid.IntRange(1, 30).Draw(t, "times"))
 		w := must(r.Read([]string{"level", "count"}, now.Add(-back), now, rapid.IntRange(1, 50).Draw(t, "spans")))
-		if len(w.Edges) < 2 || w.Edges[0] > max(now.Add(-back), samples[0].at) || w.Edges[len(w.Edges)-1] != now || w.Means["other"] != nil {
+		if len(w.Edges) < 2 || w.Edges[0] > max(now.Add(-back), samples[0].at) || w.Edges[len(w.Edges)-1] != now ||
+			w.Means["other"] != nil {
 			t.Fatalf("got %+v", w)
 		}
 		for i := range len(w.Edges) - 1 {
-			begin, end, want := w.Edges[i], w.Edges[i+1], map[Key]float64{"level": 0, "count": 0}
+			begin := w.Edges[i]
+			end := w.Edges[i+1]
+			want := map[Key]float64{"level": 0, "count": 0}
 			for j, s := range samples {
 				if j+1 < len(samples) {
 					want["level"] += s.level * max(0, min(end, samples[j+1].at).Sub(max(begin, s.at)).Seconds())
@@ -106,7 +118,8 @@ func TestTheSpaceIsBounded(t *testing.T) {
 	r := must(Open(store))
 	// A new user comes every two hours, for longer than anything is kept.
 	for i := range 500 * 12 {
-		must(0, r.Record(origin.Add(time.Duration(i)*2*time.Hour), map[Key]float64{KeyOf("slots", fmt.Sprint(i)): 1}, nil))
+		must(0, r.Record(origin.Add(time.Duration(i)*2*time.Hour), map[Key]float64{KeyOf("slots", fmt.Sprint(i)): 1},
+			nil))
 	}
 	for i, tier := range tiers {
 		if most := int(tier.keep/max(tier.step, 2*time.Hour)) + 3; len(store[i]) > most {
@@ -127,7 +140,8 @@ func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 		gauges := map[Key]float64{}
 		counters = maps.Clone(counters)
 		for i := range users {
-			user, weight := fmt.Sprint(minute/5%3, "-", i), float64(1+i/(users-1)*99)
+			user := fmt.Sprint(minute/5%3, "-", i)
+			weight := float64(1 + i/(users-1)*99)
 			gauges[KeyOf("slots", user)] = weight
 			counters[KeyOf("queries", user)] += 60 * weight
 		}
@@ -147,7 +161,8 @@ func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 			}
 		}
 		w := must(r.Read([]string{family}, origin.Add(28*time.Minute), origin.Add(29*time.Minute), 1))
-		if heaviest := w.Means[KeyOf(family, "2-299")]; !slices.Equal(heaviest, []float64{100}) || len(w.Means) > MostOfFamily {
+		if heaviest := w.Means[KeyOf(family, "2-299")]; !slices.Equal(heaviest, []float64{100}) ||
+			len(w.Means) > MostOfFamily {
 			t.Errorf("%s has %d lines, and for the heaviest %v", family, len(w.Means), heaviest)
 		}
 	}

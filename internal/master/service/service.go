@@ -1,99 +1,46 @@
-// Package service answers the API's calls from the core and from history.
+// Package service answers the API's calls from the core and from history. It knows nothing of HTTP.
 //
-// Each call checks and converts its input, and formats its answer, on its
-// caller's goroutine. It holds the core only for bounded slices of work.
+// Each subject is a package below this one, with a Service that owns its state:
+//
+//	jobs       submits, changes, controls and waits for jobs; calls listing and cluster
+//	listing    says which jobs there are, and who may see what of them; calls cluster
+//	forecasts  says when waiting jobs will start
+//	cluster    shows and changes queues, hosts, resources and reservations
+//	auth       issues and revokes the tokens of hosts and users
+//
+// This package has what they share: the Caller, and the Core. A call checks and converts its input, and formats its
+// answer, on its caller's goroutine. It holds the core only for a bounded batch of work. An error that holds an
+// *api.Error is shown to the caller as it is.
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
-	"github.com/scoria-sched/scoria/internal/web"
+	"github.com/scoria-sched/scoria/internal/master/service/throttle"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
-	"github.com/scoria-sched/scoria/transport"
 )
 
-// slice is how many jobs and runs one turn at the core may visit.
-const slice = 2048
+// BatchSize is how many jobs and runs one call of the core may visit.
+const BatchSize = 2048
 
-// Store holds the outcomes of every durable round, as storage.Store does.
-type Store interface {
-	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
-	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string)) error
-	Finished(least, before model.JobID, visit func(model.Totals) bool) error
-	Room() error
-	Stalled() bool
-}
-
-// Configuration is the master's hold on its configuration files.
-type Configuration interface {
-	Current() *model.Config
-	LoadConfig(ctx context.Context, apply bool) (api.ConfigReport, error)
-}
-
-// Monitor has the cluster's figures, as monitor.Monitor does.
-type Monitor interface {
-	Series(context.Context, api.SeriesQuery) (api.Series, error)
-	CountQuery(user string)
-}
-
-// Service is a web.Backend, but for what concerns the masters themselves. All its exported fields must be set.
-type Service struct {
+// Core is how every subject reaches the cluster's state during one term.
+type Core struct {
 	Pipeline *pipeline.Pipeline
 	Store    Store
-	Configuration
-	Authority   *transport.Authority
-	Gate        Gate
-	WriteBackup func(io.Writer) error
-	// Master is the master's host, Address where it listens for agents, and Dashboard the URL of its pages.
-	Master, Address, Dashboard string
-	Feed                       *Feed
-	Logins                     *Logins
-	Monitor
-
-	watchers watchers
-	meetings meetings
+	// Config returns the configuration in force.
+	Config func() *model.Config
 }
 
-// confirm comes before an answer that does not pass through the core: another master may have taken over.
-func (s *Service) confirm(ctx context.Context) error {
-	_, err := ask(ctx, s, func(*scheduler.Cluster) (struct{}, error) { return struct{}{}, nil })
-	return err
-}
-
-// Backup implements web.Backend.
-func (s *Service) Backup(ctx context.Context, w io.Writer) error {
-	if err := s.confirm(ctx); err != nil {
-		return err
-	}
-	return s.WriteBackup(w)
-}
-
-// Series implements web.Backend.
-func (s *Service) Series(ctx context.Context, query api.SeriesQuery) (api.Series, error) {
-	if err := s.confirm(ctx); err != nil {
-		return api.Series{}, err
-	}
-	return s.Monitor.Series(ctx, query)
-}
-
-// Ready implements web.Backend.
-func (s *Service) Ready(ctx context.Context) error {
-	if _, err := s.Cluster(ctx); err != nil {
-		return err
-	} else if err := s.Store.Room(); err != nil {
-		return api.Errorf(api.DiskFull, "%v", err)
-	}
-	return nil
-}
-
-// MaxUserRate implements web.Backend.
-func (s *Service) MaxUserRate() int { return s.Current().MaxUserRate }
+// Confirm comes before an answer that does not pass through the core, since another master may have taken over.
+func (c *Core) Confirm(ctx context.Context) error { return c.Do(ctx, func(*scheduler.Cluster) {}) }
 
 // ErrStalled is the answer of a master that cannot write at all.
 var ErrStalled = api.Errorf(api.DiskFull, "The master's disk is full, and it answers nothing until there is room")
@@ -106,47 +53,55 @@ func notCompleted(cause error) error {
 	return api.Errorf(api.Unavailable, "Request not completed: %v", cause)
 }
 
-// ask calls question with the core, and returns its answer once that is durable.
-func ask[T any](ctx context.Context, s *Service, question func(*scheduler.Cluster) (T, error)) (T, error) {
-	var answer, none T
-	var refusal, err error
-	if s.Store.Stalled() {
-		return none, ErrStalled
+// Do calls use with the core, and returns once all that it saw or did is durable. After an error, whatever use has
+// found must not be shown.
+func (c *Core) Do(ctx context.Context, use func(*scheduler.Cluster)) (err error) {
+	if c.Store.Stalled() {
+		return ErrStalled
 	}
-	web.Yield(ctx, func() time.Duration {
-		var took time.Duration
-		if err = s.Pipeline.Do(ctx, func(c *scheduler.Cluster) {
-			start := time.Now()
-			answer, refusal = question(c)
-			took = time.Since(start)
-		}); err != nil {
-			return 0
-		}
-		return took
-	})
+	var took time.Duration
+	timed := func(core *scheduler.Cluster) {
+		start := time.Now()
+		use(core)
+		took = time.Since(start)
+	}
+	throttle.Yield(ctx, func() { err = c.Pipeline.Do(ctx, timed) })
 	if err != nil {
-		return none, notCompleted(err)
+		return notCompleted(err)
 	}
-	if refusal != nil {
-		return none, apiError(refusal)
+	throttle.Charge(ctx, took)
+	return nil
+}
+
+// Ask is Do for a question that may be refused. With an error there is no answer.
+func Ask[T any](ctx context.Context, core *Core, question func(*scheduler.Cluster) (T, error)) (none T, _ error) {
+	var answer T
+	var refusal error
+	if err := core.Do(ctx, func(c *scheduler.Cluster) { answer, refusal = question(c) }); err != nil {
+		return none, err
+	} else if refusal != nil {
+		return none, APIError(refusal)
 	}
 	return answer, nil
 }
 
-// askInOrder is ask, and calls then once the answer is durable, in the order of the log, and even if the caller has hung up.
-func askInOrder[T any](ctx context.Context, s *Service, question func(*scheduler.Cluster) (T, error), then func(T)) (none T, err error) {
+// AskInOrder is Ask, and calls then once the answer is durable, in the order of the log, and
+// even if the caller has hung up.
+func AskInOrder[T any](
+	ctx context.Context, core *Core, question func(*scheduler.Cluster) (T, error), then func(T, error),
+) (none T, err error) {
 	var answer T
 	var refusal error
 	done := make(chan struct{})
-	err = s.Pipeline.Post(ctx, func(c *scheduler.Cluster) { answer, refusal = question(c) }, func() {
+	err = core.Pipeline.Post(ctx, func(c *scheduler.Cluster) { answer, refusal = question(c) }, func() {
 		defer close(done)
-		then(answer)
+		then(answer, refusal)
 	})
 	if err == nil {
 		select {
 		case <-done:
 			if refusal != nil {
-				return none, apiError(refusal)
+				return none, APIError(refusal)
 			}
 			return answer, nil
 		case <-ctx.Done():
@@ -156,13 +111,10 @@ func askInOrder[T any](ctx context.Context, s *Service, question func(*scheduler
 	return none, notCompleted(err)
 }
 
-// apiError relies on the core's codes being spelt as the API's are.
-func apiError(err error) *api.Error {
+// APIError converts any error.
+func APIError(err error) *api.Error {
 	if err == nil {
 		return nil
-	}
-	if refusal, ok := errors.AsType[*scheduler.Refusal](err); ok {
-		return &api.Error{Code: api.Code(refusal.Code), Message: refusal.Text, Position: refusal.Position}
 	}
 	if known, ok := errors.AsType[*api.Error](err); ok {
 		return known
@@ -170,10 +122,107 @@ func apiError(err error) *api.Error {
 	return api.Errorf(api.Internal, "%v", err)
 }
 
-func convert[To, From ~string](names []From) []To {
-	converted := make([]To, len(names))
-	for i, name := range names {
-		converted[i] = To(name)
+// Caller is who makes a request. The zero Caller is anonymous.
+type Caller struct {
+	User string
+	// UnixGroup is empty for the user's usual one.
+	UnixGroup string
+	Host      string
+	// Remote says that a host other than the master's vouches for the user.
+	Remote bool
+	// Admin is of the whole cluster, and QueueAdmin of some queue.
+	Admin, QueueAdmin bool
+	// ByToken says that the user is known by a token, and so counts as Remote.
+	ByToken bool
+	// Viewer names a user who has only an auth.Pass, and may do and see what the anonymous may.
+	Viewer string
+	// Stranger is an anonymous caller at an address where those may see nothing.
+	Stranger bool
+	// Secure says that the caller's own connection has TLS.
+	Secure bool
+	// Range is set, and nothing else, for an agent that has only a range's token.
+	Range *Range
+	// Joiner is set, and nothing else, for the holder of a master's token.
+	Joiner bool
+}
+
+// Range names the token of a range of hosts.
+type Range struct{ Hosts, Serial string }
+
+// Actor returns the caller as the core knows users.
+func (c Caller) Actor() model.Actor {
+	return model.Actor{User: model.UserName(c.User), Admin: c.Admin}
+}
+
+// Store holds the outcomes of every durable round, as storage.Store does.
+type Store interface {
+	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
+	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
+	Finished(least, before model.JobID, visit func(model.Totals) bool) error
+	Room() error
+	Stalled() bool
+	Spare() (_ model.Bytes, known bool)
+	Stored(model.UserName) model.Bytes
+}
+
+// Allowance returns how much a user may store. By default that is half of the room that the others leave, so however
+// much they bring, some is left for the next.
+func (c *Core) Allowance(caller Caller) model.Allowance {
+	a := model.Allowance{Limit: c.Config().MaxUserStorage, Used: c.Store.Stored(model.UserName(caller.User))}
+	if a.Limit != 0 {
+		return a
 	}
-	return converted
+	if spare, known := c.Store.Spare(); known {
+		a.Limit = max(1, (a.Used+spare)/2)
+	}
+	return a
+}
+
+// Outcomes reads the history of a target's elements and perhaps their neighbours. Visit may take long: no read of the
+// store is open meanwhile, which would hold on to memory and to files that have been replaced.
+func (c *Core) Outcomes(target model.Target, visit func(*model.Outcome) error) error {
+	last := cmp.Or(target.Elements.Max(), ^model.Index(0))
+	// Those that begin below unseen have been visited.
+	for unseen := model.Index(0); ; {
+		var page []model.Outcome
+		err := c.Store.History(target.Job, max(unseen, target.Elements.Min()), last, func(more []model.Outcome) error {
+			more = slices.DeleteFunc(more, func(o model.Outcome) bool { return lowestIndex(&o) < unseen })
+			page = append(page, more...)
+			if len(page) >= BatchSize {
+				return errPageFull
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errPageFull) {
+			return err
+		}
+		for i := range page {
+			if err := visit(&page[i]); err != nil {
+				return err
+			}
+		}
+		if err == nil {
+			return nil
+		}
+		unseen = lowestIndex(&page[len(page)-1]) + 1
+	}
+}
+
+var errPageFull = errors.New("the page is full")
+
+func lowestIndex(o *model.Outcome) model.Index { return max(o.Run.ID.Index, o.Unstarted.Min()) }
+
+// FinishedSince returns the jobs of a user, or with none of all, that had an outcome since a time, by rising id.
+func (c *Core) FinishedSince(since model.Time, user model.UserName) ([]model.JobID, error) {
+	ids := map[model.JobID]bool{}
+	err := c.Store.FinishedSince(since, user, func(id model.JobID, _ string, _ model.Time) { ids[id] = true })
+	return slices.Sorted(maps.Keys(ids)), err
+}
+
+// ElementsOf returns the elements that an outcome is about.
+func ElementsOf(o *model.Outcome) model.IndexSet {
+	if o.Unstarted.Empty() {
+		return model.Indices(o.Run.ID.Index)
+	}
+	return o.Unstarted
 }

@@ -16,9 +16,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/provider"
-	"github.com/scoria-sched/scoria/internal/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/presence"
+	"github.com/scoria-sched/scoria/internal/sys/retry"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
 )
 
 // Provider is a provider.Provider. Its exported fields must be set.
@@ -97,9 +98,13 @@ func (p *Provider) launch(h provider.Host, master string) error {
 	if err := os.WriteFile(dir.Path("token"), []byte(h.Token+"\n"), 0o600); err != nil {
 		return err
 	}
-	cmd := exec.Command(p.Program, "agent", "--dir", string(dir), "--master", master, "--token-file", dir.Path("token"), "--name", h.Name)
+	cmd := exec.Command(p.Program, "agent", "--dir", string(dir), "--master", master, "--token-file", dir.Path("token"),
+		"--name", h.Name)
 	// Like any machine, it outlives the master.
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles, cmd.SysProcAttr = "/", log, []*os.File{lock}, &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = "/"
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{lock}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -119,7 +124,9 @@ func (p *Provider) list(ctx context.Context) (reply provider.Reply, err error) {
 		var lock *os.File
 		if !entries[i].IsDir() {
 			continue
-		} else if lock, err = p.lock(entries[i].Name()); lock != nil {
+		}
+		lock, err = p.lock(entries[i].Name())
+		if lock != nil {
 			err = p.clear(ctx, lock)
 		} else {
 			reply.Hosts = append(reply.Hosts, provider.Host{ID: entries[i].Name()})
@@ -139,9 +146,7 @@ func (p *Provider) terminate(ctx context.Context, id string) error {
 			return p.clear(ctx, lock)
 		}
 		killAgent(ctx, filepath.Join(p.Dir, id))
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, 5*time.Millisecond) {
 			return errors.New("its agent does not end")
 		}
 	}
@@ -149,13 +154,10 @@ func (p *Provider) terminate(ctx context.Context, id string) error {
 
 // killAgent asks the kernel who listens on the folder's socket. One that has only just started does not yet.
 func killAgent(ctx context.Context, dir string) {
-	conn, err := api.DialSocket(ctx, filepath.Join(dir, api.AgentSocket))
-	if err != nil {
-		return
-	}
-	defer conn.Close()
-	if peer, err := statedir.Peer(conn); err == nil && peer.Pid > 0 {
-		_ = syscall.Kill(int(peer.Pid), syscall.SIGKILL) // the lock tells
+	for _, daemon := range presence.Daemons(ctx, dir) {
+		if !daemon.IsMaster && daemon.PID > 0 {
+			_ = syscall.Kill(daemon.PID, syscall.SIGKILL) // the lock tells
+		}
 	}
 }
 

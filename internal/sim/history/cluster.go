@@ -45,7 +45,8 @@ func (r *reader) addHost(h *api.Host) {
 	host := sim.Host{
 		Host: model.Host{
 			Name: model.HostName(h.Name), Slots: h.OfferedSlots, CPUs: h.CPUs, GPUs: h.GPUs,
-			Memory: model.Bytes(h.Memory), Swap: model.Bytes(h.Swap), Arch: h.Arch, OnlyUser: model.UserName(h.OnlyUser),
+			Memory: model.Bytes(h.Memory), Swap: model.Bytes(h.Swap), Arch: h.Arch,
+			OnlyUser: model.UserName(h.OnlyUser),
 		},
 		Closed: !r.worked[h.Name] && (!h.Connected || h.Closure != nil || h.Fault != nil),
 	}
@@ -56,7 +57,9 @@ func (r *reader) addHost(h *api.Host) {
 			if free, err := strconv.ParseFloat(value, 64); err == nil && h.Reserved[name] > 0 {
 				value = model.AmountOf(free + h.Reserved[name]).String()
 			}
-			host.Readings = append(host.Readings, model.Reading{Resource: model.ResourceName(name), Value: value, At: longAgo})
+			host.Readings = append(host.Readings, model.Reading{
+				Resource: model.ResourceName(name), Value: value, At: longAgo,
+			})
 		}
 	}
 	r.Hosts = append(r.Hosts, host)
@@ -70,7 +73,8 @@ func (r *reader) addResources(ctx context.Context) error {
 		pools[resource.Name]++
 	}
 	for _, resource := range resources {
-		name, total := model.ResourceName(resource.Name), model.AmountOf(resource.Total)
+		name := model.ResourceName(resource.Name)
+		total := model.AmountOf(resource.Total)
 		if !resource.Configured {
 			live := model.Consumable{Name: name, Total: total, NonReplenishable: resource.NonReplenishable}
 			if at, err := time.Parse("15:04", resource.ResetAt); err == nil {

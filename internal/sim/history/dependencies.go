@@ -16,7 +16,8 @@ import (
 // addDependencies has each job wait for the very jobs that it did, whatever their names come to mean in a replay.
 func (r *reader) addDependencies(ctx context.Context) error {
 	r.indexNames()
-	awaited, earlier := make([][]model.JobID, len(r.Jobs)), map[model.JobID]bool{}
+	awaited := make([][]model.JobID, len(r.Jobs))
+	earlier := map[model.JobID]bool{}
 	for i := range r.Jobs {
 		awaited[i] = r.bind(&r.Jobs[i])
 		for _, id := range awaited[i] {
@@ -29,15 +30,23 @@ func (r *reader) addDependencies(ctx context.Context) error {
 		return err
 	}
 	for i := range r.Jobs {
-		job, rec := &r.Jobs[i], r.records[r.Jobs[i].ID]
+		job := &r.Jobs[i]
+		rec := r.records[r.Jobs[i].ID]
 		unknown := func(id model.JobID) bool {
 			return id >= job.ID || r.Earlier[id] == nil && (earlier[id] || r.records[id] == nil)
 		}
 		if rec.dependency == "" || len(awaited[i]) > 0 && !slices.ContainsFunc(awaited[i], unknown) {
 			continue
 		}
-		if job.After, job.Named, job.BeginAt = nil, nil, max(job.BeginAt, rec.started); len(job.Tasks) > 0 {
-			r.Adjusted.Add("Its dependency cannot be replayed, so it waits until it really began", job.Label, len(job.Tasks))
+		note := "Its dependency cannot be replayed, so it waits until it really began"
+		if rec.redacted {
+			note = "Its dependency is shown only to its user and administrators, so it waits until it really began"
+		}
+		job.After = nil
+		job.Named = nil
+		job.BeginAt = max(job.BeginAt, rec.started)
+		if len(job.Tasks) > 0 {
+			r.Adjusted.Add(note, job.Label, len(job.Tasks))
 		}
 	}
 	return nil
@@ -46,21 +55,23 @@ func (r *reader) addDependencies(ctx context.Context) error {
 // bind returns the jobs that a job waits for, or none if not all can be told.
 func (r *reader) bind(job *sim.Job) (awaited []model.JobID) {
 	text := r.records[job.ID].dependency
-	if text == "" || len(text) == model.KeptDependencyBytes {
+	if text == "" || r.records[job.ID].redacted || len(text) == model.KeptDependencyBytes {
 		return nil
 	}
 	after, err := depend.Parse(text)
 	if err != nil {
 		return nil
 	}
-	job.After, job.Named = after, map[depend.Ref][]model.JobID{}
+	job.After = after
+	job.Named = map[depend.Ref][]model.JobID{}
 	for _, ref := range after.Refs() {
 		ids := []model.JobID{ref.ID}
 		if ref.ID == 0 {
 			ids = r.jobsNamed(ref, job)
 			job.Named[ref] = ids
 		}
-		if awaited = append(awaited, ids...); len(ids) == 0 {
+		awaited = append(awaited, ids...)
+		if len(ids) == 0 {
 			return nil
 		}
 	}
@@ -102,7 +113,8 @@ func (r *reader) recall(ctx context.Context, ids []model.JobID) error {
 	r.Earlier = map[model.JobID]*model.Ends{}
 	unfinished := map[model.JobID]bool{}
 	visit := func(j *api.Job) {
-		id, elements := model.JobID(j.ID), model.IndexSet{}
+		id := model.JobID(j.ID)
+		elements := model.IndexSet{}
 		for _, index := range j.Indices {
 			elements.Add(model.Index(index))
 		}

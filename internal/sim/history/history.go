@@ -3,6 +3,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,9 +21,12 @@ type Master interface {
 	Hosts(ctx context.Context, names ...string) ([]api.Host, error)
 	Resources(ctx context.Context, names ...string) ([]api.Resource, error)
 	Labels(context.Context) ([]api.Label, error)
+	Reservations(ctx context.Context, names ...string) ([]api.Reservation, error)
 }
 
-var everyState = []api.State{api.Pending, api.Held, api.Running, api.Suspended, api.Paused, api.Unknown, api.Done, api.Exited}
+var everyState = []api.State{
+	api.Pending, api.Held, api.Running, api.Suspended, api.Paused, api.Unknown, api.Done, api.Exited,
+}
 
 // reader builds one workload.
 type reader struct {
@@ -47,12 +51,24 @@ func Fetch(ctx context.Context, master Master, since time.Time) (*sim.Workload, 
 	if err != nil {
 		return nil, err
 	}
+	if cluster.JobsHidden {
+		return nil, errors.New("the site hides some users' jobs from you, and a replay without those would mislead; " +
+			"ask an administrator to run it")
+	}
 	r := &reader{
-		Workload: sim.Workload{Source: "the history of " + cluster.Name, Zone: time.Local}, master: master, since: since,
+		Workload: sim.Workload{
+			Source: "the history of " + cluster.Name, Zone: time.Local,
+		}, master: master, since: since,
 		cleanPeriod: cluster.CleanPeriod, records: map[model.JobID]*record{}, worked: map[string]bool{},
 	}
-	query := api.JobQuery{JobFilter: api.JobFilter{User: api.AllUsers}, States: everyState, Since: since.Add(-r.cleanPeriod), Events: true}
+	query := api.JobQuery{
+		JobFilter: api.JobFilter{User: api.AllUsers}, States: everyState, Since: since.Add(-r.cleanPeriod),
+		Events: true,
+	}
 	if err := r.eachJob(ctx, query, r.takeIn); err != nil {
+		return nil, err
+	}
+	if err := r.addReservations(ctx); err != nil {
 		return nil, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.records)) {
@@ -107,18 +123,19 @@ func (r *reader) addJob(rec *record) {
 			continue
 		}
 		if _, seen := blanks[e.ended]; !seen {
-			blanks[e.ended], job.Blanks = len(job.Blanks), append(job.Blanks, sim.Blank{KilledAt: e.ended})
+			blanks[e.ended] = len(job.Blanks)
+			job.Blanks = append(job.Blanks, sim.Blank{KilledAt: e.ended})
 		}
-		if job.Blanks[blanks[e.ended]].Elements.Add(e.Index); e.ended == 0 {
+		job.Blanks[blanks[e.ended]].Elements.Add(e.Index)
+		if e.ended == 0 {
 			r.LeftOut.Add("It is waiting, so its run time is not known", job.Label, 1)
 		} else {
 			r.LeftOut.Add("It was killed while it waited, so its run time is not known", job.Label, 1)
 		}
 	}
 	slices.SortFunc(job.Tasks, func(a, b sim.Task) int { return int(a.Index) - int(b.Index) })
-	if job.BeginAt = max(job.BeginAt, rec.releasedAt); rec.reserved && len(job.Tasks) > 0 {
-		r.Adjusted.Add("It runs outside its advance reservation", job.Label, len(job.Tasks))
-	}
+	job.BeginAt = max(job.BeginAt, rec.releasedAt)
+	r.addToReservation(&job, rec)
 	r.Jobs = append(r.Jobs, job)
 }
 

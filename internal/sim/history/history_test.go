@@ -22,9 +22,10 @@ func at(second int) time.Time { return time.Unix(1e9+int64(second), 0) }
 
 // master has a CLEAN_PERIOD of 100 s.
 type master struct {
-	jobs   []api.Job
-	hosts  []api.Host
-	broken error
+	jobs         []api.Job
+	hosts        []api.Host
+	reservations []api.Reservation
+	broken       error
 }
 
 func (master) Cluster(context.Context) (api.Cluster, error) {
@@ -33,6 +34,10 @@ func (master) Cluster(context.Context) (api.Cluster, error) {
 func (m master) Hosts(context.Context, ...string) ([]api.Host, error)       { return m.hosts, nil }
 func (master) Resources(context.Context, ...string) ([]api.Resource, error) { return nil, nil }
 func (master) Labels(context.Context) ([]api.Label, error)                  { return nil, nil }
+
+func (m master) Reservations(context.Context, ...string) ([]api.Reservation, error) {
+	return m.reservations, nil
+}
 
 func (m master) Jobs(_ context.Context, q api.JobQuery, visit func(api.Entry) error) (err error) {
 	for _, j := range m.jobs {
@@ -45,8 +50,10 @@ func (m master) Jobs(_ context.Context, q api.JobQuery, visit func(api.Entry) er
 }
 
 var states = map[api.EventKind]api.State{
-	api.EventSubmitted: api.Pending, api.EventHeld: api.Held, api.EventReleased: api.Pending, api.EventDispatched: api.Running,
-	api.EventSuspended: api.Suspended, api.EventResumed: api.Running, api.EventRequeued: api.Pending, api.EventEnded: api.Done,
+	api.EventSubmitted: api.Pending, api.EventHeld: api.Held, api.EventReleased: api.Pending,
+	api.EventDispatched: api.Running,
+	api.EventSuspended:  api.Suspended, api.EventResumed: api.Running, api.EventRequeued: api.Pending,
+	api.EventEnded: api.Done,
 }
 
 // job is given its events, each a kind and a time.
@@ -58,7 +65,8 @@ func job(id api.JobID, name, dependency, events string) api.Job {
 		if _, err := fmt.Sscan(event, &kind, &second); err != nil {
 			panic(err)
 		}
-		j.State, j.Events = states[kind], append(j.Events, api.Event{At: at(second), Kind: kind, State: states[kind]})
+		j.State = states[kind]
+		j.Events = append(j.Events, api.Event{At: at(second), Kind: kind, State: states[kind]})
 		switch kind {
 		case api.EventDispatched:
 			j.Run = api.Run{Attempt: j.Run.Attempt + 1, Host: "busy"}
@@ -104,7 +112,8 @@ func check(t *testing.T, w *sim.Workload, want ...string) {
 
 func TestARunTimeIsThatOfTheLastAttemptWithoutItsPauses(t *testing.T) {
 	lost := job(8, "", "", "submitted 8, dispatched 8, ended 12")
-	lost.State, lost.End.Reason = api.Exited, api.Lost
+	lost.State = api.Exited
+	lost.End.Reason = api.Lost
 	check(t, fetch(t, master{jobs: []api.Job{
 		job(1, "", "", "submitted -5, dispatched -5, ended 5"),
 		job(2, "", "", "submitted 1, dispatched 10, suspended 12, resumed 50, ended 53"),
@@ -141,7 +150,8 @@ func TestADependencyIsOnTheJobsThatItWasOn(t *testing.T) {
 		job(12, "", `done("bu*")`, "submitted 105, dispatched 105, ended 106"),
 	}})
 	check(t, w,
-		"job 5 runs 1s", "job 6 runs 1s", "job 7 runs 1s after [3 5]", "job 8 runs 1s after []", "job 9 runs 1s from 30s", "job 10 runs 1s from 7s",
+		"job 5 runs 1s", "job 6 runs 1s", "job 7 runs 1s after [3 5]", "job 8 runs 1s after []",
+		"job 9 runs 1s from 30s", "job 10 runs 1s from 7s",
 		"job 11 runs 1s", "job 12 runs 1s after [11]",
 		"[job 4] It was submitted before the period",
 		"[job 9 job 10] Its dependency cannot be replayed, so it waits until it really began",
@@ -153,14 +163,17 @@ func TestADependencyIsOnTheJobsThatItWasOn(t *testing.T) {
 
 func TestAHostIsOpenIfItTakesJobsOrHasTakenSome(t *testing.T) {
 	w := fetch(t, master{jobs: []api.Job{job(1, "", "", "submitted 1, dispatched 1, ended 2")}, hosts: []api.Host{
-		{Name: "busy"}, {Name: "idle", Connected: true}, {Name: "gone"}, {Name: "shut", Connected: true, Closure: &api.Closure{}},
+		{Name: "busy"}, {Name: "idle", Connected: true}, {Name: "gone"},
+		{Name: "shut", Connected: true, Closure: &api.Closure{}},
 		{Name: "rented", Connected: true, Pool: &api.PoolHost{}},
 	}})
 	closed := map[model.HostName]bool{}
 	for _, h := range w.Hosts {
 		closed[h.Name] = h.Closed
 	}
-	if diff := cmp.Diff(map[model.HostName]bool{"busy": false, "idle": false, "gone": true, "shut": true}, closed); diff != "" {
+	if diff := cmp.Diff(map[model.HostName]bool{
+		"busy": false, "idle": false, "gone": true, "shut": true,
+	}, closed); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -174,12 +187,45 @@ func TestAListingThatBreaksOffMakesNoWorkload(t *testing.T) {
 
 func TestOnlyATimeLimitStaysTheReasonOfAnEnd(t *testing.T) {
 	for reason, want := range map[api.EndReason]model.EndReason{
-		"": model.EndedByItself, api.RunLimitReached: model.RunLimitReached, api.CPULimitReached: model.CPULimitReached, api.Lost: model.KilledByOwner,
+		"": model.EndedByItself, api.RunLimitReached: model.RunLimitReached, api.CPULimitReached: model.CPULimitReached,
+		api.Lost: model.KilledByOwner,
 	} {
 		j := job(1, "", "", "submitted 1, dispatched 1, ended 2")
-		j.State, j.End.Reason = api.Exited, reason
+		j.State = api.Exited
+		j.End.Reason = reason
 		if got := fetch(t, master{jobs: []api.Job{j}}).Jobs[0].Tasks[0].Exit.Reason; got != want {
 			t.Errorf("%q became %v", reason, got)
 		}
+	}
+}
+
+func TestADependencyThatIsHiddenIsNotTakenForAName(t *testing.T) {
+	waiter := job(2, "", api.Hidden, "submitted 2, dispatched 9, ended 10")
+	waiter.Redacted = true
+	check(t, fetch(t, master{jobs: []api.Job{job(1, "hidden", "", "submitted 1, dispatched 1, ended 3"), waiter}}),
+		"job 1 runs 2s", "job 2 runs 1s from 9s",
+		"[job 2] Its dependency is shown only to its user and administrators, so it waits until it really began",
+	)
+}
+
+func TestAJobKeepsItsReservationIfThatIsStillThere(t *testing.T) {
+	m := master{reservations: []api.Reservation{
+		{ReservationTerms: api.ReservationTerms{Name: "night", Begin: at(0), Window: "22:00-6:00"}},
+		{ReservationTerms: api.ReservationTerms{Name: "again", Begin: at(50), End: at(900)}},
+	}}
+	for i, name := range []string{"night", "again", "gone"} {
+		j := job(api.JobID(i+1), "", "", "submitted 1,dispatched 2,ended 3")
+		j.Reservation = name
+		m.jobs = append(m.jobs, j)
+	}
+	w, err := history.Fetch(context.Background(), m, at(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(w.Reservations) != 2 || *w.Reservations[0].Window != (model.Window{From: 22 * 60, To: 6 * 60}) {
+		t.Errorf("the reservations are %+v", w.Reservations)
+	}
+	if w.Jobs[0].Request.Reservation != "night" || w.Jobs[1].Request != nil || w.Jobs[2].Request != nil {
+		t.Errorf("the jobs are %+v", w.Jobs)
 	}
 }

@@ -16,8 +16,10 @@ type record struct {
 	// job lacks what follows from the rest.
 	job        sim.Job
 	dependency string
-	reserved   bool
-	elements   []element
+	// redacted says that any dependency is hidden.
+	redacted    bool
+	reservation model.ReservationName
+	elements    []element
 	// releasedAt is when the first was let go, of a job that was submitted held.
 	releasedAt model.Time
 	// started is the first start of any element, ended the last end, and live counts those without one.
@@ -43,13 +45,17 @@ func timeOf(t time.Time) model.Time {
 func newRecord(j *api.Job) *record {
 	l := j.OwnLimits
 	job := model.Job{
-		ID: model.JobID(j.ID), User: model.UserName(j.User), Group: model.GroupName(j.Group), Queue: model.QueueName(j.Queue),
-		Name: string(j.Name), Project: string(j.Project), SubmitHost: model.HostName(j.SubmitHost), SubmittedAt: timeOf(j.SubmittedAt),
-		Priority: j.Priority, MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, Request: requestOf(j), Rerunnable: j.Rerunnable,
-		BeginAt: timeOf(j.BeginAt), EndBy: timeOf(j.EndBy),
+		ID: model.JobID(j.ID), User: model.UserName(j.User), Group: model.GroupName(j.Group),
+		Queue: model.QueueName(j.Queue),
+		Name:  string(j.Name), Project: string(j.Project), SubmitHost: model.HostName(j.SubmitHost),
+		SubmittedAt: timeOf(j.SubmittedAt),
+		Priority:    j.Priority, MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, Request: requestOf(j),
+		Rerunnable: j.Rerunnable,
+		BeginAt:    timeOf(j.BeginAt), EndBy: timeOf(j.EndBy),
 		Limits: model.Limits{
 			Run: l.Run, CPU: l.CPU, Processes: l.Processes, Memory: model.Bytes(l.Memory),
-			Core: model.Bytes(l.Core), Stack: model.Bytes(l.Stack), Data: model.Bytes(l.Data), File: model.Bytes(l.File),
+			Core: model.Bytes(l.Core), Stack: model.Bytes(l.Stack), Data: model.Bytes(l.Data),
+			File: model.Bytes(l.File),
 		},
 	}
 	if j.Array != "" {
@@ -58,11 +64,15 @@ func newRecord(j *api.Job) *record {
 		job.Array = &model.Array{Spec: j.Array, Limit: int32(limit)}
 	}
 	if j.Application != "" || j.Interactive != "" {
-		if job.Extras = (&model.Extras{Application: model.ApplicationName(j.Application)}); j.Interactive != "" {
+		job.Extras = (&model.Extras{Application: model.ApplicationName(j.Application)})
+		if j.Interactive != "" {
 			job.Extras.Interaction = model.ByPipes
 		}
 	}
-	return &record{job: sim.Job{Job: job, Label: fmt.Sprint("job ", j.ID)}, dependency: string(j.Dependency), reserved: j.Reservation != ""}
+	return &record{
+		job:        sim.Job{Job: job, Label: fmt.Sprint("job ", j.ID)},
+		dependency: string(j.Dependency), redacted: j.Redacted, reservation: model.ReservationName(j.Reservation),
+	}
 }
 
 func requestOf(j *api.Job) *model.Request {
@@ -70,11 +80,18 @@ func requestOf(j *api.Job) *model.Request {
 	for i, line := range j.Resources {
 		lines[i] = string(line)
 	}
-	request := model.Request{Resources: strings.Join(lines, "\n"), GPU: string(j.GPU), Hosts: model.HostList(j.Hosts), Exclusive: j.Exclusive}
+	request := model.Request{
+		Resources: strings.Join(lines, "\n"), GPU: string(j.GPU), Hosts: model.HostList(j.Hosts),
+		Exclusive: j.Exclusive,
+	}
+	// The configuration that is tried attaches jobs in its own way.
+	if !j.Attached {
+		request.ServiceClass = model.ServiceClassName(j.ServiceClass)
+	}
 	if request == (model.Request{}) {
 		return nil
 	}
-	request.Unit = model.Bytes(j.Unit)
+	request.Unit, request.TempUnit = model.Bytes(j.Unit), model.Bytes(j.TempUnit)
 	return &request
 }
 
@@ -86,10 +103,13 @@ func (r *record) add(j *api.Job) {
 	}
 	if j.Run.Attempt != 0 {
 		e.follow(j.Events)
-		r.started, r.releasedAt = r.started.OrSooner(e.started), r.releasedAt.OrSooner(releaseIn(j.Events))
+		r.started = r.started.OrSooner(e.started)
+		r.releasedAt = r.releasedAt.OrSooner(releaseIn(j.Events))
 	}
 	if j.State.Finished() {
-		e.CPU, e.Exit, r.ended = j.Run.CPU, exitOf(j), max(r.ended, e.ended)
+		e.CPU = j.Run.CPU
+		e.Exit = exitOf(j)
+		r.ended = max(r.ended, e.ended)
 	} else {
 		r.live++
 	}
@@ -104,9 +124,11 @@ func (e *element) follow(events []api.Event) {
 			e.Run += at.Sub(e.runningSince)
 		}
 		if event.Kind == api.EventDispatched {
-			e.Run, e.started = 0, e.started.OrSooner(at)
+			e.Run = 0
+			e.started = e.started.OrSooner(at)
 		}
-		if e.runningSince = 0; event.State == api.Running || event.State == api.Unknown {
+		e.runningSince = 0
+		if event.State == api.Running || event.State == api.Unknown {
 			e.runningSince = at
 		}
 	}

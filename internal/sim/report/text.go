@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/scoria-sched/scoria/internal/dashboard"
 	"github.com/scoria-sched/scoria/internal/sim"
+	"github.com/scoria-sched/scoria/internal/web/dashboard"
 )
 
 // WriteText writes the whole first, and the long tables last.
@@ -17,6 +17,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	p := printer{tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)}
 	p.line("Replayed %s.", r.Workload)
 	p.overall(r.Results())
+	p.forecasts(r.Results())
 	for _, remark := range r.Remarks() {
 		p.remark(remark)
 	}
@@ -51,7 +52,9 @@ const (
 )
 
 func cells(name string, f *sim.Figures, more ...any) []any {
-	return append([]any{name, f.Jobs, f.NotRun, f.MeanWait, f.MedianWait, f.P95Wait, f.Slowdown, 100 * f.Utilisation}, more...)
+	return append([]any{
+		name, f.Jobs, f.NotRun, f.MeanWait, f.MedianWait, f.P95Wait, f.Slowdown, 100 * f.Utilisation,
+	}, more...)
 }
 
 func (p printer) overall(results []*sim.Result) {
@@ -59,6 +62,26 @@ func (p printer) overall(results []*sim.Result) {
 	for _, r := range results {
 		p.line("%s\t"+figureCells+"\t%.0f\t%.2f", cells(r.Conf, &r.Figures, r.Slots, r.Cost)...)
 	}
+}
+
+func (p printer) forecasts(results []*sim.Result) {
+	if results[0].Forecasts == nil {
+		return
+	}
+	p.line("\nCONF\tFORECAST_FROM\tJOBS_THAT_WAITED\tWITHOUT_A_TIME\tMEDIAN_ERROR_S\tP90_ERROR_S")
+	for _, r := range results {
+		for _, f := range r.Forecasts {
+			p.line("%s\t%s\t%d\t%d\t%s\t%s", r.Conf, f.From, f.Jobs, f.Untimed, orDash(f.MedianError),
+				orDash(f.P90Error))
+		}
+	}
+}
+
+func orDash(seconds *float64) string {
+	if seconds == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f", *seconds)
 }
 
 func (p printer) remark(r Remark) {
@@ -79,7 +102,8 @@ func (p printer) changes(r *Report) {
 	p.line("\nWith %s in place of %s:", r.Conf, r.Against.Conf)
 	p.line("KIND\tNAME\tVERDICT\tCOMPLETED_JOBS\tMEAN_WAIT_S\tFROM\tTO")
 	for _, c := range r.Changes {
-		p.line("%s\t%s\t%s\t%+d\t%+.1f\t%.1f\t%.1f", c.Kind, c.Name, c.Verdict, c.Completed, c.WaitChange, c.WaitAgainst, c.MeanWait)
+		p.line("%s\t%s\t%s\t%+d\t%+.1f\t%.1f\t%.1f", c.Kind, c.Name, c.Verdict, c.Completed, c.WaitChange,
+			c.WaitAgainst, c.MeanWait)
 	}
 }
 
@@ -95,6 +119,10 @@ func (p printer) details(r *sim.Result) {
 	p.breakdown("QUEUE", r.Queues)
 	p.line("")
 	p.breakdown("USER", r.Users)
+	if len(r.ServiceClasses) > 0 {
+		p.line("")
+		p.breakdown("SERVICE_CLASS", r.ServiceClasses)
+	}
 }
 
 func (p printer) breakdown(title string, rows []sim.Figures) {

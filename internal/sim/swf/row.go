@@ -15,6 +15,7 @@ type row [18]float64
 
 // The fields that are used, from 0. The format and all messages count from 1.
 const (
+	jobNumber      = 0
 	submitTime     = 1
 	runTime        = 3
 	allocatedProcs = 4
@@ -25,22 +26,43 @@ const (
 	userID         = 11
 )
 
-// These statuses mark the parts of a job that was swapped out.
-const firstPartStatus, lastPartStatus = 2, 4
+// These statuses mark the parts of a job that was preempted: one that is continued, and the last.
+const continued, lastPartCompleted, lastPartFailed = 2, 3, 4
 
 // longest bounds a row's times, so that their sums fit a model.Time.
 const longest = 60 * 365 * 24 * 60 * 60
 
 func parseRow(fields []string) (r row, err error) {
 	if len(fields) != len(r) {
-		return r, fmt.Errorf("a row has %d numbers with blanks between, and this line has %d field(s)", len(r), len(fields))
+		return r, fmt.Errorf("a row has %d numbers with blanks between, and this line has %d field(s)", len(r),
+			len(fields))
 	}
 	for i, field := range fields {
-		if r[i], err = strconv.ParseFloat(field, 64); err != nil || math.IsNaN(r[i]) || math.IsInf(r[i], 0) {
+		r[i], err = strconv.ParseFloat(field, 64)
+		if err != nil || math.IsNaN(r[i]) || math.IsInf(r[i], 0) {
 			return r, fmt.Errorf("field %d is %.20q, which is not a number such as 12 or 3.5", i+1, field)
 		}
 	}
 	return r, nil
+}
+
+func (r *row) isPart() bool {
+	return r[status] == continued || r[status] == lastPartCompleted || r[status] == lastPartFailed
+}
+
+// extend adds a later part of the same job. Only the first has the submit time.
+func (r *row) extend(part *row) {
+	for _, field := range []int{runTime, cpuTimeEach} {
+		if r[field] < 0 || part[field] < 0 {
+			r[field] = -1
+		} else {
+			r[field] += part[field]
+		}
+	}
+	for _, field := range []int{allocatedProcs, requestedProcs, requestedTime, userID} {
+		r[field] = max(r[field], part[field])
+	}
+	r[status] = part[status]
 }
 
 func (r *row) slots() float64 {
@@ -53,8 +75,6 @@ func (r *row) slots() float64 {
 // flaw says why the row makes no job, or returns "".
 func (r *row) flaw() string {
 	switch slots := r.slots(); {
-	case r[status] >= firstPartStatus && r[status] <= lastPartStatus:
-		return "It is one part of a job that has a row of its own (field 11)"
 	case r[submitTime] < 0:
 		return "Its submit time is not known (field 2)"
 	case r[runTime] < 0:
@@ -71,7 +91,9 @@ func (r *row) flaw() string {
 
 // job is submitted at a time from the trace's start. With no CPU time, it keeps its slots busy.
 func (r *row) job(label string) sim.Job {
-	slots, user, cpu := int32(r.slots()), "unknown", r[cpuTimeEach]
+	slots := int32(r.slots())
+	user := "unknown"
+	cpu := r[cpuTimeEach]
 	if r[userID] >= 0 {
 		user = "user" + strconv.FormatFloat(r[userID], 'f', -1, 64)
 	}
@@ -90,4 +112,54 @@ func (r *row) job(label string) sim.Job {
 // duration rounds to the millisecond, which a float64 holds exactly.
 func duration(seconds float64) time.Duration {
 	return time.Duration(math.Round(1000*min(max(0, seconds), longest))) * time.Millisecond
+}
+
+// splitJobs puts together the jobs that were preempted, and so have a row for each part.
+//
+// With "Preemption: Double" such a job also has a summary row, and with "Preemption: Yes" it has none.
+// The rows themselves tell which, so the header need not be there, or be right.
+type splitJobs struct {
+	joined []labelledRow
+	// open gives the place in joined of each job whose last part is still to come.
+	open map[float64]int
+	// summarised has the numbers of the jobs with a row that is no part.
+	summarised map[float64]struct{}
+}
+
+type labelledRow struct {
+	row
+	label string
+}
+
+func newSplitJobs() *splitJobs {
+	return &splitJobs{open: map[float64]int{}, summarised: map[float64]struct{}{}}
+}
+
+// take is given every row, and reports whether it was a part.
+func (s *splitJobs) take(r *row, label string) bool {
+	number := r[jobNumber]
+	if !r.isPart() {
+		s.summarised[number] = struct{}{}
+		return false
+	}
+	if i, begun := s.open[number]; begun {
+		s.joined[i].extend(r)
+	} else {
+		s.open[number] = len(s.joined)
+		s.joined = append(s.joined, labelledRow{*r, label})
+	}
+	if r[status] != continued {
+		delete(s.open, number)
+	}
+	return true
+}
+
+// unsummarised returns one row for each job that has nothing but parts.
+func (s *splitJobs) unsummarised() (rows []labelledRow) {
+	for _, job := range s.joined {
+		if _, summarised := s.summarised[job.row[jobNumber]]; !summarised {
+			rows = append(rows, job)
+		}
+	}
+	return rows
 }

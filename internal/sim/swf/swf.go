@@ -15,10 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/scoria-sched/scoria/internal/sim"
+	"github.com/scoria-sched/scoria/internal/text"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -32,7 +30,8 @@ const (
 // Trace is a workload, with one host if its header tells the size of its machine.
 type Trace struct {
 	sim.Workload
-	// Unreadable names each line that cannot be read, and its fault. Those that are not the header's count as jobs left out.
+	// Unreadable names each line that cannot be read, and its fault. Those that are not the
+	// header's count as jobs left out.
 	Unreadable []error
 
 	// start is the time from which rows count. Without one in the header, it is a Monday's midnight.
@@ -42,7 +41,10 @@ type Trace struct {
 
 // Read reads a trace, which may be gzipped. Its errors begin with the name.
 func Read(name string, file io.Reader) (*Trace, error) {
-	t := &Trace{Workload: sim.Workload{Source: name, Zone: time.UTC}, start: time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	t := &Trace{
+		Workload: sim.Workload{Source: name, Zone: time.UTC},
+		start:    time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC),
+	}
 	if err := t.readLines(file); err != nil {
 		return nil, err
 	}
@@ -57,7 +59,8 @@ func Read(name string, file io.Reader) (*Trace, error) {
 	}
 	slices.SortStableFunc(t.Jobs, func(a, b sim.Job) int { return cmp.Compare(a.SubmittedAt, b.SubmittedAt) })
 	for i := range t.Jobs {
-		t.Jobs[i].ID, t.Jobs[i].SubmittedAt = model.JobID(i+1), model.TimeOf(t.start)+t.Jobs[i].SubmittedAt
+		t.Jobs[i].ID = model.JobID(i + 1)
+		t.Jobs[i].SubmittedAt = model.TimeOf(t.start) + t.Jobs[i].SubmittedAt
 	}
 	t.UseOneHost(cmp.Or(t.procs, t.nodes))
 	return t, nil
@@ -68,22 +71,28 @@ func (t *Trace) readLines(file io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", t.Source, err)
 	}
-	lines, number := bufio.NewScanner(text), 0
+	lines := bufio.NewScanner(text)
+	number := 0
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(splitLines)
+	split := newSplitJobs()
 	for lines.Scan() {
 		number++
-		t.readLine(number, lines.Text())
+		t.readLine(number, lines.Text(), split)
 		if number > maxLines {
 			return fmt.Errorf("%s is over the limit of %d lines", t.Source, maxLines)
 		} else if len(t.Unreadable) > maxUnreadable {
-			return fmt.Errorf("%w; with over %d unreadable lines, this is not the Standard Workload Format", t.Unreadable[0], maxUnreadable)
+			return fmt.Errorf("%w; with over %d unreadable lines, this is not the Standard Workload Format",
+				t.Unreadable[0], maxUnreadable)
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		return fmt.Errorf("%s:%d: the line is over the limit of %d KB", t.Source, number+1, maxLineBytes>>10)
 	} else if err != nil {
 		return fmt.Errorf("%s cannot be read past line %d: %w", t.Source, number, err)
+	}
+	for _, job := range split.unsummarised() {
+		t.addRow(&job.row, job.label)
 	}
 	return nil
 }
@@ -94,7 +103,7 @@ func decode(file io.Reader) (_ io.Reader, err error) {
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" { // the next read repeats any error
 		file, err = gzip.NewReader(buffered)
 	}
-	return transform.NewReader(file, unicode.BOMOverride(transform.Nop)), err
+	return text.NewReader(file), err
 }
 
 // splitLines is bufio.ScanLines, for which a lone CR ends a line too.
@@ -108,7 +117,7 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 // colourCode is what a tool such as grep puts around text that it shows on a terminal.
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
-func (t *Trace) readLine(number int, line string) {
+func (t *Trace) readLine(number int, line string, split *splitJobs) {
 	if strings.Contains(line, "\x1b") {
 		line = colourCode.ReplaceAllLiteralString(line, "")
 	}
@@ -121,10 +130,20 @@ func (t *Trace) readLine(number int, line string) {
 		return
 	}
 	label := "line " + strconv.Itoa(number)
-	if r, err := parseRow(fields); err != nil {
+	r, err := parseRow(fields)
+	if err != nil {
 		t.Unreadable = append(t.Unreadable, fmt.Errorf("%s:%d: %w", t.Source, number, err))
 		t.LeftOut.Add("The line cannot be read", label, 1)
-	} else if flaw := r.flaw(); flaw != "" {
+		return
+	}
+	wasPart := split.take(&r, label)
+	if !wasPart {
+		t.addRow(&r, label)
+	}
+}
+
+func (t *Trace) addRow(r *row, label string) {
+	if flaw := r.flaw(); flaw != "" {
 		t.LeftOut.Add(flaw, label, 1)
 	} else {
 		t.Jobs = append(t.Jobs, r.job(label))

@@ -1,218 +1,170 @@
 package place
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Claim keeps what a blocked job will need from the jobs behind it. It holds
-// only until anything grows, and is then made afresh.
+// Claim is the place that preemption has made for one element of a job. If victims have yet to die, it is staked:
+// its slots and amounts then count as taken, for every other job and for every run that would resume.
+//
+// Claims are not durable. A new master knows which victims are dying, and the job claims what they hold again.
 type Claim struct {
-	Job *model.Job
-	// At is the earliest start that run limits allow, or zero if they do not tell.
-	At model.Time
+	Job model.JobID
+	// Key is what the job asked. The claim is of no use to one that has come to ask otherwise.
+	Key MatchKey
 
-	priority int32
-	hosts    []*Host
-	counters []*Counter
-	// Spoilt says that a job which the claim does not bind has taken some of it.
-	Spoilt bool
+	plan    Plan
+	slots   []hostSlots
+	amounts []charge
+	madeAt  model.Time
 }
 
-// kept is a claim's part of a host's slots or of a counter.
-type kept struct {
-	claim *Claim
-	// need is what the job will take, and returning what runs will have given back by then.
-	need, returning model.Amount
+// claims are those that are staked.
+type claims struct {
+	oldestFirst []*Claim
+	byJob       map[model.JobID]int
 }
 
-// keptFrom returns how much of what is free now the job must leave alone.
-func (t *trial) keptFrom(k *kept) model.Amount {
-	switch queue := t.Demand.queue; {
-	case k.claim == nil || k.claim == t.own || t.depth == forAll || t.outlook == ideal || queue.Priority > k.claim.priority || t.booking != nil:
-		return 0
-	case !queue.Backfill || k.claim.At == 0:
-		return k.need
-	case t.ends != 0 && t.ends <= k.claim.At:
-		return 0
-	}
-	return max(0, k.need-k.returning)
-}
-
-func (c *Claim) obstacle() Obstacle {
-	return Obstacle{Code: HostIsClaimed, Subject: fmt.Sprint(c.Job.ID), At: c.At}
-}
-
-// Claim works out where a job that cannot start would first be able to, among
-// the hosts that have no claim yet. It returns nil if there are none.
-func (m *Matcher) Claim(job *model.Job) *Claim {
-	m.sync()
-	hosts := slices.DeleteFunc(slices.Collect(m.candidates), (*Host).claimed)
-	t := m.begin(Ask{Job: job}, forOne, emptied)
-	t.most = m.Slots
-	var at model.Time
-	var lifted []*Grant
-	// A daemon's restart must not undo what has been gathered.
-	if t.hopeful = !t.spread(t.unclaimed); !t.hopeful {
-		t.reset()
-		t.outlook = present
-		at, lifted = t.foresee(hosts)
-	}
-	if at == 0 {
-		for _, g := range lifted {
-			g.lift(-1, true)
-		}
-		if lifted, t.outlook = nil, emptied; !t.spread(slices.Values(t.nearest())) {
-			return nil
-		}
-	}
-	claim := &Claim{Job: job, At: at, priority: m.Demand.queue.Priority, hosts: slices.Clone(t.parts)}
+// claim ends a trial that has succeeded.
+func (t *trial) claim(id model.JobID, job *model.Job) *Claim {
+	c := &Claim{Job: id, Key: t.MatchKey, madeAt: t.now}
+	future := &Allocation{Job: job}
 	for _, h := range t.parts {
-		if h.kept = (kept{claim: claim, need: model.Amount(h.planned)}); t.request.Exclusive {
-			h.kept.need = model.Amount(h.Capacity)
+		part := hostSlots{alloc: future, host: h, slots: h.planned}
+		if t.advance != nil {
+			part.inAdvance = t.advance.slots[h.Name]
 		}
+		c.slots = append(c.slots, part)
 	}
-	for _, c := range t.counters {
-		if c.kept.claim == nil {
-			c.kept, claim.counters = kept{claim: claim, need: c.planned, returning: c.lifted}, append(claim.counters, c)
-		}
+	for _, counter := range t.counters {
+		c.amounts = append(c.amounts, charge{counter: counter, amount: counter.planned})
 	}
-	t.reset()
-	for _, g := range lifted {
-		g.lift(-1, true)
-		for seat := range g.seats {
-			if seat.host.kept.claim == claim {
-				seat.host.kept.returning += model.Amount(seat.slots)
-			}
-		}
-	}
-	return claim
+	c.plan = t.plan()
+	return c
 }
 
-func (s *Supply) unclaimed(yield func(*Host) bool) {
-	for _, h := range s.hosts {
-		if !h.claimed() && !yield(h) {
-			return
+// IsFree reports whether all of a claim that is not staked can be had now.
+func (c *Claim) IsFree() bool {
+	return !slices.ContainsFunc(c.amounts, func(a charge) bool { return a.counter.Room() < a.amount })
+}
+
+// Redeem returns the plan by which a claim's job must start now.
+func (hc *HostCache) Redeem(c *Claim) Plan {
+	for _, a := range c.amounts {
+		a.counter.measure.settleComebacks(a.amount)
+	}
+	if a := c.plan.Allocation; a != nil {
+		for i := range a.Parts {
+			a.Parts[i].GPUs = c.slots[i].host.freeGPUs(len(a.Parts[i].GPUs))
 		}
+		for i := range a.Holdings {
+			if holding := &a.Holdings[i]; holding.Until != 0 {
+				holding.Until = holding.Until.Add(hc.now.Sub(c.madeAt))
+			}
+		}
+	}
+	return c.plan
+}
+
+// Stake keeps a claim from all others, until ReviewClaims ends it.
+func (hc *HostCache) Stake(c *Claim) {
+	hc.claims.oldestFirst = append(hc.claims.oldestFirst, c)
+	hc.countClaim(c, +1)
+}
+
+// ClaimsOf counts those that a job has staked.
+func (hc *HostCache) ClaimsOf(id model.JobID) int { return hc.claims.byJob[id] }
+
+func (hc *HostCache) countClaim(c *Claim, sign int32) {
+	hc.claims.byJob[c.Job] += int(sign)
+	if hc.claims.byJob[c.Job] == 0 {
+		delete(hc.claims.byJob, c.Job)
+	}
+	for _, part := range c.slots {
+		hc.change(part.host, sign < 0, func() { part.occupy(sign) })
+	}
+	for _, a := range c.amounts {
+		a.counter.claimed += model.Amount(sign) * a.amount
+		hc.moved(a.counter, sign < 0)
+		hc.limits.mayBeIdle(a.counter)
 	}
 }
 
-func (h *Host) claimed() bool { return h.kept.claim != nil }
-
-// foresee imagines runs ending at their limits until the job fits. It leaves
-// them lifted, and the trial with what the job would take. If the job never
-// does, the time is zero.
-func (t *trial) foresee(roomy []*Host) (at model.Time, lifted []*Grant) {
-	var hosts []*Host
-	offers, offered, changed := map[*Host]int32{}, 0, false
-	look := func(h *Host) {
-		before, seen := offers[h]
-		if slots := t.bestOffer(h); slots > before {
-			if offers[h], offered, changed = slots, offered+int(slots-before), true; !seen {
-				hosts = append(hosts, h)
-			}
-		}
+// ReviewClaims ends the claims that have come free, that never will, or that are no longer wanted. It passes each to
+// ended, which must start the job of one that is free. It returns when it must next be called, or zero.
+func (hc *HostCache) ReviewClaims(wanted func(*Claim) bool, ended func(c *Claim, free bool)) (next model.Time) {
+	if len(hc.claims.oldestFirst) == 0 {
+		return 0
 	}
-	fits := func() bool {
-		worthTrying := changed && offered >= int(t.Slots)
-		changed = false
-		return worthTrying && t.spread(slices.Values(t.inOrder(hosts)))
-	}
-	for _, h := range roomy {
-		look(h)
-	}
-	found, soonest := false, t.now
-	t.runs.byEnd.Scan(func(g *Grant) bool {
-		// All that end at one time are gone before the job is tried.
-		if end := g.latestEnd(); end > soonest {
-			if found = fits(); found {
-				return false
+	older := map[*Counter]model.Amount{}
+	givenUp := false
+	hc.claims.oldestFirst = slices.DeleteFunc(hc.claims.oldestFirst, func(c *Claim) bool {
+		var free bool
+		var waitUntil model.Time
+		if wanted(c) && hc.hasPlaceFor(c) {
+			free, waitUntil = hc.prospects(c, older)
+		}
+		if waitUntil != 0 {
+			next = next.OrSooner(waitUntil)
+			for _, a := range c.amounts {
+				older[a.counter] += a.amount
 			}
-			soonest = end
+			return false
 		}
-		g.lift(+1, true)
-		lifted = append(lifted, g)
-		if t.ends != 0 {
-			t.ends = soonest.Add(t.limit)
-		}
-		for seat := range g.seats {
-			if !seat.host.claimed() {
-				look(seat.host)
-			}
-		}
+		givenUp = givenUp || !free
+		hc.countClaim(c, -1)
+		ended(c, free)
 		return true
 	})
-	if found || fits() {
-		return soonest, lifted
+	if givenUp {
+		hc.reshape() // other victims may be tried
 	}
-	return 0, lifted
+	return next
 }
 
-// nearest returns the hosts that would do if they were empty, those that lack
-// least first. While the claim keeps others off them they only come nearer.
-func (t *trial) nearest() (hosts []*Host) {
-	nearness := map[*Host]float64{}
-	for h := range t.unclaimed {
-		wanted := min(t.bestOffer(h), t.Slots)
-		if wanted == 0 {
+// hasPlaceFor reports whether a claim's hosts, resources and advance reservation are still there for it.
+func (hc *HostCache) hasPlaceFor(c *Claim) bool {
+	reservation := c.Key.Request.spec.ReservationID
+	isLost := func(part hostSlots) bool {
+		h := part.host
+		return h.down != "" && !hc.expects(h) || h.outsideWindow || h.used > h.Capacity ||
+			part.inAdvance == nil && h.Maintenance() != "" ||
+			part.inAdvance != nil && (hc.advances[reservation] == nil || !part.inAdvance.active)
+	}
+	isGone := func(a charge) bool {
+		r := a.counter.resource
+		return r != nil && hc.resources[r.Name] != r
+	}
+	return !slices.ContainsFunc(c.slots, isLost) && !slices.ContainsFunc(c.amounts, isGone)
+}
+
+// prospects says that a claim is free, or until when to wait for it, or neither. Older claims are served first.
+func (hc *HostCache) prospects(c *Claim, older map[*Counter]model.Amount) (free bool, waitUntil model.Time) {
+	// A kill takes three signals, and post-execution commands follow it.
+	deadline := c.madeAt.Add(3*hc.config.TerminateInterval + hc.config.HookTimeout + time.Minute)
+	for _, a := range c.amounts {
+		counter := a.counter
+		need := a.amount + older[counter] - counter.claimed // Room is less all claims
+		if counter.Room() >= need {
 			continue
-		} else if t.request.Exclusive {
-			wanted = h.Capacity
 		}
-		near := min(1, float64(h.Free())/float64(wanted))
-		t.uses = t.Demand.Usage[0]
-		t.drawOn(h)
-		for _, d := range t.draws {
-			near = min(near, float64(d.counter.Room())/float64(max(1, d.fixed+times(d.perSlot, min(wanted, t.Slots)))))
+		if hc.now >= deadline {
+			hc.writeOff(counter, c.madeAt)
+			return false, 0
 		}
-		hosts, nearness[h] = append(hosts, h), near
+		if counter.roomAfterVictims(hc.now) < need {
+			return false, 0
+		}
+		_, until := counter.measure.comingBack(hc.now)
+		waitUntil = waitUntil.OrSooner(deadline).OrSooner(until)
 	}
-	hosts = t.inOrder(hosts)
-	slices.SortStableFunc(hosts, func(a, b *Host) int { return cmp.Compare(nearness[b], nearness[a]) })
-	return hosts
-}
-
-// Started takes account of a run that has begun while there are claims.
-func (s *Supply) Started(g *Grant, priority int32) {
-	note := func(k *kept, amount model.Amount) {
-		if claim := k.claim; claim != nil {
-			if end := g.latestEnd(); end != 0 && end <= claim.At {
-				k.returning += amount
-			}
-			claim.Spoilt = claim.Spoilt || priority > claim.priority || g.first.booked != nil
+	for _, part := range c.slots {
+		if hc.expects(part.host) {
+			waitUntil = waitUntil.OrSooner(part.host.expectedUntil)
 		}
 	}
-	for seat := range g.seats {
-		note(&seat.host.kept, model.Amount(seat.slots))
-	}
-	for _, c := range g.charges {
-		if r := c.counter.resource; r == nil || !r.spends() {
-			note(&c.counter.kept, c.amount)
-		}
-	}
+	return waitUntil == 0, waitUntil
 }
-
-// Drop ends a claim.
-func (s *Supply) Drop(claim *Claim) {
-	for _, h := range claim.hosts {
-		h.kept = kept{}
-	}
-	for _, c := range claim.counters {
-		c.kept = kept{}
-		s.limits.mayBeIdle(c)
-	}
-}
-
-// Slots returns those that stand idle for the claim.
-func (c *Claim) Slots() (slots int) {
-	for _, h := range c.hosts {
-		slots += int(h.Claimed())
-	}
-	return slots
-}
-
-// Claimed returns the slots that stand idle for a claim.
-func (h *Host) Claimed() int32 { return min(h.Free(), int32(h.kept.need)) }

@@ -1,90 +1,145 @@
 package place
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
 
-// Demand is a job's request as it stands in its queue.
+// What an owner's waiting jobs need of its guarantee is not lent. That counts only the jobs which could start if they
+// had it, or one that can never start would keep the guarantee idle for good.
+
+// Demand is some like elements of a service class's that wait for room.
 type Demand struct {
-	resreq.Requirement
-	request model.Request
-	queue   *model.Queue
-	// asked is the job's list of hosts, and allowed the queue's.
-	asked, allowed *resreq.Hosts
-	// broad marks one that stands for all of its queue's, and so has every label's leave.
-	broad bool
+	*Matcher
+	job      *model.Job
+	queue    Dispatcher
+	elements int
+	// reaches has the pools of slots whose hosts it may use, as of a shape of the cache.
+	reaches   []*guaranteePool
+	reachedIn uint64
 }
 
-// NewDemand fails only on a request that cannot be read. The demand lasts as long as the configuration.
-func (s *Supply) NewDemand(request model.Request, queue *model.Queue) (*Demand, error) {
-	d := &Demand{request: request, queue: queue}
-	own, ownErr := resreq.ParseRequest(request)
-	usual, usualErr := resreq.Parse(queue.Requirement, s.config.Unit)
-	var askedErr, allowedErr error
-	d.asked, askedErr = resreq.ParseHosts(request.Hosts, s.config.ShortName)
-	d.allowed, allowedErr = resreq.ParseHosts(queue.Hosts, s.config.ShortName)
-	if app := s.config.Application(request.Application); app != nil {
-		profile, _ := resreq.Parse(app.Requirement, s.config.Unit) // the configuration has been checked
-		own = own.Under(profile)
+// Dispatcher is a queue.
+type Dispatcher interface{ Dispatches() bool }
+
+// NewDemand returns one of no elements for jobs like that one, or nil if they own nothing.
+func (m *Matcher) NewDemand(job *model.Job, queue Dispatcher) *Demand {
+	if !m.cache.isOwner(m.Request.spec.ServiceClass) {
+		return nil
 	}
-	d.Requirement = own.Under(usual)
-	if d.Usage == nil {
-		d.Usage = [][]resreq.Use{nil}
+	return &Demand{Matcher: m, job: job, queue: queue}
+}
+
+// Count takes in a change of how many elements wait.
+func (d *Demand) Count(by int) {
+	began, ended := d.elements == 0, d.elements+by == 0
+	d.elements += by
+	for _, p := range d.cache.guarantees.pools {
+		switch owner := p.Owner(d.Request.spec.ServiceClass); {
+		case owner < 0:
+		case began:
+			p.waiting[owner] = append(p.waiting[owner], d)
+		case ended:
+			p.waiting[owner] = slices.DeleteFunc(p.waiting[owner], func(other *Demand) bool { return other == d })
+			// It may have been the last that could use some host.
+			d.cache.changes.Grew = d.cache.changes.Grew || p.whole == nil && p.Loans != nil
+		}
 	}
-	for i, uses := range d.Usage {
-		d.Usage[i] = slices.DeleteFunc(slices.Clone(uses), func(u resreq.Use) bool { return u.Amount == 0 })
-		for j := range d.Usage[i] {
-			if use := &d.Usage[i][j]; use.Per == resreq.Unscoped && s.config.ReservePerSlot {
-				use.Per = resreq.PerSlot
+}
+
+// measureDemand works out each owner's, and looks no further than what that lacks.
+func (hc *HostCache) measureDemand() {
+	for _, p := range hc.guarantees.pools {
+		for owner, was := range p.demand {
+			enough := model.Amount(1)
+			if p.whole != nil {
+				enough = max(enough, p.whole.all.owned[owner].Room())
+			}
+			var demand model.Amount
+			for i := 0; i < len(p.waiting[owner]) && demand < enough; i++ {
+				demand += p.waiting[owner][i].on(p)
+			}
+			p.demand[owner] = min(demand, enough)
+			hc.guarantees.stale = hc.guarantees.stale || p.whole == nil && demand == 0 && was > 0
+			// More may be lent.
+			hc.changes.Grew = hc.changes.Grew || p.Loans != nil && demand < min(was, enough)
+		}
+	}
+}
+
+// on returns what its elements would take of a pool's whole stock, or else how many they are.
+func (d *Demand) on(p *guaranteePool) model.Amount {
+	each := model.Amount(1)
+	if p.whole != nil {
+		each = d.needOf(p.whole.resource)
+	}
+	if each == 0 || d.Request.spec.ReservationID != 0 || !d.queue.Dispatches() || d.Unschedulable() ||
+		p.Kind != model.OfResource && !d.canReach(p) {
+		return 0
+	}
+	return each * model.Amount(d.startable())
+}
+
+// startable returns how many of its elements limits and licences would let start, once its class had its guarantees.
+func (d *Demand) startable() (most int) {
+	t := d.begin(d.job, forOne, present)
+	for _, t.uses = range d.Request.Usage {
+		t.drawOn(nil)
+		fit := d.elements
+		for _, draw := range t.draws {
+			if need := draw.amountFor(d.Slots); draw.counter != nil && need > 0 {
+				room := max(0, t.roomOf(draw.counter), t.lackingOf(draw.counter))
+				fit = int(min(model.Amount(fit), room/need))
 			}
 		}
+		most = max(most, fit)
 	}
-	return d, cmp.Or(ownErr, usualErr, askedErr, allowedErr)
+	return most
 }
 
-// Broaden returns a need that any host would do for that would for the given
-// one, unless that Preempts. It has only what follows from the queue and the user.
-func (s *Supply) Broaden(n Need) Need {
-	queue := n.Demand.queue
-	if s.broad[queue] == nil {
-		s.broad[queue] = &Demand{Requirement: resreq.Requirement{Usage: [][]resreq.Use{nil}}, queue: queue, allowed: n.Demand.allowed, broad: true}
+func (d *Demand) canReach(p *guaranteePool) bool {
+	if hc := d.cache; d.reachedIn != hc.shape {
+		d.reachedIn = hc.shape
+		d.reaches = slices.DeleteFunc(slices.Clone(hc.guarantees.pools), func(p *guaranteePool) bool {
+			isOfPool := func(s *stock) bool { return s.pool == p }
+			return !slices.ContainsFunc(hc.hosts, func(h *Host) bool {
+				return slices.ContainsFunc(h.stocks, isOfPool) && d.mayUse(h)
+			})
+		})
 	}
-	return Need{Demand: s.broad[queue], Slots: 1, Cohort: n.Cohort, Owner: n.Owner}
+	return slices.Contains(d.reaches, p)
 }
 
-// Preempts reports whether its jobs may take slots from others.
-func (d *Demand) Preempts() bool { return len(d.queue.Preempts) > 0 || d.request.ReservationID != 0 }
+func (d *Demand) mayUse(h *Host) bool { return d.Request.mayUse(h) && h.In(d.Request.asked) }
 
-// mayUse reports whether the host serves its queue.
-func (d *Demand) mayUse(h *Host) bool {
-	if h.Pool != nil {
-		return h.Pool.Queue == d.queue.Name
+// wanted returns how much of what an owner lacks is not to be lent, for the sake of its waiting jobs.
+func (s *stock) wanted(owner int, lacking model.Amount) model.Amount {
+	p := s.pool
+	switch demand := p.demand[owner]; {
+	case demand == 0 || lacking == 0:
+		return 0
+	case p.whole == nil && !slices.ContainsFunc(p.waiting[owner], func(d *Demand) bool { return d.mayUse(s.all.host) }):
+		return 0
+	case p.whole == nil || p.Loans == nil || p.Loans.CloseOnDemand:
+		return lacking
+	default:
+		return min(lacking, demand)
 	}
-	return h.In(d.allowed)
 }
 
-// Asked returns the hosts that the request names, or nil.
-func (d *Demand) Asked() *resreq.Hosts { return d.asked }
-
-// Names reports whether the demand has the resource anywhere.
-func (d *Demand) Names(name model.ResourceName) bool {
-	return d.Reserves(name) || slices.Contains(slices.Collect(d.Reads()), name)
-}
-
-// Selected returns the hosts with slots that a demand names and selects, the
-// most preferred first, whatever they are doing now.
-func (s *Supply) Selected(d *Demand) (hosts []*Host) {
-	for _, h := range s.hosts {
-		if h.Capacity > 0 && h.In(d.asked) && d.Selects(&view{Supply: s, host: h, outlook: ideal}, "") {
-			hosts = append(hosts, h)
+// needOf returns the least that one of its jobs takes of a resource, by its first alternative.
+func (m *Matcher) needOf(resource model.ResourceName) model.Amount {
+	if resource == model.Slots {
+		return times(model.One, m.Slots)
+	}
+	for _, use := range m.Request.Usage[0] {
+		if use.Resource == resource && use.Per == resreq.PerSlot {
+			return times(use.Amount, m.Slots)
+		} else if use.Resource == resource {
+			return use.Amount
 		}
 	}
-	slices.SortStableFunc(hosts, func(a, b *Host) int {
-		return cmp.Compare(d.asked.Preference(b.short, b.groups), d.asked.Preference(a.short, a.groups))
-	})
-	return hosts
+	return 0
 }

@@ -11,7 +11,7 @@ import (
 type draw struct {
 	counter        *Counter
 	fixed, perSlot model.Amount
-	use            *resreq.Use // nil for a limit
+	use            *resreq.Use // nil for a limit or a guarantee
 }
 
 // fits returns for how many slots that much room would do.
@@ -23,6 +23,8 @@ func (d draw) fits(room model.Amount) int32 {
 	}
 	return int32(max(0, min((room-d.fixed)/d.perSlot, model.MaxHostSlots)))
 }
+
+func (d draw) amountFor(slots int32) model.Amount { return d.fixed + times(d.perSlot, slots) }
 
 // drawOn lists in draws what slots on a host would take, or with no host what
 // they would of the wide counters. It names a resource that is no longer there.
@@ -56,6 +58,9 @@ func (t *trial) drawOn(h *Host) (missing model.ResourceName) {
 			t.draws = append(t.draws, d)
 		}
 	}
+	if h != nil && len(h.stocks) > 0 && t.heedsGuarantees() {
+		t.drawOnStocks(h)
+	}
 	return ""
 }
 
@@ -72,7 +77,8 @@ func (t *trial) drawOf(r *rule, h *Host) (d draw, bears bool) {
 	if who.user == "" {
 		who.user = anybody
 	}
-	if d.counter = t.allowanceOf(r, who, h); r.Resource == model.Jobs && d.counter.planned == 0 {
+	d.counter = t.limitCounter(r, who, h)
+	if r.Resource == model.Jobs && d.counter.planned == 0 {
 		d.fixed = model.One
 	}
 	return d, true
@@ -85,21 +91,23 @@ const anybody model.UserName = "\x00"
 func (t *trial) put(h *Host, slots int32) {
 	t.drawOn(h)
 	for _, d := range t.draws {
-		amount := d.fixed + times(d.perSlot, slots)
+		amount := d.amountFor(slots)
 		if amount == 0 {
 			continue
 		}
 		if d.counter.planned == 0 {
 			t.counters = append(t.counters, d.counter)
 		}
-		if d.counter.planned += amount; d.use != nil {
+		d.counter.planned += amount
+		if d.use != nil {
 			t.hold(h, d, amount)
 		}
 	}
 	if h.planned == 0 {
 		t.parts = append(t.parts, h)
 	}
-	h.planned, t.slots = h.planned+slots, t.slots+slots
+	h.planned += slots
+	t.slots += slots
 }
 
 // hold lets no GPU lapse: the run goes on using the device.
@@ -110,7 +118,9 @@ func (t *trial) hold(h *Host, d draw, amount model.Amount) {
 			return
 		}
 	}
-	holding := model.Holding{Resource: d.use.Resource, Host: h.Name, Amount: amount, Release: d.counter.resource.Release}
+	holding := model.Holding{
+		Resource: d.use.Resource, Host: h.Name, Amount: amount, Release: d.counter.resource.Release,
+	}
 	if d.use.For > 0 && d.use.Resource != model.GPUs {
 		holding.Until = t.now.Add(d.use.For)
 	}

@@ -5,108 +5,125 @@ import (
 	"slices"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
 
-// Reason is an obstacle, and on how many hosts it stands if it is about hosts.
-type Reason struct {
-	Obstacle
-	Hosts int
-}
-
 // Shortages returns what is in a job's way whatever the hosts have, if anything is.
-func (m *Matcher) Shortages(job *model.Job) (reasons []Reason) {
-	v := m.shortages(Ask{Job: job})
-	t := &m.supply.trial
+func (m *Matcher) Shortages(job *model.Job) (reasons []pend.Reason) {
+	v := m.shortages(job)
+	t := &m.cache.trial
 	if v.Outcome != Short {
 		return nil
 	} else if len(v.Shortages) == 0 {
-		return []Reason{{Obstacle: Obstacle{Code: ReservationIsAhead, Subject: string(t.booking.Name), At: t.booking.Begin}}}
+		b := t.advance
+		return []pend.Reason{{Code: pend.ReservationIsAhead, Subject: string(b.Name), At: b.occurrence.Begin}}
 	}
 	for _, short := range v.Shortages {
-		reasons = append(reasons, Reason{Obstacle: short.Counter.obstacle(short.Need, t.roomOf(short.Counter))})
+		reasons = append(reasons, short.Counter.reason(short.Need, t.roomOf(short.Counter)))
 	}
 	return slices.Compact(reasons)
 }
 
-// Obstacles looks at every host, and returns nil if the job could start. Own is
-// the claim that the job holds, if any.
-func (m *Matcher) Obstacles(job *model.Job, own *Claim) (reasons []Reason) {
-	ask, outlook := Ask{Job: job}, present
-	if m.Hopeless() {
-		ask, outlook = Ask{}, ideal
+// Reasons looks at every host, and returns nil if the job could start. Own is
+// the reservation that the job holds, if any.
+func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) (reasons []pend.Reason) {
+	outlook := present
+	if m.Unschedulable() {
+		job = nil
+		outlook = ideal
 	}
 	m.sync()
-	t := m.begin(ask, forOne, outlook)
+	t := m.begin(job, forOne, outlook)
 	defer t.reset()
-	if t.own = own; outlook == present && t.spread(m.candidates) {
+	t.own = own
+	if outlook == present && t.spread(m.candidates) {
 		return nil
 	}
-	t.uses = m.Demand.Usage[0]
-	for _, uses := range slices.Backward(m.Demand.Usage) {
+	t.uses = m.Request.Usage[0]
+	for _, uses := range slices.Backward(m.Request.Usage) {
 		first := t.uses
-		if t.uses = uses; t.shortage().Counter != nil {
+		t.uses = uses
+		if t.shortage().Counter != nil {
 			t.uses = first
 		}
 	}
 	if short := t.shortage(); short.Counter != nil {
-		return []Reason{{Obstacle: short.Counter.obstacle(short.Need, t.roomOf(short.Counter))}}
+		return []pend.Reason{t.lack(short.Counter, short.Need, t.roomOf(short.Counter))}
 	}
-	for _, h := range m.supply.hosts {
-		if h.Capacity > 0 && (h.down != HostIsNotLaunched || m.Demand.mayUse(h)) {
-			reasons = tally(reasons, t.obstacleOn(h))
+	for _, h := range m.cache.hosts {
+		if h.Capacity > 0 && (h.down != pend.HostIsNotLaunched || m.Request.mayUse(h)) {
+			reasons = tally(reasons, t.reasonOn(h))
 		}
 	}
 	for i, r := range reasons {
-		if r.Code == HostHasTooFew && r.Free >= r.Need {
-			reasons[i].Obstacle = t.obstacleTogether(r.Obstacle)
+		if r.Code == pend.HostHasTooFew && r.Free >= r.Need {
+			reasons[i] = t.reasonTogether(r)
+			reasons[i].Hosts = r.Hosts
 		}
 	}
-	slices.SortFunc(reasons, func(a, b Reason) int { return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject)) })
+	slices.SortFunc(reasons, func(a, b pend.Reason) int {
+		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
+	})
 	return reasons
 }
 
-// obstacleOn counts as free, on a host that has too few, the slots that it does have.
-func (t *trial) obstacleOn(h *Host) Obstacle {
+// lack describes a counter that has too little room. Whatever the trial has imagined, it gives as free only what is.
+func (t *trial) lack(c *Counter, need, room model.Amount) pend.Reason {
+	if t.outlook == ideal {
+		room = min(room, c.Room())
+	}
+	return c.reason(need, room)
+}
+
+// reasonOn counts as free, on a host that has too few, the slots that it does have.
+func (t *trial) reasonOn(h *Host) pend.Reason {
 	slots, why := t.offerOn(h)
-	span := t.Demand.Span
+	span := t.Request.Span
 	enough := slots >= t.Slots || span.Kind == resreq.SpanTile && t.piece(h, slots) > 0
-	if slots == 0 || why.Code != HostIsFull && !enough {
+	if slots == 0 || why.Code != pend.HostIsFull && !enough {
 		return why
 	} else if span.Kind == resreq.SpanTile || span.Kind == resreq.SpanBlock {
 		slots = t.piece(h, slots)
 	}
-	return Obstacle{Code: HostHasTooFew, Need: model.Amount(t.Slots) * model.One, Free: model.Amount(slots) * model.One}
+	return pend.Reason{
+		Code: pend.HostHasTooFew, Need: model.Amount(t.Slots) * model.One, Free: model.Amount(slots) * model.One,
+	}
 }
 
-// obstacleTogether is for hosts whose slots add up to enough: they are unlike, or all draw on something that runs out.
-func (t *trial) obstacleTogether(otherwise Obstacle) Obstacle {
+// reasonTogether is for hosts whose slots add up to enough: they are unlike, or all draw on something that runs out.
+func (t *trial) reasonTogether(otherwise pend.Reason) pend.Reason {
 	defer t.reset()
 	for _, h := range t.hosts {
 		offered, why := t.offerOn(h)
 		for _, d := range t.draws {
-			if c := d.counter; offered < t.Slots-t.slots && c != nil && c.planned > 0 && why.Subject == c.obstacle(0, 0).Subject {
-				otherwise = c.obstacle(c.planned+d.fixed+times(d.perSlot, t.Slots-t.slots), t.roomOf(c))
+			if c := d.counter; offered < t.Slots-t.slots && c != nil && c.planned > 0 &&
+				why.Subject == c.reason(0, 0).Subject {
+				otherwise = t.lack(c, c.planned+d.fixed+times(d.perSlot, t.Slots-t.slots), t.roomOf(c))
 			}
 		}
 		if slots := t.piece(h, offered); slots > 0 {
 			t.put(h, slots)
 		}
 	}
-	if t.slots >= t.Slots && len(t.Demand.Same) > 0 {
-		return Obstacle{Code: HostIsUnlike, Subject: string(t.Demand.Same[0])}
+	if t.slots >= t.Slots && len(t.Request.Same) > 0 {
+		return pend.Reason{Code: pend.HostIsUnlike, Subject: string(t.Request.Same[0])}
 	}
 	return otherwise
 }
 
-// tally keeps of each kind of obstacle the most that any host has free, or for too few slots their sum.
-func tally(reasons []Reason, o Obstacle) []Reason {
-	i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Code == o.Code && r.Subject == o.Subject && r.Of == o.Of })
+// tally keeps of each kind of reason the most that any host has free, or for too few slots their sum.
+func tally(reasons []pend.Reason, o pend.Reason) []pend.Reason {
+	i := slices.IndexFunc(reasons, func(r pend.Reason) bool {
+		return r.Code == o.Code && r.Subject == o.Subject && r.Of == o.Of
+	})
 	if i < 0 {
-		return append(reasons, Reason{o, 1})
+		o.Hosts = 1
+		return append(reasons, o)
 	}
 	r := &reasons[i]
-	if r.Hosts++; o.Code == HostHasTooFew {
+	r.Hosts++
+	if o.Code == pend.HostHasTooFew {
 		r.Free += o.Free
 	} else {
 		r.Free, r.Total = max(r.Free, o.Free), max(r.Total, o.Total)
@@ -115,7 +132,7 @@ func tally(reasons []Reason, o Obstacle) []Reason {
 }
 
 // Resources returns what a host has of the site's resources and labels, as lsf.cluster would write them.
-func (s *Supply) Resources(h *Host) (words []string) {
+func (hc *HostCache) Resources(h *Host) (words []string) {
 	mark := func(name model.ResourceName) string {
 		if slices.Contains(h.exclusive, name) {
 			return "!" + string(name)
@@ -126,7 +143,7 @@ func (s *Supply) Resources(h *Host) (words []string) {
 		words = append(words, mark(name))
 	}
 	for name, value := range h.values {
-		if r := s.resources[name]; r != nil && r.Kind == model.Boolean {
+		if r := hc.resources[name]; r != nil && r.Kind == model.Boolean {
 			words = append(words, mark(name))
 		} else if name != model.GPUs {
 			words = append(words, string(name)+"="+value)
@@ -155,17 +172,71 @@ func (h *Host) Policy() model.HostRule {
 	return model.HostRule{Windows: h.windows, Thresholds: h.thresholds}
 }
 
-// Hindrance returns why a host with free slots takes no job at all, if that is for the scheduler to say.
-func (s *Supply) Hindrance(h *Host) Obstacle {
-	switch index := (&view{Supply: s, host: h}).overThreshold(h.thresholds); {
+// WhyIdle returns why a host with free slots takes no job at all, if that is for the scheduler to say.
+func (hc *HostCache) WhyIdle(h *Host) pend.Reason {
+	switch index := (&view{HostCache: hc, host: h}).overThreshold(h.thresholds); {
 	case h.outsideWindow:
-		return Obstacle{Code: HostWindowIsClosed}
+		return pend.Reason{Code: pend.HostWindowIsClosed}
 	case h.Maintenance() != "":
-		return Obstacle{Code: HostIsReserved, Subject: string(h.Maintenance())}
+		return pend.Reason{Code: pend.HostHasAdvanceReservation, Subject: string(h.Maintenance())}
 	case h.sole > 0:
-		return Obstacle{Code: HostIsExclusive}
+		return pend.Reason{Code: pend.HostIsExclusive}
 	case index != "":
-		return Obstacle{Code: HostIsOverloaded, Subject: string(index)}
+		return pend.Reason{Code: pend.HostIsOverloaded, Subject: string(index)}
 	}
-	return Obstacle{}
+	return pend.Reason{}
+}
+
+// reason describes a counter that has too little.
+func (c *Counter) reason(need, free model.Amount) pend.Reason {
+	if b := c.balance; b != nil {
+		return pend.Reason{Code: pend.HostIsGuaranteed, Subject: b.pool.Name, Of: c.counts()}
+	}
+	o := pend.Reason{
+		Code: pend.HostLacksResource, Need: need, Free: max(0, free), Total: c.size(), Personal: c.Personal(),
+	}
+	if c.resource != nil {
+		o.Subject = string(c.resource.Name)
+	} else {
+		o.Code = pend.HostLimitIsReached
+		o.Subject = cmp.Or(c.limitKey.rule.Name, c.limitKey.rule.Key)
+		o.Of = c.limitKey.rule.Resource
+	}
+	switch {
+	case c.measure.poll != nil && c.measure.poll.lapsed && need <= c.Total:
+		o.Code = pend.ResourceIsUnknown
+	case c.wide && c.resource != nil:
+		o.Code = pend.ResourceIsShort
+	case c.wide:
+		o.Code = pend.LimitIsReached
+	}
+	return o
+}
+
+// Awaits says what a paused run lacks to go on.
+func (alloc *Allocation) Awaits() (reasons []pend.Reason) {
+	if !alloc.Waits() {
+		return nil
+	}
+	for part := range alloc.hostSlots {
+		if h := part.host; !part.canRetake() {
+			reasons = append(reasons, pend.Reason{
+				Code: pend.AwaitsSlots, Subject: string(h.Name), Need: model.Amount(part.slots) * model.One,
+				Free: model.Amount(max(0, h.Capacity-h.used)) * model.One,
+			})
+		}
+	}
+	for i := range alloc.charges {
+		held := &alloc.charges[i]
+		if c := held.counter; held.releasable && !alloc.canRetake(held) {
+			why := pend.Reason{
+				Code: pend.AwaitsResource, Subject: string(c.counts()), Need: held.amount, Free: max(0, c.Room()),
+			}
+			if c.host != nil {
+				why.Detail = "on host " + string(c.host.Name)
+			}
+			reasons = append(reasons, why)
+		}
+	}
+	return reasons
 }

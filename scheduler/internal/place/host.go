@@ -2,8 +2,10 @@ package place
 
 import (
 	"iter"
+	"maps"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 )
 
 // Host is a machine as placement sees it.
@@ -13,26 +15,28 @@ type Host struct {
 	Load *model.Load
 	// Capacity is its slots under the configuration in force.
 	Capacity int32
-	// ExpectedUntil is the time up to which, if it is away, a claim may count on its return.
-	ExpectedUntil model.Time
-	// BusyAt is when a run last came or went.
-	BusyAt model.Time
 	Membership
 	traits
 
-	down          Code // why it takes no jobs, or ""
+	down          pend.Code // why it takes no jobs, or ""
 	outsideWindow bool
-	barred        map[model.UserName]Code
+	excluded      map[model.UserName]pend.Code
 
-	seats []*seat
+	// expectedUntil is the time up to which, if it is away, a slot reservation may count on its return.
+	expectedUntil model.Time
+	busyAt        model.Time
+
+	hostSlots []*hostSlots
+	inUse     model.SlotCounts
 	// used leaves out the slots of preempted runs, and sole counts runs that have the host to themselves.
 	used, sole int32
-	// creditors are the seats of preempted runs that want their slots back.
-	creditors []*seat
+	// preempted are the slots of preempted runs that want their slots back.
+	preempted []*hostSlots
 	// own has the counters of its memory and the like, each made when first needed.
-	own    []*Counter
-	booked []*bookedSlots
-	kept   kept
+	own       []*Counter
+	inAdvance []*advanceSlots
+	stocks    []*stock
+	keeps     keeps
 	// planned is what the trial under way has taken.
 	planned int32
 
@@ -48,14 +52,27 @@ func (h *Host) Free() int32 {
 	return max(0, h.Capacity-h.used)
 }
 
-// Grants returns those of all runs with a part on the host, in no order.
-func (h *Host) Grants() []*Grant {
-	grants := make([]*Grant, len(h.seats))
-	for i, seat := range h.seats {
-		grants[i] = seat.grant
+// Allocations returns those of all runs with a part on the host, in no order.
+func (h *Host) Allocations() []*Allocation {
+	allocs := make([]*Allocation, len(h.hostSlots))
+	for i, part := range h.hostSlots {
+		allocs[i] = part.alloc
 	}
-	return grants
+	return allocs
 }
+
+// InUse counts the slots of its runs by their states, and those that stand idle for a slot reservation.
+func (h *Host) InUse() model.SlotCounts {
+	slots := h.inUse
+	slots.Reserved = int(h.reservedSlots())
+	return slots
+}
+
+// BusyAt returns when a run last came or went.
+func (h *Host) BusyAt() model.Time { return h.busyAt }
+
+// Expect lets slot reservations count on a host that is away, for a while.
+func (h *Host) Expect(until model.Time) { h.expectedUntil = until }
 
 // IsDown reports whether it has been given a reason to take no jobs.
 func (h *Host) IsDown() bool { return h.down != "" }
@@ -74,13 +91,13 @@ func (h *Host) ReservedMemory() model.Bytes {
 }
 
 // HasRuns reports whether any run has a part on the host.
-func (h *Host) HasRuns() bool { return len(h.seats) > 0 }
+func (h *Host) HasRuns() bool { return len(h.hostSlots) > 0 }
 
-// Creditors yields the grants of preempted runs that wait for slots on the host.
-func (h *Host) Creditors() iter.Seq[*Grant] {
-	return func(yield func(*Grant) bool) {
-		for _, seat := range h.creditors {
-			if !yield(seat.grant) {
+// Preempted yields the allocations of preempted runs that wait for slots on the host.
+func (h *Host) Preempted() iter.Seq[*Allocation] {
+	return func(yield func(*Allocation) bool) {
+		for _, part := range h.preempted {
+			if !yield(part.alloc) {
 				return
 			}
 		}
@@ -88,48 +105,59 @@ func (h *Host) Creditors() iter.Seq[*Grant] {
 }
 
 // SetDown says why a host takes no jobs, or with "" that it does.
-func (s *Supply) SetDown(h *Host, why Code) {
+func (hc *HostCache) SetDown(h *Host, why pend.Code) {
+	hc.changes.Switched = true
 	if why != h.down {
-		s.change(h, why == "", func() { h.down = why })
+		hc.totals = nil
+		hc.change(h, why == "", func() { h.down = why })
 	}
 }
 
-// Bar keeps a user's jobs off a host for a reason, or with "" lets them on. It
+// Exclude keeps a user's jobs off a host for a reason, or with "" lets them on. It
 // binds the matchers that have the user as their Owner.
-func (s *Supply) Bar(h *Host, user model.UserName, why Code) {
-	s.change(h, why == "", func() {
-		if delete(h.barred, user); why != "" {
-			if h.barred == nil {
-				h.barred = map[model.UserName]Code{}
+func (hc *HostCache) Exclude(h *Host, user model.UserName, why pend.Code) {
+	hc.change(h, why == "", func() {
+		delete(h.excluded, user)
+		if why != "" {
+			if h.excluded == nil {
+				h.excluded = map[model.UserName]pend.Code{}
 			}
-			h.barred[user] = why
+			h.excluded[user] = why
 		}
 	})
 }
 
+// Excluded yields the users whose jobs are kept off it, and why, in no order.
+func (h *Host) Excluded() iter.Seq2[model.UserName, pend.Code] { return maps.All(h.excluded) }
+
 // change wraps every change to what a host offers. Grows says that it may offer more.
-func (s *Supply) change(h *Host, grows bool, change func()) {
+func (hc *HostCache) change(h *Host, grows bool, change func()) {
 	before := h.Free()
 	change()
-	s.FreeSlots += int(h.Free() - before)
-	s.touch(h, grows)
+	hc.FreeSlots += int(h.Free() - before)
+	hc.touch(h, grows)
 }
 
-func (s *Supply) touch(h *Host, grows bool) {
-	s.roomy.update(h)
-	if s.changes.Grew = s.changes.Grew || grows; grows && !h.grown {
-		h.grown, s.changes.Hosts = true, append(s.changes.Hosts, h)
+func (hc *HostCache) touch(h *Host, grows bool) {
+	hc.roomy.update(h)
+	hc.changes.Grew = hc.changes.Grew || grows
+	if grows {
+		hc.markStale(h.keeps)
+	}
+	if grows && !h.grown {
+		h.grown = true
+		hc.changes.Hosts = append(hc.changes.Hosts, h)
 	}
 }
 
 // touchAll is for a change that may matter on any host.
-func (s *Supply) touchAll() {
+func (hc *HostCache) touchAll() {
 	var roomy []*Host
-	for h := s.roomy.newest; h != nil; h = h.older {
+	for h := hc.roomy.newest; h != nil; h = h.older {
 		roomy = append(roomy, h)
 	}
 	for _, h := range roomy {
-		s.touch(h, true)
+		hc.touch(h, true)
 	}
 }
 
@@ -159,7 +187,8 @@ func (l *roomyHosts) update(h *Host) {
 	}
 	if h.Free() > 0 {
 		l.clock++
-		if h.roomyLink = (roomyLink{older: l.newest, changedAt: l.clock}); l.newest != nil {
+		h.roomyLink = roomyLink{older: l.newest, changedAt: l.clock}
+		if l.newest != nil {
 			l.newest.newer = h
 		}
 		l.newest = h

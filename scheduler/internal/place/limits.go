@@ -51,15 +51,15 @@ type consumer struct {
 
 func consumerOf(j *model.Job) consumer { return consumer{j.User, j.Queue, j.Project} }
 
-// allowance names a rule's counter. Of the rest it has only what the rule counts apart.
-type allowance struct {
+// limitKey names a rule's counter. Of the rest it has only what the rule counts apart.
+type limitKey struct {
 	rule *rule
 	consumer
 	on *Host
 }
 
 // Cohort is the same for all jobs of a queue on which limits bear alike, but for
-// the allowances that each user has alone.
+// the limits that each user has alone.
 type Cohort struct {
 	*ruleSet
 	project string
@@ -70,10 +70,10 @@ type ruleSet struct {
 	personal bool
 }
 
-// ledger has the counters of limits. It keeps none that nothing uses or waits for.
-type ledger struct {
+// limitCounters has the counters of limits. It keeps none that nothing uses or waits for.
+type limitCounters struct {
 	rules    []*rule
-	counters map[allowance]*Counter
+	counters map[limitKey]*Counter
 	// idle are those that may have become such.
 	idle     []*Counter
 	cohorts  map[consumer]Cohort
@@ -82,21 +82,28 @@ type ledger struct {
 
 var noRules ruleSet
 
-func newLedger(config *model.Config) ledger {
-	l := ledger{counters: map[allowance]*Counter{}, cohorts: map[consumer]Cohort{}, ruleSets: map[string]*ruleSet{}}
+func newLimitCounters(config *model.Config) limitCounters {
+	l := limitCounters{
+		counters: map[limitKey]*Counter{}, cohorts: map[consumer]Cohort{}, ruleSets: map[string]*ruleSet{},
+	}
 	for i := range config.Limits {
 		limit := &config.Limits[i]
-		hosts, _ := resreq.ParseHosts(model.HostList(limit.Hosts.Written), config.ShortName) // the configuration has been checked
+		// The configuration has been checked.
+		hosts, _ := resreq.ParseHosts(model.HostList(limit.Hosts.Written), config.ShortName)
 		for _, bound := range limit.Caps {
-			l.rules = append(l.rules, &rule{limit, bound, len(l.rules), hosts, parseNames(limit.Queues.Written), parseNames(limit.Projects.Written)})
+			l.rules = append(l.rules, &rule{
+				limit, bound, len(l.rules), hosts, parseNames(limit.Queues.Written), parseNames(limit.Projects.Written),
+			})
 		}
 	}
 	return l
 }
 
 // CohortOf returns a job's.
-func (s *Supply) CohortOf(j *model.Job) Cohort {
-	l, who := &s.limits, consumerOf(j)
+func (hc *HostCache) CohortOf(j *model.Job) Cohort { return hc.cohortOf(consumerOf(j)) }
+
+func (hc *HostCache) cohortOf(who consumer) Cohort {
+	l := &hc.limits
 	if len(l.rules) == 0 {
 		return Cohort{ruleSet: &noRules}
 	}
@@ -104,10 +111,12 @@ func (s *Supply) CohortOf(j *model.Job) Cohort {
 	if known {
 		return cohort
 	}
-	set, key := &ruleSet{}, make([]byte, len(l.rules))
+	set := &ruleSet{}
+	key := make([]byte, len(l.rules))
 	for i, r := range l.rules {
 		if r.Members.Has(who.user) && r.queues.has(string(who.queue)) && r.projects.has(who.project) {
-			set.rules, key[i] = append(set.rules, r), 1
+			set.rules = append(set.rules, r)
+			key[i] = 1
 			set.personal = set.personal || r.Users.Each
 			if r.Projects.Each {
 				cohort.project = who.project
@@ -119,16 +128,17 @@ func (s *Supply) CohortOf(j *model.Job) Cohort {
 	if len(l.cohorts) >= mostCohorts {
 		clear(l.cohorts)
 	}
-	l.ruleSets[string(key)], l.cohorts[who] = cohort.ruleSet, cohort
+	l.ruleSets[string(key)] = cohort.ruleSet
+	l.cohorts[who] = cohort
 	return cohort
 }
 
-// Personal reports whether each user in the cohort has an allowance of their own.
+// Personal reports whether each user in the cohort has a limit of their own.
 func (c Cohort) Personal() bool { return c.personal }
 
-// allowanceOf returns the counter that binds a consumer on a host, which may be nil for a wide rule.
-func (s *Supply) allowanceOf(r *rule, who consumer, h *Host) *Counter {
-	key := allowance{rule: r}
+// limitCounter returns the counter that binds a consumer on a host, which may be nil for a wide rule.
+func (hc *HostCache) limitCounter(r *rule, who consumer, h *Host) *Counter {
+	key := limitKey{rule: r}
 	if r.Users.Each {
 		key.user = who.user
 	}
@@ -141,42 +151,48 @@ func (s *Supply) allowanceOf(r *rule, who consumer, h *Host) *Counter {
 	if r.Hosts.Each {
 		key.on = h
 	}
-	l := &s.limits
+	l := &hc.limits
 	c := l.counters[key]
 	if c == nil {
-		c = &Counter{allowance: key, host: key.on, wide: r.wide()}
-		l.counters[key], l.idle = c, append(l.idle, c)
+		c = &Counter{limitKey: key, host: key.on, wide: r.wide()}
+		l.counters[key] = c
+		l.idle = append(l.idle, c)
 	}
-	switch c.Total = r.Amount; {
+	c.Total = r.Amount
+	switch {
 	case r.PerCPU:
-		c.Total = (times(r.Amount, h.CPUs) + model.One - 1) / model.One * model.One
+		c.Total = (times(r.Amount, h.NCPUs) + model.One - 1) / model.One * model.One
 	case r.Percent:
-		c.Total = model.AmountOf(s.ownTotal(h, s.resources[r.Resource]).Units() * r.Amount.Units() / 100)
+		c.Total = model.AmountOf(hc.ownTotal(h, hc.resources[r.Resource]).Units() * r.Amount.Units() / 100)
 	}
 	return c
 }
 
-// Unwatch undoes the setting of Watched.
-func (s *Supply) Unwatch(c *Counter) {
-	c.Watched = false
-	s.limits.mayBeIdle(c)
+// Watch asks for the counter's changes to be told.
+func (c *Counter) Watch() { c.watched = true }
+
+// Unwatch undoes Watch.
+func (hc *HostCache) Unwatch(c *Counter) {
+	c.watched = false
+	hc.limits.mayBeIdle(c)
 }
 
-func (l *ledger) mayBeIdle(c *Counter) {
-	if c.resource == nil && c.Used == 0 {
+func (l *limitCounters) mayBeIdle(c *Counter) {
+	if c.isLimit() && c.Used == 0 {
 		l.idle = append(l.idle, c)
 	}
 }
 
 // sweep may be called only when nobody has a counter in hand that they mean to keep.
-func (l *ledger) sweep() {
+func (l *limitCounters) sweep() {
 	const spare = 4096 // one that has just been emptied is often needed again at once
 	if len(l.idle) < spare {
 		return
 	}
 	for _, c := range l.idle {
-		if c.Used == 0 && c.owed == 0 && !c.Watched && c.kept.claim == nil && l.counters[c.allowance] == c {
-			delete(l.counters, c.allowance)
+		if c.Used == 0 && c.owed == 0 && c.claimed == 0 && !c.watched && len(c.keeps) == 0 &&
+			l.counters[c.limitKey] == c {
+			delete(l.counters, c.limitKey)
 		}
 	}
 	l.idle = nil
@@ -190,9 +206,9 @@ func times(amount model.Amount, n int32) model.Amount {
 	return amount * model.Amount(n)
 }
 
-// Allowance describes one consumer's use of one cap of a limit. Of the
+// LimitUsage describes one consumer's use of one cap of a limit. Of the
 // consumer it has only what the limit counts apart.
-type Allowance struct {
+type LimitUsage struct {
 	Limit       *model.Limit
 	Resource    model.ResourceName
 	User        model.UserName
@@ -202,29 +218,32 @@ type Allowance struct {
 	Used, Total model.Amount
 }
 
-// Allowances describes those in use, in the order of the configuration.
-func (s *Supply) Allowances() []Allowance {
+// LimitUsages describes those in use, in the order of the configuration.
+func (hc *HostCache) LimitUsages() (all []LimitUsage) {
 	var used []*Counter
-	for _, c := range s.limits.counters {
+	for _, c := range hc.limits.counters {
 		if c.Used > 0 {
 			used = append(used, c)
 		}
 	}
 	slices.SortFunc(used, func(a, b *Counter) int {
 		x, y := a.describe(), b.describe()
-		return cmp.Or(cmp.Compare(a.allowance.rule.position, b.allowance.rule.position),
-			cmp.Compare(x.User, y.User), cmp.Compare(x.Queue, y.Queue), cmp.Compare(x.Project, y.Project), cmp.Compare(x.Host, y.Host))
+		return cmp.Or(cmp.Compare(a.limitKey.rule.position, b.limitKey.rule.position),
+			cmp.Compare(x.User, y.User), cmp.Compare(x.Queue, y.Queue), cmp.Compare(x.Project, y.Project),
+			cmp.Compare(x.Host, y.Host))
 	})
-	all := make([]Allowance, len(used))
-	for i, c := range used {
-		all[i] = c.describe()
+	for _, c := range used {
+		all = append(all, c.describe())
 	}
 	return all
 }
 
-func (c *Counter) describe() Allowance {
-	key := c.allowance
-	a := Allowance{Limit: key.rule.Limit, Resource: key.rule.Resource, User: key.user, Queue: key.queue, Project: key.project, Used: c.Used, Total: c.Total}
+func (c *Counter) describe() LimitUsage {
+	key := c.limitKey
+	a := LimitUsage{
+		Limit: key.rule.Limit, Resource: key.rule.Resource, User: key.user, Queue: key.queue, Project: key.project,
+		Used: c.Used, Total: c.Total,
+	}
 	if key.on != nil {
 		a.Host = key.on.Name
 	}
@@ -232,8 +251,8 @@ func (c *Counter) describe() Allowance {
 }
 
 // LimitOn returns what a key such as JL/U allows on a host, if it applies there.
-func (s *Supply) LimitOn(h *Host, key string) (model.Amount, bool) {
-	for _, r := range s.limits.rules {
+func (hc *HostCache) LimitOn(h *Host, key string) (model.Amount, bool) {
+	for _, r := range hc.limits.rules {
 		if r.Key == key && h.In(r.hosts) {
 			return r.Amount, true
 		}

@@ -3,6 +3,7 @@ package place
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tidwall/btree"
 
@@ -10,23 +11,25 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
 
-// Need is all that decides which hosts would do for a job, whoever's it is and however long it runs.
-type Need struct {
-	Demand *Demand
-	Slots  int32
-	Cohort Cohort
-	// Owner is set only for a user who has hosts of their own, or is barred from some.
+// MatchKey is all that decides which hosts would do for a job, whoever's it is.
+type MatchKey struct {
+	Request *Request
+	Slots   int32
+	Cohort  Cohort
+	// Owner is set only for a user who has hosts of their own, or is excluded from some.
 	Owner model.UserName
 	Avoid model.HostList
+	// Loan is as LoanOf has it.
+	Loan time.Duration
 }
 
-// Matcher places the jobs of one Need. It keeps the hosts that have room for
+// Matcher places the jobs of one MatchKey. It keeps the hosts that have room for
 // them in order of preference, and looks again only at those that have changed.
 type Matcher struct {
-	Need
-	supply *Supply
-	avoid  *resreq.Hosts
-	users  int
+	MatchKey
+	cache *HostCache
+	avoid *resreq.Hosts
+	users int
 
 	offers map[*Host]*offer
 	ranked *btree.BTreeG[*offer]
@@ -34,10 +37,10 @@ type Matcher struct {
 	offered  int
 	syncedAt uint64
 
-	// hopeless is whether no hosts would ever do, as of a shape of the supply and a time.
-	hopeless   bool
-	hopelessIn uint64
-	hopelessAt model.Time
+	// unschedulable is whether no hosts would ever do, as of a shape of the cache and a time.
+	unschedulable bool
+	checkedIn     uint64
+	checkedAt     model.Time
 }
 
 // offer is the slots that a host had for a matcher's jobs when it was looked at.
@@ -57,6 +60,8 @@ type tier struct {
 	common, lent int8
 	// These are how far it is from the most preferred.
 	asked, queued int32
+	// unguaranteed is one for a host where the job's class has none of its guarantees.
+	unguaranteed int8
 	// dynamic is one for a host that is retired when it is idle.
 	dynamic int8
 }
@@ -65,7 +70,8 @@ func (a *offer) before(b *offer) bool {
 	x, y := a.tier, b.tier
 	if x != y {
 		return cmp.Or(cmp.Compare(x.common, y.common), cmp.Compare(x.lent, y.lent), cmp.Compare(x.asked, y.asked),
-			cmp.Compare(x.dynamic, y.dynamic), cmp.Compare(x.queued, y.queued)) < 0
+			cmp.Compare(x.unguaranteed, y.unguaranteed), cmp.Compare(x.dynamic, y.dynamic),
+			cmp.Compare(x.queued, y.queued)) < 0
 	} else if order := slices.Compare(a.keys, b.keys); order != 0 {
 		return order < 0
 	} else if a.free != b.free {
@@ -77,57 +83,60 @@ func (a *offer) before(b *offer) bool {
 // matcherCache keeps a few that nothing uses: making one means looking at every
 // host with room, and jobs that come one at a time would each do so.
 type matcherCache struct {
-	byNeed map[Need]*Matcher
-	idle   []*Matcher
+	byKey map[MatchKey]*Matcher
+	idle  []*Matcher
 }
 
-func newMatcherCache() matcherCache { return matcherCache{byNeed: map[Need]*Matcher{}} }
+func newMatcherCache() matcherCache { return matcherCache{byKey: map[MatchKey]*Matcher{}} }
 
-// Matcher returns the one for a need. It must be given back with Close.
-func (s *Supply) Matcher(need Need) *Matcher {
-	cache := &s.matchers
-	m := cache.byNeed[need]
+// Matcher returns the one for a key. It must be given back with Close.
+func (hc *HostCache) Matcher(key MatchKey) *Matcher {
+	matchers := &hc.matchers
+	m := matchers.byKey[key]
 	if m == nil {
-		m = &Matcher{Need: need, supply: s}
-		m.avoid, _ = resreq.ParseHosts(need.Avoid, s.config.ShortName) // it is of names that hosts have had
-		cache.byNeed[need] = m
+		m = &Matcher{MatchKey: key, cache: hc}
+		m.avoid, _ = resreq.ParseHosts(key.Avoid, hc.config.ShortName) // it is of names that hosts have had
+		matchers.byKey[key] = m
 		m.countReaders(+1)
 	} else if m.users == 0 {
-		cache.idle = slices.DeleteFunc(cache.idle, func(other *Matcher) bool { return other == m })
+		matchers.idle = slices.DeleteFunc(matchers.idle, func(other *Matcher) bool { return other == m })
 	}
 	m.users++
 	return m
 }
 
-// Close undoes Supply.Matcher.
+// Close undoes HostCache.Matcher.
 func (m *Matcher) Close() {
 	const mostIdle = 64
-	cache := &m.supply.matchers
-	if m.users--; m.users > 0 {
+	matchers := &m.cache.matchers
+	m.users--
+	if m.users > 0 {
 		return
 	}
-	if cache.idle = append(cache.idle, m); len(cache.idle) > mostIdle {
-		cache.idle[0].countReaders(-1)
-		delete(cache.byNeed, cache.idle[0].Need)
-		cache.idle = slices.Delete(cache.idle, 0, 1)
+	matchers.idle = append(matchers.idle, m)
+	if len(matchers.idle) > mostIdle {
+		matchers.idle[0].countReaders(-1)
+		delete(matchers.byKey, matchers.idle[0].MatchKey)
+		matchers.idle = slices.Delete(matchers.idle, 0, 1)
 	}
 }
 
 func (m *Matcher) countReaders(sign int) {
-	for name := range m.Demand.Reads() {
-		if m.supply.readers[name] += sign; m.supply.readers[name] == 0 {
-			delete(m.supply.readers, name)
+	for name := range m.Request.Reads() {
+		m.cache.readers[name] += sign
+		if m.cache.readers[name] == 0 {
+			delete(m.cache.readers, name)
 		}
 	}
 }
 
 // sync looks again at the hosts that have changed.
 func (m *Matcher) sync() {
-	roomy := &m.supply.roomy
+	roomy := &m.cache.roomy
 	if m.syncedAt == roomy.clock {
 		return
 	}
-	t := m.begin(Ask{}, forAll, present)
+	t := m.begin(nil, forAll, present)
 	for h := roomy.newest; h != nil && h.changedAt > m.syncedAt; h = h.older {
 		m.setOffer(h, t.bestOffer(h))
 	}
@@ -145,7 +154,8 @@ func (m *Matcher) setOffer(h *Host, slots int32) {
 		return
 	}
 	if m.offers == nil {
-		m.offers, m.ranked = map[*Host]*offer{}, btree.NewBTreeGOptions((*offer).before, btree.Options{NoLocks: true, Degree: 8})
+		m.offers = map[*Host]*offer{}
+		m.ranked = btree.NewBTreeGOptions((*offer).before, btree.Options{NoLocks: true, Degree: 8})
 	}
 	if o == nil {
 		o = new(offer)
@@ -158,9 +168,9 @@ func (m *Matcher) setOffer(h *Host, slots int32) {
 
 func (m *Matcher) rank(h *Host, slots int32) offer {
 	o := offer{host: h, slots: slots, tier: m.tierOf(h), free: h.Free()}
-	for _, key := range m.Demand.Order {
-		value := (&view{Supply: m.supply, host: h}).Value(key.Resource).Number
-		if m.supply.increasing(key.Resource) == key.Reversed {
+	for _, key := range m.Request.Order {
+		value := (&view{HostCache: m.cache, host: h}).Value(key.Resource).Number
+		if m.cache.increasing(key.Resource) == key.Reversed {
 			value = -value
 		}
 		o.keys = append(o.keys, value)
@@ -169,20 +179,24 @@ func (m *Matcher) rank(h *Host, slots int32) offer {
 }
 
 func (m *Matcher) tierOf(h *Host) (t tier) {
-	d := m.Demand
+	req := m.Request
 	if m.Owner != "" && h.OnlyUser == "" {
 		t.common = 1
 	}
-	if len(h.Labels) > 0 && !slices.ContainsFunc(h.Labels, d.AsksFor) && !slices.ContainsFunc(h.exclusive, d.AsksFor) {
+	if len(h.Labels) > 0 && !slices.ContainsFunc(h.Labels, req.AsksFor) &&
+		!slices.ContainsFunc(h.exclusive, req.AsksFor) {
 		t.lent = 1
 	}
-	if d.asked != nil {
-		t.asked = int32(d.asked.Best - d.asked.Preference(h.short, h.groups))
+	if req.asked != nil {
+		t.asked = int32(req.asked.Best - req.asked.Preference(h.short, h.groups))
+	}
+	if m.isOutsideGuarantees(h) {
+		t.unguaranteed = 1
 	}
 	if h.Pool != nil && !h.Static {
 		t.dynamic = 1
-	} else if h.Pool == nil && d.allowed != nil {
-		t.queued = int32(d.allowed.Best - d.allowed.Preference(h.short, h.groups))
+	} else if h.Pool == nil && req.allowed != nil {
+		t.queued = int32(req.allowed.Best - req.allowed.Preference(h.short, h.groups))
 	}
 	return t
 }
@@ -229,17 +243,25 @@ func (m *Matcher) inOrder(hosts []*Host) []*Host {
 // MayFit reports whether a job that found no hosts might, now that some have grown.
 // It looks for runs to preempt only on those.
 func (m *Matcher) MayFit(grown []*Host) bool {
-	if m.sync(); m.offered >= int(m.Slots) {
+	if m.hasOffersFor(m.Slots) {
 		return true
 	}
-	return m.Demand.Preempts() && slices.ContainsFunc(grown, m.mayDisplaceOn) && !m.Hopeless()
+	return m.Request.Preempts() && slices.ContainsFunc(grown, m.mayPreemptOn) && !m.Unschedulable()
 }
 
 // HasOffers reports whether any host may have a slot for its jobs.
-func (m *Matcher) HasOffers() bool {
+func (m *Matcher) HasOffers() bool { return m.hasOffersFor(1) }
+
+func (m *Matcher) hasOffersFor(slots int32) bool {
 	m.sync()
-	for range m.candidates {
-		return true
+	if m.offered < int(slots) {
+		return false
+	}
+	for h := range m.candidates {
+		slots -= m.offers[h].slots
+		if slots <= 0 {
+			return true
+		}
 	}
 	return false
 }

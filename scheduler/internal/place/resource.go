@@ -16,6 +16,8 @@ type resource struct {
 	// live is set if an administrator keeps it, rather than the configuration.
 	live  *model.Consumable
 	pools []*pool
+	// held is what runs have of it, wherever.
+	held model.Amount
 }
 
 type pool struct {
@@ -29,25 +31,28 @@ type pool struct {
 func (r *resource) spends() bool { return r.live != nil && r.live.NonReplenishable }
 
 // declareResources keeps the live ones, which win over the configuration's of the same name.
-func (s *Supply) declareResources() {
-	earlier := s.resources
-	s.resources = map[model.ResourceName]*resource{}
+func (hc *HostCache) declareResources() {
+	earlier := hc.resources
+	hc.resources = map[model.ResourceName]*resource{}
 	for _, name := range [...]model.ResourceName{model.Memory, model.Swap, model.Temp, model.GPUs} {
 		builtin, _ := resreq.Builtin(name)
-		s.resources[name] = &resource{Resource: builtin}
+		hc.resources[name] = &resource{Resource: builtin}
 	}
-	for _, declared := range s.config.Resources {
+	for _, declared := range hc.config.Resources {
 		r := &resource{Resource: declared}
 		for _, p := range declared.Pools {
-			hosts, _ := resreq.ParseHosts(p.Hosts, s.config.ShortName) // the configuration has been checked
-			r.pools = append(r.pools, &pool{Counter: r.newCounter(p.Value), written: p.Hosts, hosts: hosts, text: p.Value})
+			hosts, _ := resreq.ParseHosts(p.Hosts, hc.config.ShortName) // the configuration has been checked
+			r.pools = append(r.pools, &pool{
+				Counter: r.newCounter(p.Value), written: p.Hosts, hosts: hosts, text: p.Value,
+			})
 			r.pools[0].wide = len(declared.Pools) == 1 && hosts.IsAll()
 		}
-		s.resources[r.Name] = r
+		hc.resources[r.Name] = r
 	}
 	for name, r := range earlier {
 		if r.live != nil {
-			r.pools[0].Watched, s.resources[name] = false, r
+			r.pools[0].watched = false
+			hc.resources[name] = r
 		}
 	}
 }
@@ -56,7 +61,7 @@ func (s *Supply) declareResources() {
 func (r *resource) newCounter(value string) Counter {
 	c := Counter{resource: r, Total: r.totalOf(value)}
 	if r.Dynamic {
-		c.measure = measure{known: true, holders: map[*Grant]model.Amount{}}
+		c.measure = polledMeasure()
 	}
 	return c
 }
@@ -83,7 +88,7 @@ func (r *resource) poolOf(h *Host) *pool {
 }
 
 // counter returns what a job on the host would draw the resource from.
-func (s *Supply) counter(r *resource, h *Host) *Counter {
+func (hc *HostCache) counter(r *resource, h *Host) *Counter {
 	if p := r.poolOf(h); p != nil {
 		return &p.Counter
 	}
@@ -96,12 +101,14 @@ func (s *Supply) counter(r *resource, h *Host) *Counter {
 	if !r.Name.IsSize() {
 		*c = r.newCounter("")
 	}
-	c.host, c.Total, h.own = h, s.ownTotal(h, r), append(h.own, c)
+	c.host = h
+	c.Total = hc.ownTotal(h, r)
+	h.own = append(h.own, c)
 	c.measureSize(h.Load)
 	return c
 }
 
-func (s *Supply) ownTotal(h *Host, r *resource) model.Amount {
+func (hc *HostCache) ownTotal(h *Host, r *resource) model.Amount {
 	switch value, given := h.values[r.Name]; {
 	case r.Name == model.Memory:
 		return h.Memory.Amount()
@@ -119,26 +126,14 @@ func (s *Supply) ownTotal(h *Host, r *resource) model.Amount {
 	return r.totalOf(r.Default)
 }
 
-// measureSize bounds a host's memory, swap or scratch space by what it has found free.
-func (c *Counter) measureSize(load *model.Load) {
-	switch name := c.resource.Name; {
-	case !name.IsSize():
-	case load == nil:
-		c.measure = measure{}
-	case name == model.Memory:
-		c.measure = measure{known: true, free: load.FreeMemory.Amount()}
-	case name == model.Swap:
-		c.measure = measure{known: true, free: load.FreeSwap.Amount()}
-	default:
-		c.Total = load.FreeTemp.Amount()
-	}
-}
-
 // Observe takes in a host's load, or with nil that it is no longer known.
-func (s *Supply) Observe(h *Host, load *model.Load) {
-	defer func(grew bool) { s.changes.Grew, s.changes.Measured = grew, true }(s.changes.Grew)
+func (hc *HostCache) Observe(h *Host, load *model.Load) {
+	defer func(grew bool) {
+		hc.changes.Grew = grew
+		hc.changes.Measured = true
+	}(hc.changes.Grew)
 	earlier := h.Load
-	s.change(h, true, func() {
+	hc.change(h, true, func() {
 		h.Load = load
 		for _, c := range h.own {
 			c.measureSize(load)
@@ -147,53 +142,72 @@ func (s *Supply) Observe(h *Host, load *model.Load) {
 	if load == nil {
 		return
 	} else if earlier == nil {
-		s.shape++
+		hc.shape++
 	}
 	for _, reading := range load.External {
-		r := s.resources[reading.Resource]
-		if r == nil || !r.Dynamic || r.Name.IsSize() || earlier != nil && earlier != load && slices.Contains(earlier.External, reading) {
+		r := hc.resources[reading.Resource]
+		if r == nil || !r.Dynamic || r.Name.IsSize() ||
+			earlier != nil && earlier != load && slices.Contains(earlier.External, reading) {
 			continue
 		}
-		if p := r.poolOf(h); p != nil && !s.speaksForOthers(h) {
+		if p := r.poolOf(h); p != nil && !hc.speaksForOthers(h) {
 			continue
 		} else if p != nil && p.text != reading.Value {
-			if p.text = reading.Value; s.readers[r.Name] > 0 {
-				s.touchAll()
+			p.text = reading.Value
+			if hc.readers[r.Name] > 0 {
+				hc.touchAll()
 			}
 		}
 		if r.Consumable {
-			s.measured(s.counter(r, h), parseAmount(reading.Value), min(reading.At, s.now))
+			hc.measured(hc.counter(r, h), parseAmount(reading.Value), min(reading.At, hc.now))
+		}
+	}
+	hc.lapseUnreported(h, earlier, load)
+}
+
+// lapseUnreported ends the reliance on what a host has reported, once it has no elim left for that.
+func (hc *HostCache) lapseUnreported(h *Host, earlier, load *model.Load) {
+	for _, name := range load.Unreported {
+		r := hc.resources[name]
+		isNews := earlier == nil || earlier == load || !slices.Contains(earlier.Unreported, name)
+		hasReported := slices.ContainsFunc(load.External, func(e model.Reading) bool { return e.Resource == name })
+		if r == nil || !r.Dynamic || !r.Consumable || name.IsSize() || !isNews || !hasReported {
+			continue
+		}
+		if r.poolOf(h) == nil || hc.speaksForOthers(h) {
+			hc.lapse(hc.counter(r, h))
 		}
 	}
 }
 
 // speaksForOthers is false of a user's own host, in a cluster that has any that is everybody's.
-func (s *Supply) speaksForOthers(h *Host) bool {
-	return h.OnlyUser == "" || slices.Contains(s.config.Admins, h.OnlyUser) ||
-		!slices.ContainsFunc(s.hosts, func(other *Host) bool { return other.OnlyUser != h.OnlyUser })
+func (hc *HostCache) speaksForOthers(h *Host) bool {
+	return h.OnlyUser == "" || slices.Contains(hc.config.Admins, h.OnlyUser) ||
+		!slices.ContainsFunc(hc.hosts, func(other *Host) bool { return other.OnlyUser != h.OnlyUser })
 }
 
 // Declared returns a resource of the site's, or a label as a Boolean one.
-func (s *Supply) Declared(name model.ResourceName) (model.Resource, bool) {
-	if r := s.resources[name]; r != nil {
+func (hc *HostCache) Declared(name model.ResourceName) (model.Resource, bool) {
+	if r := hc.resources[name]; r != nil {
 		return r.Resource, true
 	}
-	return model.Resource{Name: name, Kind: model.Boolean}, s.isLabel(name)
+	return model.Resource{Name: name, Kind: model.Boolean}, hc.isLabel(name)
 }
 
 // Names yields every name that a requirement may use, in no order.
-func (s *Supply) Names() iter.Seq[model.ResourceName] {
-	labels := maps.Clone(s.labels)
-	for i := range s.config.HostPools {
-		if name := s.config.HostPools[i].Label; name != "" && s.resources[name] == nil {
+func (hc *HostCache) Names() iter.Seq[model.ResourceName] {
+	labels := maps.Clone(hc.labels)
+	for i := range hc.config.HostPools {
+		if name := hc.config.HostPools[i].Label; name != "" && hc.resources[name] == nil {
 			labels[name] = nil
 		}
 	}
-	return slices.Values(slices.AppendSeq(slices.AppendSeq(slices.Collect(resreq.Builtins()), maps.Keys(s.resources)), maps.Keys(labels)))
+	return slices.Values(slices.AppendSeq(slices.AppendSeq(slices.Collect(resreq.Builtins()), maps.Keys(hc.resources)),
+		maps.Keys(labels)))
 }
 
-// PoolState describes what some hosts share of a resource.
-type PoolState struct {
+// SharedResource describes what some hosts share of a resource.
+type SharedResource struct {
 	Resource model.ResourceName
 	Hosts    model.HostList
 	// Total is what is in use and available, where only an elim tells it.
@@ -202,21 +216,23 @@ type PoolState struct {
 	Failure string
 }
 
-// Pools describes those of all consumable resources, by name.
-func (s *Supply) Pools() (states []PoolState) {
-	for _, name := range slices.Sorted(maps.Keys(s.resources)) {
-		for _, p := range s.resources[name].pools {
+// SharedResources describes those of all consumable resources, by name.
+func (hc *HostCache) SharedResources() (states []SharedResource) {
+	for _, name := range slices.Sorted(maps.Keys(hc.resources)) {
+		for _, p := range hc.resources[name].pools {
 			if p.resource.Consumable {
-				states = append(states, PoolState{name, p.written, p.size(), p.Used, max(0, p.Room()), s.elimFailure(p)})
+				states = append(states, SharedResource{
+					name, p.written, p.size(), p.Used, max(0, p.Room()), hc.elimFailure(p),
+				})
 			}
 		}
 	}
 	return states
 }
 
-func (s *Supply) elimFailure(p *pool) string {
-	for i := 0; p.resource.Dynamic && i < len(s.hosts); i++ {
-		if h := s.hosts[i]; h.Load != nil && h.Load.Failure != "" && h.In(p.hosts) {
+func (hc *HostCache) elimFailure(p *pool) string {
+	for i := 0; p.resource.Dynamic && i < len(hc.hosts); i++ {
+		if h := hc.hosts[i]; h.Load != nil && h.Load.Failure != "" && h.In(p.hosts) {
 			return "on " + string(h.Name) + ", " + h.Load.Failure
 		}
 	}
@@ -224,8 +240,15 @@ func (s *Supply) elimFailure(p *pool) string {
 }
 
 func (c *Counter) size() model.Amount {
-	if c.Total == unbounded {
-		return c.Used + max(0, c.Room())
+	if c.Total != unbounded {
+		return c.Total
 	}
-	return c.Total
+	size := c.Used + max(0, c.Room())
+	if poll := c.measure.poll; poll != nil {
+		// A preempted run has its licence until the server says otherwise.
+		for _, awaited := range poll.checkIns {
+			size += awaited.amount
+		}
+	}
+	return size
 }

@@ -12,8 +12,11 @@ import (
 // spread tries each alternative on the hosts, which come best first. If it
 // reports true, the trial has taken what the job would get.
 func (t *trial) spread(hosts iter.Seq[*Host]) bool {
-	for _, t.uses = range t.Demand.Usage {
-		if t.shortage().Counter == nil && t.spreadAlike(hosts) {
+	if t.isOthersGuarantee() {
+		return false
+	}
+	for _, t.uses = range t.Request.Usage {
+		if t.shortage().Counter == nil && !t.poolIsKept() && t.spreadAlike(hosts) {
 			return true
 		}
 	}
@@ -21,7 +24,7 @@ func (t *trial) spread(hosts iter.Seq[*Host]) bool {
 }
 
 func (t *trial) spreadAlike(hosts iter.Seq[*Host]) bool {
-	if len(t.Demand.Same) == 0 || t.most == 1 {
+	if len(t.Request.Same) == 0 || t.most == 1 {
 		return t.spreadOver(hosts)
 	}
 	var kinds []string
@@ -39,7 +42,7 @@ func (t *trial) spreadAlike(hosts iter.Seq[*Host]) bool {
 // sameness returns what the hosts of one job must have in common.
 func (t *trial) sameness(h *Host) (key string) {
 	t.host = h
-	for _, name := range t.Demand.Same {
+	for _, name := range t.Request.Same {
 		value := t.Value(name)
 		key += value.Text + "\x00" + strconv.FormatFloat(value.Number, 'g', -1, 64) + "\x00"
 	}
@@ -47,7 +50,7 @@ func (t *trial) sameness(h *Host) (key string) {
 }
 
 func (t *trial) spreadOver(hosts iter.Seq[*Host]) bool {
-	span := t.Demand.Span
+	span := t.Request.Span
 	// scraps have too little for a whole tile or block, but may do for the last.
 	var scraps []*Host
 	for h := range hosts {
@@ -83,13 +86,15 @@ func (t *trial) spreadOver(hosts iter.Seq[*Host]) bool {
 
 // piece returns how many of the slots on offer the job takes.
 func (t *trial) piece(h *Host, offered int32) int32 {
-	span, wanted := t.Demand.Span, t.most-t.slots
+	span := t.Request.Span
+	wanted := t.most - t.slots
 	switch span.Kind {
 	case resreq.SpanTile:
 		if span.Slots == 0 {
 			span.Slots = h.Capacity
 		}
-		if wanted = min(wanted, span.Slots); offered < wanted {
+		wanted = min(wanted, span.Slots)
+		if offered < wanted {
 			return 0
 		}
 	case resreq.SpanBlock:
@@ -115,10 +120,23 @@ func (t *trial) shortage() (short Shortage) {
 		return short
 	}
 	for _, d := range t.draws {
-		c, need := d.counter, d.fixed+times(d.perSlot, t.Slots)
+		c := d.counter
+		need := d.fixed + times(d.perSlot, t.Slots)
 		if c != nil && t.roomOf(c) < need && (short.Counter == nil || short.Counter.Personal() && !c.Personal()) {
 			short = Shortage{c, need}
 		}
 	}
 	return short
+}
+
+// poolIsKept spares a look at every host, when a wide counter has enough only with what is reserved.
+// It follows a shortage that has found none. Whether a job of a service class is bound by that depends on the host.
+func (t *trial) poolIsKept() bool {
+	return t.depth == forOne && t.spec.ServiceClass == "" && slices.ContainsFunc(t.draws, func(d draw) bool {
+		if d.counter == nil || !d.counter.isPooled() {
+			return false
+		}
+		kept, _ := t.keptFrom(d.counter.keeps)
+		return kept > 0 && t.roomOf(d.counter)-kept < d.amountFor(t.Slots)
+	})
 }

@@ -17,6 +17,8 @@ type traits struct {
 	// Type and Model are the configuration's, or else its architecture.
 	Type, Model string
 	values      map[model.ResourceName]string
+	// NCPUs counts its processors in the configuration's unit.
+	NCPUs int32
 	// Labels are those that were set live. A job must ask for one of exclusive, if there are any.
 	Labels, exclusive []model.ResourceName
 
@@ -26,33 +28,36 @@ type traits struct {
 	thresholds []model.Threshold
 }
 
-func (s *Supply) describeHosts() {
-	for _, h := range s.hosts {
-		s.describe(h)
+func (hc *HostCache) describeHosts() {
+	for _, h := range hc.hosts {
+		hc.describe(h)
 	}
 }
 
-func (s *Supply) describe(h *Host) {
-	s.change(h, true, func() {
-		h.traits, h.Capacity = s.traitsOf(h)
+func (hc *HostCache) describe(h *Host) {
+	hc.change(h, true, func() {
+		h.traits, h.Capacity = hc.traitsOf(h)
 		for _, c := range h.own {
-			c.Total = s.ownTotal(h, c.resource)
+			c.Total = hc.ownTotal(h, c.resource)
 		}
-		h.booked = s.bookedOn(h)
+		h.inAdvance = hc.advanceSlotsOn(h)
+		hc.mapStocks(h)
 	})
 }
 
-func (s *Supply) traitsOf(h *Host) (t traits, slots int32) {
-	config := s.config
-	t = traits{short: config.ShortName(h.Name), groups: config.GroupsOf(h.Name)}
+func (hc *HostCache) traitsOf(h *Host) (t traits, slots int32) {
+	config := hc.config
+	t = traits{short: config.ShortName(h.Name), groups: config.GroupsOf(h.Name), NCPUs: h.CountCPUs(config.CPUUnit)}
 	row, hasTraits := config.HostTraits[t.short]
 	_, hasRules := config.HostRules[t.short]
 	t.hasRow = hasTraits || hasRules
 	t.Type, t.Model = cmp.Or(row.Type, strings.ToUpper(h.Arch)), cmp.Or(row.Model, h.Arch)
-	t.values, t.exclusive = row.Values, slices.Clone(row.Exclusive)
-	for _, name := range slices.Sorted(maps.Keys(s.labels)) {
-		if _, has := slices.BinarySearch(s.labels[name].Hosts, t.short); has || h.Pool != nil && h.Pool.Label == name {
-			if t.Labels = append(t.Labels, name); s.labels[name].Exclusive {
+	t.values = row.Values
+	t.exclusive = slices.Clone(row.Exclusive)
+	for _, name := range slices.Sorted(maps.Keys(hc.labels)) {
+		if _, has := slices.BinarySearch(hc.labels[name].Hosts, t.short); has || h.Pool != nil && h.Pool.Label == name {
+			t.Labels = append(t.Labels, name)
+			if hc.labels[name].Exclusive {
 				t.exclusive = append(t.exclusive, name)
 			}
 		}
@@ -89,7 +94,7 @@ func capacity(config *model.Config, h *model.Host, rows []model.HostName) int32 
 		}
 	}
 	if rule.PerCPU {
-		return h.CPUs
+		return h.CountCPUs(config.CPUUnit)
 	}
 	return rule.Slots
 }
@@ -98,19 +103,19 @@ func capacity(config *model.Config, h *model.Host, rows []model.HostName) int32 
 func (h *Host) In(list *resreq.Hosts) bool { return list.Preference(h.short, h.groups) >= 0 }
 
 // SetLabel adds or changes a label.
-func (s *Supply) SetLabel(label model.Label) {
-	s.labels[label.Name] = &label
-	s.describeHosts()
-	s.reshape()
+func (hc *HostCache) SetLabel(label model.Label) {
+	hc.labels[label.Name] = &label
+	hc.describeHosts()
+	hc.reshape()
 }
 
 // Label returns the label of that name, or nil.
-func (s *Supply) Label(name model.ResourceName) *model.Label { return s.labels[name] }
+func (hc *HostCache) Label(name model.ResourceName) *model.Label { return hc.labels[name] }
 
 // Labels returns all, by name.
-func (s *Supply) Labels() (labels []model.Label) {
-	for _, name := range slices.Sorted(maps.Keys(s.labels)) {
-		labels = append(labels, *s.labels[name])
+func (hc *HostCache) Labels() (labels []model.Label) {
+	for _, name := range slices.Sorted(maps.Keys(hc.labels)) {
+		labels = append(labels, *hc.labels[name])
 	}
 	return labels
 }

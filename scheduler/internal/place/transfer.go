@@ -1,37 +1,39 @@
 package place
 
-import "github.com/scoria-sched/scoria/scheduler/model"
+import (
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+)
 
 // Transfer returns what keeps a job's runs from being counted as those of the
 // job as it would be after a change: a limit, or else a host that its queue lacks.
-func (s *Supply) Transfer(grants []*Grant, after *model.Job, d *Demand) (obstacle Obstacle) {
+func (hc *HostCache) Transfer(allocs []*Allocation, after *model.Job, req *Request) (reason pend.Reason) {
 	var charged []*Counter
 	more := map[*Counter]model.Amount{}
-	for _, g := range grants {
-		probe := Grant{Job: after, Run: g.Run, first: g.first, more: g.more}
+	for _, alloc := range allocs {
+		probe := Allocation{Job: after, Run: alloc.Run, first: alloc.first, more: alloc.more}
 		var holdings []model.Holding
-		if g.Run.Allocation != nil {
-			holdings = g.Run.Allocation.Holdings
+		if alloc.Run.Allocation != nil {
+			holdings = alloc.Run.Allocation.Holdings
 		}
-		for _, rule := range s.CohortOf(after).rules {
-			s.chargeRule(&probe, rule, holdings)
-		}
+		hc.chargeRules(&probe, consumerOf(after), holdings)
 		for _, c := range probe.charges {
-			charged, more[c.counter] = append(charged, c.counter), more[c.counter]+c.amount
+			charged = append(charged, c.counter)
+			more[c.counter] += c.amount
 		}
-		for _, c := range g.charges {
+		for _, c := range alloc.charges {
 			more[c.counter] -= c.amount
 		}
-		for h := range g.Hosts {
-			if !d.mayUse(h) {
-				obstacle = Obstacle{Code: HostIsNotInQueue, Subject: string(h.Name)}
+		for h := range alloc.Hosts {
+			if !req.mayUse(h) {
+				reason = pend.Reason{Code: pend.HostIsNotInQueue, Subject: string(h.Name)}
 			}
 		}
 	}
 	for _, c := range charged {
 		if more[c] > max(0, c.Room()) {
-			return c.obstacle(more[c], c.Room())
+			return c.reason(more[c], c.Room())
 		}
 	}
-	return obstacle
+	return reason
 }

@@ -2,26 +2,19 @@ package place
 
 import (
 	"slices"
-	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
 	"github.com/scoria-sched/scoria/scheduler/resreq"
 )
-
-// Ask is one job's turn.
-type Ask struct {
-	Job *model.Job
-	// Hint is a host to fill before another is begun, if it is as good as any.
-	Hint *Host
-}
 
 // depth says whose constraints a trial heeds.
 type depth uint8
 
 const (
-	// forAll heeds what is the same for all jobs of a Need, and changes only with a host.
+	// forAll heeds what is the same for all jobs of a MatchKey, and changes only with a host.
 	forAll depth = iota
-	// forOne adds the wide counters, the user's allowances, claims, and reservations yet to begin.
+	// forOne adds the wide counters, the user's limits, slot reservations, and reservations yet to begin.
 	forOne
 )
 
@@ -30,19 +23,23 @@ const (
 type trial struct {
 	view
 	*Matcher
-	request *model.Request
-	booking *booking
+	spec    *model.Request
+	advance *advance
 	depth   depth
 	who     consumer
-	// ends is when the job would at the latest, or zero, and most the slots that it would take.
-	ends  model.Time
-	limit time.Duration
-	most  int32
-	// own is a claim that does not bind it.
-	own *Claim
+	// ends is when the job would at the latest, and expectedEnd by its estimate. Either may be zero.
+	ends, expectedEnd model.Time
+	// most is the slots that it would take.
+	most int32
+	// poolsAbound passes over what hosts share.
+	poolsAbound bool
+	// own is the job's slot reservation. Only those that outrank it bind the job.
+	own *SlotReservation
 	// hopeful counts on the hosts that are away and expected.
 	hopeful bool
-	// personal says that a user's own allowance has been in the way.
+	// entitled says that the job is within its guarantee on the host that was last looked at.
+	entitled bool
+	// personal says that a user's own limit has been in the way.
 	personal bool
 
 	// uses is the alternative being tried, and the rest what it has taken so far.
@@ -54,17 +51,31 @@ type trial struct {
 	draws    []draw
 }
 
-func (m *Matcher) begin(ask Ask, depth depth, outlook outlook) *trial {
-	s, t := m.supply, &m.supply.trial
+// begin starts a trial for a job, or with nil for any of the matcher's.
+func (m *Matcher) begin(job *model.Job, depth depth, outlook outlook) *trial {
+	hc := m.cache
+	t := &m.cache.trial
 	t.reset()
-	t.view, t.Matcher, t.request, t.depth = view{Supply: s, outlook: outlook}, m, &m.Demand.request, depth
-	t.booking, t.who = nil, consumer{queue: m.Demand.queue.Name, project: m.Cohort.project}
-	t.ends, t.most, t.own, t.personal, t.hopeful = 0, m.Slots, nil, false, false
-	if id := t.request.ReservationID; id != 0 {
-		t.booking = s.bookings[id]
+	t.view = view{HostCache: hc, outlook: outlook}
+	t.Matcher = m
+	t.spec = &m.Request.spec
+	t.depth = depth
+	t.advance = nil
+	t.who = consumer{queue: m.Request.queue.Name, project: m.Cohort.project}
+	t.ends, t.expectedEnd = 0, 0
+	t.most = m.Slots
+	t.own = nil
+	t.personal = false
+	t.hopeful = false
+	t.entitled = false
+	if id := t.spec.ReservationID; id != 0 {
+		t.advance = hc.advances[id]
 	}
-	if j := ask.Job; j != nil {
-		t.who, t.ends, t.limit, t.most = consumerOf(j), endOf(s.now, j.Limits), j.Limits.Run, j.MaxSlots
+	if job != nil {
+		t.who = consumerOf(job)
+		t.ends = endOf(hc.now, job.Limits)
+		t.expectedEnd = endOf(hc.now, model.Limits{Run: hc.config.ExpectedRunTime(job)})
+		t.most = job.MaxSlots
 	}
 	return t
 }
@@ -77,34 +88,37 @@ func (t *trial) reset() {
 	for _, c := range t.counters {
 		c.planned = 0
 	}
-	t.parts, t.counters, t.holdings, t.slots = t.parts[:0], t.counters[:0], t.holdings[:0], 0
+	t.parts = t.parts[:0]
+	t.counters = t.counters[:0]
+	t.holdings = t.holdings[:0]
+	t.slots = 0
 }
 
 // unfit gives a lasting reason why the host is not for the job, if there is one.
-func (t *trial) unfit(h *Host) Obstacle {
-	d := t.Demand
+func (t *trial) unfit(h *Host) pend.Reason {
+	req := t.Request
 	switch {
 	case h.OnlyUser != "" && h.OnlyUser != t.Owner:
-		return Obstacle{Code: HostIsPrivate}
-	case !d.mayUse(h):
-		return Obstacle{Code: HostIsNotInQueue}
-	case !h.In(d.asked):
-		return Obstacle{Code: HostIsNotAsked}
+		return pend.Reason{Code: pend.HostIsPrivate}
+	case !req.mayUse(h):
+		return pend.Reason{Code: pend.HostIsNotInQueue}
+	case !h.In(req.asked):
+		return pend.Reason{Code: pend.HostIsNotAsked}
 	case t.avoid != nil && h.In(t.avoid):
-		return Obstacle{Code: HostIsAvoided}
-	case t.booking != nil && t.booking.slots[h.Name] == nil:
-		return Obstacle{Code: HostIsNotReserved, Subject: string(t.booking.Name)}
-	case len(h.exclusive) > 0 && !d.broad && !slices.ContainsFunc(h.exclusive, d.AsksFor):
-		return Obstacle{Code: HostIsLabelled, Subject: string(h.exclusive[0])}
+		return pend.Reason{Code: pend.HostIsAvoided}
+	case t.advance != nil && t.advance.slots[h.Name] == nil:
+		return pend.Reason{Code: pend.HostIsNotReserved, Subject: string(t.advance.Name)}
+	case len(h.exclusive) > 0 && !req.broad && !slices.ContainsFunc(h.exclusive, req.AsksFor):
+		return pend.Reason{Code: pend.HostIsLabelled, Subject: string(h.exclusive[0])}
 	case h.Capacity < t.leastOn(h):
-		return Obstacle{Code: HostIsTooSmall}
+		return pend.Reason{Code: pend.HostIsTooSmall}
 	}
-	return Obstacle{}
+	return pend.Reason{}
 }
 
 // leastOn returns the fewest slots that are of any use on a host.
 func (t *trial) leastOn(h *Host) int32 {
-	switch span := t.Demand.Span; {
+	switch span := t.Request.Span; {
 	case span.Kind == resreq.SpanOneHost:
 		return t.Slots
 	case span.Kind == resreq.SpanTile && span.Slots == 0:
@@ -118,64 +132,70 @@ func (t *trial) leastOn(h *Host) int32 {
 }
 
 // unready gives a reason, other than room, why the host takes no such job now.
-func (t *trial) unready(h *Host) Obstacle {
+func (t *trial) unready(h *Host) pend.Reason {
 	switch {
 	case t.outlook == ideal:
-	case h.down != "" && (!t.hopeful || h.down != HostIsAway || h.ExpectedUntil <= t.now):
-		return Obstacle{Code: h.down}
-	case t.Gathering() && t.outlook == present && !t.Demand.broad && t.tierOf(h).lent > 0:
-		return Obstacle{Code: HostIsNotLentYet}
+	case h.down != "" && (!t.hopeful || h.down != pend.HostIsAway || h.expectedUntil <= t.now):
+		return pend.Reason{Code: h.down}
+	case t.InReconnectGrace() && t.outlook == present && !t.Request.broad && t.tierOf(h).lent > 0:
+		return pend.Reason{Code: pend.HostIsNotLentYet}
 	case h.outsideWindow:
-		return Obstacle{Code: HostWindowIsClosed}
-	case t.Owner != "" && h.barred[t.Owner] != "":
-		return Obstacle{Code: h.barred[t.Owner]}
+		return pend.Reason{Code: pend.HostWindowIsClosed}
+	case t.Owner != "" && h.excluded[t.Owner] != "":
+		return pend.Reason{Code: h.excluded[t.Owner]}
 	}
 	if h.planned > 0 {
-		return Obstacle{} // it has passed the rest
+		return pend.Reason{} // it has passed the rest
 	}
 	t.host = h
-	for i := range t.Demand.Select {
-		if test := &t.Demand.Select[i]; !test.Holds(&t.view, t.request.LocalType) {
-			return Obstacle{Code: HostIsNotSelected, Subject: test.String()}
+	for i := range t.Request.Select {
+		if test := &t.Request.Select[i]; !test.Holds(&t.view, t.spec.LocalType) {
+			return pend.Reason{Code: pend.HostIsNotSelected, Subject: test.String()}
 		}
 	}
-	for _, thresholds := range [...][]model.Threshold{h.thresholds, t.Demand.queue.Thresholds} {
+	for _, thresholds := range [...][]model.Threshold{h.thresholds, t.Request.queue.Thresholds} {
 		if index := t.overThreshold(thresholds); index != "" && t.outlook != ideal {
-			return Obstacle{Code: HostIsOverloaded, Subject: string(index)}
+			return pend.Reason{Code: pend.HostIsOverloaded, Subject: string(index)}
 		}
 	}
-	return Obstacle{}
+	return pend.Reason{}
 }
 
 // freeOn returns the slots that nothing else has a right to, and what has the most of the others.
-func (t *trial) freeOn(h *Host) (free int32, why Obstacle) {
-	free, why.Code = h.Capacity-h.planned, HostIsFull
+func (t *trial) freeOn(h *Host) (free int32, why pend.Reason) {
+	free = h.Capacity - h.planned
+	why.Code = pend.HostIsFull
+	t.entitled = t.isEntitledOn(h)
 	if t.outlook == present {
 		if h.sole > 0 {
-			return 0, Obstacle{Code: HostIsExclusive}
+			return 0, pend.Reason{Code: pend.HostIsExclusive}
 		}
 		free -= h.used
-		for _, seat := range h.creditors {
-			if !t.outranks(seat.grant) {
+		for _, part := range h.preempted {
+			if !t.outranks(part.alloc) && !t.mayTakeOwed(part.alloc) {
 				if free >= t.leastOn(h) {
-					why.Code = HostOwesSlots
+					why.Code = pend.HostOwesSlots
 				}
-				if free -= seat.slots; seat.grant.exclusive() {
+				free -= part.slots
+				if part.alloc.exclusive() {
 					free = 0
 				}
 			}
 		}
 	}
-	if t.request.Exclusive && free < h.Capacity-h.planned {
-		return 0, Obstacle{Code: HostIsNotEmpty}
+	if t.spec.Exclusive && free < h.Capacity-h.planned {
+		return 0, pend.Reason{Code: pend.HostIsNotEmpty}
 	}
-	if len(h.booked) > 0 && free >= t.leastOn(h) {
-		if left, booked := t.aroundBookings(h, free); left < free {
-			free, why = left, booked
+	if len(h.inAdvance) > 0 && free >= t.leastOn(h) {
+		if left, inAdvance := t.aroundAdvances(h, free); left < free {
+			free = left
+			why = inAdvance
 		}
 	}
-	if kept := int32(t.keptFrom(&h.kept)); kept > 0 && free >= t.leastOn(h) {
-		if free, why = free-kept, h.kept.claim.obstacle(); t.request.Exclusive {
+	if kept, by := t.keptFrom(h.keeps); kept > 0 && free >= t.leastOn(h) {
+		free -= int32(kept)
+		why = by.reason()
+		if t.spec.Exclusive {
 			free = 0
 		}
 	}
@@ -184,7 +204,7 @@ func (t *trial) freeOn(h *Host) (free int32, why Obstacle) {
 
 // offerOn returns how many more slots the job could put on a host with the
 // alternative being tried, and what keeps it from more.
-func (t *trial) offerOn(h *Host) (int32, Obstacle) {
+func (t *trial) offerOn(h *Host) (int32, pend.Reason) {
 	if why := t.unfit(h); why.Code != "" {
 		return 0, why
 	} else if why := t.unready(h); why.Code != "" {
@@ -195,19 +215,24 @@ func (t *trial) offerOn(h *Host) (int32, Obstacle) {
 		return 0, why
 	}
 	if missing := t.drawOn(h); missing != "" {
-		return 0, Obstacle{Code: ResourceIsGone, Subject: string(missing)}
+		return 0, pend.Reason{Code: pend.ResourceIsGone, Subject: string(missing)}
 	}
 	for _, d := range t.draws {
 		c := d.counter
-		if t.depth == forAll && (c.wide || c.Personal() && c.Total > 0) {
+		if t.depth == forAll && (c.wide || c.Personal() && c.Total > 0) || t.poolsAbound && c.isPooled() {
 			continue
 		}
 		room := t.roomOf(c) - c.planned
-		kept := t.keptFrom(&c.kept)
+		kept, by := t.keptFrom(c.keeps)
 		if fits := d.fits(room - kept); fits < slots {
-			slots, why = fits, c.obstacle(d.fixed+times(d.perSlot, max(t.leastOn(h), min(fits+1, t.Slots))), room)
-			if t.personal = t.personal || c.Personal(); d.fits(room) > fits {
-				why = c.kept.claim.obstacle()
+			slots = fits
+			unkept := room + t.keptInAdvance(c)
+			why = t.lack(c, d.fixed+times(d.perSlot, max(t.leastOn(h), min(fits+1, t.Slots))), unkept)
+			t.personal = t.personal || c.Personal()
+			if d.fits(room) > fits {
+				why = by.reason()
+			} else if d.fits(unkept) > fits {
+				why = t.whyKeptInAdvance(c)
 			}
 		}
 	}
@@ -218,15 +243,20 @@ func (t *trial) offerOn(h *Host) (int32, Obstacle) {
 }
 
 func (t *trial) roomOf(c *Counter) model.Amount {
-	if t.outlook != present || len(t.Demand.queue.Preempts) > 0 {
-		return t.room(c)
+	room := t.room(c) - t.keptInAdvance(c)
+	if c.owed > 0 && t.outlook == present && len(t.Request.queue.Preempts) == 0 {
+		// A suspended run is owed nothing that is another's guarantee.
+		room = max(room-c.owed, min(room, t.lackingOf(c)))
 	}
-	return t.room(c) - c.owed
+	if c.balance != nil {
+		return t.roomIn(c.balance, t.spec.ServiceClass, room)
+	}
+	return room
 }
 
 // bestOffer is offerOn with the alternative that gives most.
 func (t *trial) bestOffer(h *Host) (best int32) {
-	for _, t.uses = range t.Demand.Usage {
+	for _, t.uses = range t.Request.Usage {
 		slots, _ := t.offerOn(h)
 		best = max(best, slots)
 	}

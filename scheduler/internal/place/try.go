@@ -22,13 +22,13 @@ const (
 	Placed Outcome = iota
 	// Short says that each alternative has a Shortage.
 	Short
-	// NoRoom is true of all jobs of the Need, until MayFit.
-	NoRoom
-	// Withheld says that hosts have room, which is not for this job.
-	Withheld
+	// NoCapacity is true of all jobs of the MatchKey, until MayFit.
+	NoCapacity
+	// ReservedForOthers says that hosts have room, which is not for this job.
+	ReservedForOthers
 )
 
-// Verdict is the answer to an Ask.
+// Verdict is the answer of Try.
 type Verdict struct {
 	Outcome Outcome
 	Plan    Plan
@@ -38,34 +38,54 @@ type Verdict struct {
 	Personal bool
 }
 
-// Try finds room for a job, and takes nothing.
-func (m *Matcher) Try(ask Ask) Verdict {
-	if h := ask.Hint; h != nil && len(m.Demand.Order) == 0 && m.tierOf(h) == (tier{}) {
-		if plan, fits := m.TryOn(ask, h); fits {
+// Try finds room for a job, and takes nothing. A hint, if not nil, is a host to fill before another is begun,
+// if it is as good as any. Own is the job's slot reservation, or nil.
+func (m *Matcher) Try(job *model.Job, hint *Host, own *SlotReservation) Verdict {
+	if own == nil && hint != nil && len(m.Request.Order) == 0 && m.tierOf(hint) == (tier{}) {
+		if plan, fits := m.TryOn(job, hint); fits {
 			return Verdict{Plan: plan}
 		}
 	}
-	v := m.shortages(ask)
+	v := m.shortages(job)
 	if v.Outcome == Short {
 		return v
 	}
-	if m.sync(); m.offered >= int(m.Slots) {
-		t := m.begin(ask, forOne, present)
-		if t.spread(m.candidates) {
+	m.sync()
+	if m.offered >= int(m.Slots) {
+		t := m.begin(job, forOne, present)
+		t.own = own
+		if own != nil && t.spread(own.hostsBefore(m.candidates)) || own == nil && t.spread(m.candidates) {
 			return Verdict{Plan: t.plan()}
 		}
-		if personal := t.personal; m.refresh() >= int(m.Slots) {
-			v.Outcome, v.Personal = Withheld, v.Personal || personal
+		// Guaranteed slots stand idle on many hosts, and looking at each would not tell anything new.
+		if personal := t.personal; t.isOthersGuarantee() || m.refresh() >= int(m.Slots) {
+			v.Outcome = ReservedForOthers
+			v.Personal = v.Personal || personal
 			return v
 		}
 	}
-	v.Outcome = NoRoom
+	v.Outcome = NoCapacity
 	return v
+}
+
+// IsKeptOut is a cheaper Try for a job that has found room reserved for others. It reports whether the job and all like
+// it would fail again, perhaps for lack of room by now.
+func (m *Matcher) IsKeptOut(job *model.Job) bool {
+	if m.shortages(job).Outcome == Short {
+		return false
+	}
+	m.sync()
+	if m.offered < int(m.Slots) {
+		return false
+	}
+	t := m.begin(job, forOne, present)
+	defer t.reset()
+	return !t.spread(m.candidates) && !t.personal
 }
 
 // refresh corrects the offers that have shrunk unnoticed, as when a pool has, and returns their sum.
 func (m *Matcher) refresh() int {
-	t := m.begin(Ask{}, forAll, present)
+	t := m.begin(nil, forAll, present)
 	for _, h := range slices.Collect(m.candidates) {
 		if slots := t.bestOffer(h); slots != m.offers[h].slots {
 			m.setOffer(h, slots)
@@ -75,29 +95,31 @@ func (m *Matcher) refresh() int {
 }
 
 // shortages has the outcome Short, or none.
-func (m *Matcher) shortages(ask Ask) (v Verdict) {
-	t := m.begin(ask, forOne, present)
-	if t.booking != nil && !t.booking.active {
-		return Verdict{Outcome: Short} // until the supply is reshaped
+func (m *Matcher) shortages(job *model.Job) (v Verdict) {
+	t := m.begin(job, forOne, present)
+	if t.advance != nil && !t.advance.active {
+		return Verdict{Outcome: Short} // until the cache is reshaped
 	}
-	for _, t.uses = range m.Demand.Usage {
+	for _, t.uses = range m.Request.Usage {
 		if short := t.shortage(); short.Counter != nil {
-			v.Shortages, v.Personal = append(v.Shortages, short), v.Personal || short.Counter.Personal()
+			v.Shortages = append(v.Shortages, short)
+			v.Personal = v.Personal || short.Counter.Personal()
 		}
 	}
-	if len(v.Shortages) == len(m.Demand.Usage) {
+	if len(v.Shortages) == len(m.Request.Usage) {
 		v.Outcome = Short
 	}
 	return v
 }
 
 // TryOn is Try for all the slots that a job could use, on one host and with its first alternative.
-func (m *Matcher) TryOn(ask Ask, h *Host) (Plan, bool) {
-	if h.Free() < ask.Job.MaxSlots {
+func (m *Matcher) TryOn(job *model.Job, h *Host) (Plan, bool) {
+	if h.Free() < job.MaxSlots {
 		return Plan{}, false
 	}
-	t := m.begin(ask, forOne, present)
-	if t.uses = m.Demand.Usage[0]; t.booking != nil && !t.booking.active {
+	t := m.begin(job, forOne, present)
+	t.uses = m.Request.Usage[0]
+	if t.advance != nil && !t.advance.active {
 		return Plan{}, false
 	}
 	if offered, _ := t.offerOn(h); t.piece(h, offered) < t.most {
@@ -132,8 +154,8 @@ func (t *trial) plan() Plan {
 // freeGPUs returns the lowest devices that no run has.
 func (h *Host) freeGPUs(count int) (free []int32) {
 	var taken []int32
-	for _, seat := range h.seats {
-		if a := seat.grant.Run.Allocation; a != nil {
+	for _, part := range h.hostSlots {
+		if a := part.alloc.Run.Allocation; a != nil {
 			at := slices.IndexFunc(a.Parts, func(p model.Part) bool { return p.Host == h.Name })
 			taken = append(taken, a.Parts[at].GPUs...)
 		}
@@ -147,25 +169,27 @@ func (h *Host) freeGPUs(count int) (free []int32) {
 }
 
 // GPUsOf returns how many a host has, by its own word or the configuration's.
-func (s *Supply) GPUsOf(h *Host) int32 {
+func (hc *HostCache) GPUsOf(h *Host) int32 {
 	if h.GPUs == 0 && len(h.values) == 0 {
 		return 0
 	}
-	return int32(min(s.ownTotal(h, s.resources[model.GPUs])/model.One, model.MaxHostGPUs))
+	return int32(min(hc.ownTotal(h, hc.resources[model.GPUs])/model.One, model.MaxHostGPUs))
 }
 
-// Hopeless reports whether the known hosts and pools would not do for a job even
-// if all were idle. It is the same for all jobs of the Need.
-func (m *Matcher) Hopeless() bool {
-	if !m.KnowsIfHopeless() {
-		m.hopeless, m.hopelessIn, m.hopelessAt = !m.fitsIdeally(), m.supply.shape, m.supply.now
+// Unschedulable reports whether the known hosts and pools would not do for a job even
+// if all were idle. It is the same for all jobs of the MatchKey.
+func (m *Matcher) Unschedulable() bool {
+	if !m.KnowsIfUnschedulable() {
+		m.unschedulable = !m.fitsIdeally()
+		m.checkedIn = m.cache.shape
+		m.checkedAt = m.cache.now
 	}
-	return m.hopeless
+	return m.unschedulable
 }
 
-// KnowsIfHopeless reports whether Hopeless would answer without looking at hosts.
-func (m *Matcher) KnowsIfHopeless() bool {
+// KnowsIfUnschedulable reports whether Unschedulable would answer without looking at hosts.
+func (m *Matcher) KnowsIfUnschedulable() bool {
 	// What hosts report of themselves may bear on it too, but changes too often to follow.
 	const staleAfter = 10 * time.Second
-	return m.hopelessIn == m.supply.shape && (!m.hopeless || m.supply.now.Sub(m.hopelessAt) <= staleAfter)
+	return m.checkedIn == m.cache.shape && (!m.unschedulable || m.cache.now.Sub(m.checkedAt) <= staleAfter)
 }

@@ -22,9 +22,11 @@ const (
 
 // view is a host as requirements see it.
 type view struct {
-	*Supply
+	*HostCache
 	host    *Host
 	outlook outlook
+	// afterVictims counts as free what victims that are being killed will give back.
+	afterVictims bool
 }
 
 // room is Counter.Room under the outlook.
@@ -32,8 +34,10 @@ func (v *view) room(c *Counter) model.Amount {
 	switch {
 	case v.outlook == ideal, v.outlook == emptied && c.host != nil && c.host.HasRuns() && c.Total != unbounded:
 		return c.Total
-	case v.outlook == emptied && !c.wide:
+	case v.outlook == emptied && (!c.wide || c.ComesBack()):
 		return c.Room() + c.Used
+	case v.afterVictims:
+		return c.roomAfterVictims(v.now)
 	}
 	return c.Room()
 }
@@ -58,7 +62,7 @@ func (v *view) Value(name model.ResourceName) resreq.Value {
 	case "server", "cpuf":
 		return resreq.Number(1)
 	case "ncpus":
-		return resreq.Number(float64(h.CPUs))
+		return resreq.Number(float64(h.NCPUs))
 	case "maxmem", "maxswp", "maxtmp":
 		return resreq.Number(v.counter(v.resources[name[len("max"):]], h).Total.Units())
 	case model.Memory, model.Swap, model.Temp:
@@ -93,11 +97,11 @@ func (v *view) loadIndex(name model.ResourceName) (value float64, isIndex bool) 
 	}
 	switch name {
 	case "r15s":
-		return load.Queue15s, true
+		return v.host.perCPU(load.Queue15s), true
 	case "r1m":
-		return load.Queue1m, true
+		return v.host.perCPU(load.Queue1m), true
 	case "r15m":
-		return load.Queue15m, true
+		return v.host.perCPU(load.Queue15m), true
 	case "ut":
 		return load.Utilisation, true
 	case "pg":
@@ -114,9 +118,32 @@ func (v *view) loadIndex(name model.ResourceName) (value float64, isIndex bool) 
 
 var noLoad model.Load
 
+// perCPU gives LSF's effective length of a run queue, which means the same on hosts of any size.
+func (h *Host) perCPU(length float64) float64 { return length / float64(max(1, h.NCPUs)) }
+
+// SchedulingLoad returns a host's load with the run queues for each CPU, and as free only what a new job could reserve.
+// It is nil if the load is not known.
+func (hc *HostCache) SchedulingLoad(h *Host) *model.Load {
+	if h.Load == nil {
+		return nil
+	}
+	v := view{HostCache: hc, host: h}
+	free := func(name model.ResourceName) model.Bytes {
+		return model.Bytes(v.Value(name).Number * float64(model.MB))
+	}
+	load := *h.Load
+	load.Queue15s = h.perCPU(load.Queue15s)
+	load.Queue1m = h.perCPU(load.Queue1m)
+	load.Queue15m = h.perCPU(load.Queue15m)
+	load.FreeMemory = free(model.Memory)
+	load.FreeSwap = free(model.Swap)
+	load.FreeTemp = free(model.Temp)
+	return &load
+}
+
 // increasing reports whether more of a resource means busier.
-func (s *Supply) increasing(name model.ResourceName) bool {
-	if r := s.resources[name]; r != nil {
+func (hc *HostCache) increasing(name model.ResourceName) bool {
+	if r := hc.resources[name]; r != nil {
 		return r.Increasing
 	}
 	builtin, _ := resreq.Builtin(name)
@@ -127,7 +154,8 @@ func (s *Supply) increasing(name model.ResourceName) bool {
 func (v *view) overThreshold(thresholds []model.Threshold) model.ResourceName {
 	for _, t := range thresholds {
 		value := v.Value(t.Index)
-		if increasing := v.increasing(t.Index); value.Kind != "" && (increasing && value.Number > t.Value || !increasing && value.Number < t.Value) {
+		if increasing := v.increasing(t.Index); value.Kind != "" &&
+			(increasing && value.Number > t.Value || !increasing && value.Number < t.Value) {
 			return t.Index
 		}
 	}
@@ -138,11 +166,14 @@ func (v *view) overThreshold(thresholds []model.Threshold) model.ResourceName {
 func (v *view) siteValue(r *resource) resreq.Value {
 	text, given := v.host.values[r.Name]
 	if p := r.poolOf(v.host); p != nil {
-		text, given = p.text, p.text != "" || r.live != nil
+		text = p.text
+		given = p.text != "" || r.live != nil
 	} else if reading, found := v.host.reading(r); found {
-		text, given = reading, true
+		text = reading
+		given = true
 	} else if !given {
-		text, given = r.Default, r.Default != ""
+		text = r.Default
+		given = r.Default != ""
 	}
 	switch {
 	case r.Consumable && (given || r.Dynamic && v.outlook == ideal):

@@ -56,5 +56,8 @@ func Unmarshal(b []byte) (Packet, error) {
 		return Packet{}, errors.New("packet is too short")
 	}
 	number := func(i int) uint64 { return binary.BigEndian.Uint64(b[1+8*i:]) }
-	return Packet{Kind: Kind(b[0]), Stream: ID(number(0)), Offset: number(1), Ack: number(2), Limit: number(3), Data: b[headerSize:]}, nil
+	return Packet{
+		Kind: Kind(b[0]), Stream: ID(number(0)), Offset: number(1), Ack: number(2), Limit: number(3),
+		Data: b[headerSize:],
+	}, nil
 }

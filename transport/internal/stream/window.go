@@ -52,7 +52,8 @@ func (w *Window) Write(p []byte) int {
 // CloseWrite marks the end. Nothing may be written after it.
 func (w *Window) CloseWrite() {
 	if !w.ending {
-		w.ending, w.end = true, w.acked+uint64(len(w.unacked))
+		w.ending = true
+		w.end = w.acked + uint64(len(w.unacked))
 	}
 }
 
@@ -62,7 +63,8 @@ func (w *Window) Delivered() bool { return w.ending && w.acked > w.end }
 // Read moves bytes that have arrived to p, and reports whether the end follows them.
 func (w *Window) Read(p []byte) (n int, ended bool) {
 	n = copy(p, w.unread)
-	if w.unread = w.unread[n:]; len(w.unread) == 0 {
+	w.unread = w.unread[n:]
+	if len(w.unread) == 0 {
 		w.unread = nil
 	}
 	return n, w.peerEnded && w.unread == nil
@@ -87,7 +89,8 @@ func (w *Window) Receive(now time.Time, p Packet) {
 	w.unread = append(w.unread, p.Data[w.received-p.Offset:]...)
 	w.received = after
 	if p.Kind == End {
-		w.peerEnded, w.ackDue = true, now
+		w.peerEnded = true
+		w.ackDue = now
 		w.received++
 	}
 }
@@ -100,10 +103,13 @@ func (w *Window) acknowledge(now time.Time, ack uint64) {
 	if ack <= w.acked || ack > written {
 		return
 	}
-	if w.unacked = w.unacked[min(ack-w.acked, uint64(len(w.unacked))):]; len(w.unacked) == 0 {
+	w.unacked = w.unacked[min(ack-w.acked, uint64(len(w.unacked))):]
+	if len(w.unacked) == 0 {
 		w.unacked = nil
 	}
-	w.acked, w.sent, w.backoff = ack, max(w.sent, ack), resendAfter
+	w.acked = ack
+	w.sent = max(w.sent, ack)
+	w.backoff = resendAfter
 	w.resendDue = time.Time{}
 	if w.sent > w.acked {
 		w.resendDue = now.Add(w.backoff)
@@ -116,7 +122,9 @@ func (w *Window) limit() uint64 { return w.received - uint64(len(w.unread)) + wi
 // the window's next call.
 func (w *Window) Next(now time.Time) (Packet, bool) {
 	if due(w.resendDue, now) {
-		w.sent, w.resendDue, w.backoff = w.acked, time.Time{}, min(2*w.backoff, heartbeat)
+		w.sent = w.acked
+		w.resendDue = time.Time{}
+		w.backoff = min(2*w.backoff, heartbeat)
 	}
 	p := Packet{Kind: Data, Offset: w.sent, Ack: w.received, Limit: w.limit()}
 	if written := w.acked + uint64(len(w.unacked)); w.sent < min(written, w.peerLimit) {
@@ -136,7 +144,9 @@ func (w *Window) Next(now time.Time) (Packet, bool) {
 	default:
 		return Packet{}, false
 	}
-	w.lastSent, w.ackDue, w.toldLimit = now, time.Time{}, p.Limit
+	w.lastSent = now
+	w.ackDue = time.Time{}
+	w.toldLimit = p.Limit
 	return p, true
 }
 

@@ -25,7 +25,8 @@ type flight struct {
 // side must get exactly what the other wrote, then the end, within its window.
 func TestStreamsSurviveAFaultyNetwork(t *testing.T) {
 	for seed := range uint64(60) {
-		random, now := rand.New(rand.NewPCG(seed, 0)), time.Unix(0, 0)
+		random := rand.New(rand.NewPCG(seed, 0))
+		now := time.Unix(0, 0)
 		var ends [2]*end
 		for i := range ends {
 			data := make([]byte, random.IntN(3)*random.IntN(2*windowSize))
@@ -40,16 +41,20 @@ func TestStreamsSurviveAFaultyNetwork(t *testing.T) {
 			}
 			now = now.Add(50 * time.Millisecond)
 			for i, e := range ends {
-				if e.unwritten = e.unwritten[e.Write(e.unwritten[:min(len(e.unwritten), random.IntN(packetSize))]):]; len(e.unwritten) == 0 {
+				e.unwritten = e.unwritten[e.Write(e.unwritten[:min(len(e.unwritten), random.IntN(packetSize))]):]
+				if len(e.unwritten) == 0 {
 					e.CloseWrite()
 				}
 				if random.IntN(8) == 0 {
 					n, ended := e.Read(buffer[:random.IntN(packetSize)])
-					e.got, e.ended = append(e.got, buffer[:n]...), ended
+					e.got = append(e.got, buffer[:n]...)
+					e.ended = ended
 				}
 				for p, ok := e.Next(now); ok; p, ok = e.Next(now) {
 					for range [...]int{0, 1, 1, 1, 2}[random.IntN(5)] {
-						network = append(network, flight{ends[1-i], p.Marshal(), now.Add(time.Duration(random.IntN(2) * random.IntN(2e9)))})
+						network = append(network, flight{
+							ends[1-i], p.Marshal(), now.Add(time.Duration(random.IntN(2) * random.IntN(2e9))),
+						})
 					}
 				}
 				if len(e.unread) > windowSize || len(e.unacked) > windowSize {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Account is the layout of bacct, which adds up finished jobs.
@@ -27,7 +28,8 @@ type figures struct {
 
 func (f *figures) add(d time.Duration) {
 	seconds := max(0, d.Seconds())
-	if f.count++; f.count == 1 {
+	f.count++
+	if f.count == 1 {
 		f.least = seconds
 	}
 	f.sum, f.least, f.most = f.sum+seconds, min(f.least, seconds), max(f.most, seconds)
@@ -36,14 +38,18 @@ func (f *figures) add(d time.Duration) {
 func (f *figures) mean() float64 { return f.sum / float64(max(1, f.count)) }
 
 // Begin prints the preamble, which clients count on and skip.
-func (a *Account) Begin(w io.Writer, f api.JobFilter) {
-	fmt.Fprintf(w, "\nAccounting information about jobs that are:\n  - accounted on projects %s,\n  - executed on hosts %s,\n  - submitted to queues %s.\n",
-		Printable(cmp.Or(f.Project, "all")), Printable(cmp.Or(f.Host, "all")), Printable(cmp.Or(f.Queue, "all")))
+func (a *Account) Begin(w io.Writer, projects, hosts, queues string) {
+	fmt.Fprintf(w,
+		"\nAccounting information about jobs that are:\n  - accounted on projects %s,\n  - executed on hosts %s,\n  "+
+			"- submitted to queues %s.\n",
+		text.Printable(cmp.Or(projects, "all")), text.Printable(cmp.Or(hosts, "all")),
+		text.Printable(cmp.Or(queues, "all")))
 }
 
 // Add counts a job, and prints it unless the layout is brief.
 func (a *Account) Add(w io.Writer, r Row) {
-	wait, turnaround := max(0, cmp.Or(r.Run.StartedAt, r.End.At).Sub(r.SubmittedAt)), max(0, r.End.At.Sub(r.SubmittedAt))
+	wait := max(0, cmp.Or(r.Run.StartedAt, r.End.At).Sub(r.SubmittedAt))
+	turnaround := max(0, r.End.At.Sub(r.SubmittedAt))
 	a.cpu.add(r.Run.CPU)
 	a.wait.add(wait)
 	a.turnaround.add(turnaround)
@@ -51,7 +57,8 @@ func (a *Account) Add(w io.Writer, r Row) {
 	if r.State == api.Done {
 		a.done++
 	} else {
-		a.exited, status = a.exited+1, "exit"
+		a.exited++
+		status = "exit"
 	}
 	if a.Brief {
 		return
@@ -64,8 +71,11 @@ func (a *Account) Add(w io.Writer, r Row) {
 		a.event(w, r.Run.StartedAt, "D"+hosts)
 	}
 	a.event(w, r.End.At, strings.TrimSuffix("Completed <"+status+">; "+r.exitReason(), "; ")+".")
-	fmt.Fprintf(w, "\nAccounting information about this job:\n     CPU_T     WAIT     TURNAROUND   STATUS     HOG_FACTOR    MEM    SWAP\n%10.2f %8.0f %14.0f %8s %14.4f %5dM %6dM\n",
-		r.Run.CPU.Seconds(), wait.Seconds(), turnaround.Seconds(), status, r.Run.CPU.Seconds()/max(1, turnaround.Seconds()), (r.Run.MaxMemory+1<<20-1)>>20, 0)
+	fmt.Fprintf(w,
+		"\nAccounting information about this job:\n     CPU_T     WAIT     TURNAROUND   STATUS     HOG_FACTOR    "+
+			"MEM    SWAP\n%10.2f %8.0f %14.0f %8s %14.4f %5dM %6dM\n",
+		r.Run.CPU.Seconds(), wait.Seconds(), turnaround.Seconds(), status,
+		r.Run.CPU.Seconds()/max(1, turnaround.Seconds()), (r.Run.MaxMemory+1<<20-1)>>20, 0)
 }
 
 // Finish prints the summary.
@@ -75,7 +85,9 @@ func (a *Account) Finish(w io.Writer) {
 	fmt.Fprintf(w, " Total CPU time consumed: %9.1f      Average CPU time consumed: %7.1f\n", a.cpu.sum, a.cpu.mean())
 	fmt.Fprintf(w, " Maximum CPU time of a job: %7.1f      Minimum CPU time of a job: %7.1f\n", a.cpu.most, a.cpu.least)
 	fmt.Fprintf(w, " Total wait time in queues: %7.1f\n Average wait time in queue: %6.1f\n", a.wait.sum, a.wait.mean())
-	fmt.Fprintf(w, " Maximum wait time in queue: %6.1f      Minimum wait time in queue: %6.1f\n", a.wait.most, a.wait.least)
+	fmt.Fprintf(w, " Maximum wait time in queue: %6.1f      Minimum wait time in queue: %6.1f\n", a.wait.most,
+		a.wait.least)
 	fmt.Fprintf(w, " Average turnaround time: %9.0f (seconds/job)\n", a.turnaround.mean())
-	fmt.Fprintf(w, " Maximum turnaround time: %9.0f      Minimum turnaround time: %9.0f\n", a.turnaround.most, a.turnaround.least)
+	fmt.Fprintf(w, " Maximum turnaround time: %9.0f      Minimum turnaround time: %9.0f\n", a.turnaround.most,
+		a.turnaround.least)
 }

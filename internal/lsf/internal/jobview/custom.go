@@ -1,137 +1,54 @@
 package jobview
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
+	"maps"
 	"strings"
-
-	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
-
-	"github.com/scoria-sched/scoria/api"
+	"time"
 )
-
-// Custom is the layout of bjobs -o.
-type Custom struct {
-	NoHeader  bool
-	columns   []column
-	delimiter string
-}
-
-type column struct {
-	title string
-	value func(Row) string
-	width int // zero for as wide as the value
-	right bool
-}
 
 // DefaultFields are those of plain bjobs.
 const DefaultFields = "jobid user stat queue from_host exec_host job_name submit_time"
 
-var (
-	delimiterSetting = lazy.Regexp(`(?i)\bdelimiter=(?:'([^']*)'|"([^"]*)")`)
-	columnSetting    = lazy.Regexp(`^([^:]+)(?::(-?)(\d{0,4}))?$`)
-)
-
-// ParseFormat reads "field[:[-][width]] ... [delimiter='c']".
-func ParseFormat(format string) (*Custom, error) {
-	c := &Custom{delimiter: " "}
-	if m := delimiterSetting().FindStringSubmatch(format); m != nil {
-		c.delimiter, format = m[1]+m[2], strings.Replace(format, m[0], " ", 1)
+// JobFields returns those of bjobs -o. With hms, lengths of time are as in 01:02:03.
+func JobFields(hms bool) Fields[Row] {
+	values := maps.Clone(fields)
+	for name := range strings.FieldsSeq(emptyFields) {
+		values[name] = func(Row) string { return "" }
 	}
-	for word := range strings.FieldsSeq(format) {
-		m := columnSetting().FindStringSubmatch(strings.ToLower(word))
-		if m == nil {
-			return nil, fmt.Errorf("<%s> in the format string is not field[:[-][width]]", word)
+	if hms {
+		values["run_time"] = func(r Row) string { return clock(r.runTime()) }
+		values["pend_time"] = func(r Row) string { return clock(r.pendTime()) }
+		values["runtimelimit"] = func(r Row) string { return onlyIf(r.Limits.Run > 0, clock(r.Limits.Run)) }
+		values["time_left"] = func(r Row) string { return r.timeLeft(true) }
+		values["estimated_run_time"] = func(r Row) string {
+			return onlyIf(r.RunTime.Basis != "", clock(r.RunTime.Length.Round(time.Second)))
 		}
-		name := cmp.Or(aliases[m[1]], m[1])
-		col := column{title: strings.ToUpper(name), value: fields[name], right: m[2] != ""}
-		col.width, _ = strconv.Atoi(m[3]) // none is zero
-		if slices.Contains(strings.Fields(emptyFields), name) {
-			col.value = func(Row) string { return "" }
-		} else if col.value == nil {
-			return nil, fmt.Errorf("<%s> in the format string is not a valid field name", m[1])
+		values["cpu_used"] = func(r Row) string {
+			return onlyIf(r.Run.Host != "", clock(r.Run.CPU+time.Second-1)) // rounded up
 		}
-		c.columns = append(c.columns, col)
 	}
-	if len(c.columns) == 0 {
-		return nil, errors.New("The format string names no field")
-	}
-	return c, nil
+	return Fields[Row]{Values: values, Aliases: aliases, Widths: map[string]int{
+		"jobid": 7, "user": 7, "stat": 5, "queue": 10, "from_host": 11, "exec_host": 11, "first_host": 11,
+		"job_name": 10, "command": 15,
+		"submit_time": 12, "start_time": 12, "finish_time": 14, "run_time": 15, "cpu_used": 15,
+		"mem": 10, "max_mem": 10, "avg_mem": 10, "time_left": 11,
+	}}
 }
 
-// NeedsReasons reports whether a column shows why jobs wait.
-func (c *Custom) NeedsReasons() bool {
-	return slices.ContainsFunc(c.columns, func(col column) bool { return col.title == "PEND_REASON" })
+func clock(d time.Duration) string {
+	return fmt.Sprintf("%02d:%02d:%02d", d/time.Hour, d/time.Minute%60, d/time.Second%60)
 }
+
+// WithReasons puts under each row why the job waits, or is suspended.
+type WithReasons struct{ Layout }
 
 // Print implements Layout.
-func (c *Custom) Print(w io.Writer, r Row, first bool) {
-	if first && !c.NoHeader {
-		c.line(w, func(col column) string { return col.title })
+func (l WithReasons) Print(w io.Writer, r Row, first bool) {
+	l.Layout.Print(w, r, first)
+	for _, reason := range r.reasons() {
+		fmt.Fprintf(w, " %s\n", reason)
 	}
-	c.line(w, func(col column) string { return cmp.Or(Printable(col.value(r)), "-") })
-}
-
-func (c *Custom) line(w io.Writer, text func(column) string) {
-	cells := make([]string, len(c.columns))
-	for i, col := range c.columns {
-		switch cells[i] = text(col); {
-		case col.width == 0:
-		case col.right:
-			cells[i] = fmt.Sprintf("%*s", col.width, Head(cells[i], col.width))
-		default:
-			cells[i] = fmt.Sprintf("%-*s", col.width, Head(cells[i], col.width))
-		}
-	}
-	fmt.Fprintln(w, strings.Join(cells, c.delimiter))
-}
-
-// JSON is the layout of bjobs -json. It gathers its records, since their count comes first.
-type JSON struct {
-	Fields  *Custom
-	count   int
-	records bytes.Buffer
-}
-
-// Print implements Layout.
-func (j *JSON) Print(_ io.Writer, r Row, _ bool) {
-	var pairs []string
-	for _, col := range j.Fields.columns {
-		pairs = append(pairs, col.title, col.value(r))
-	}
-	j.add(pairs...)
-}
-
-// Missing adds the record of a job that was not found.
-func (j *JSON) Missing(ref api.JobRef, message string) {
-	j.add("JOBID", ref.String(), "ERROR", message)
-}
-
-func (j *JSON) add(keysAndValues ...string) {
-	if j.count++; j.count > 1 {
-		j.records.WriteByte(',')
-	}
-	encoder := json.NewEncoder(&j.records)
-	encoder.SetEscapeHTML(false)
-	for i, text := range keysAndValues {
-		if i == 0 {
-			j.records.WriteByte('{')
-		} else {
-			j.records.WriteByte(",:"[i%2])
-		}
-		_ = encoder.Encode(text)                // a string always encodes
-		j.records.Truncate(j.records.Len() - 1) // its newline
-	}
-	j.records.WriteByte('}')
-}
-
-// Finish prints the whole document.
-func (j *JSON) Finish(w io.Writer) {
-	fmt.Fprintf(w, `{"COMMAND":"bjobs","JOBS":%d,"RECORDS":[%s]}`+"\n", j.count, EscapeControls(j.records.Bytes()))
+	fmt.Fprint(w, r.forecastLine())
 }

@@ -28,12 +28,13 @@ var fields = map[string]func(Row) string{
 	"ask_hosts":        func(r Row) string { return string(r.Hosts) },
 	"gpu_alloc":        Row.gpus,
 	"rsvid":            func(r Row) string { return r.Reservation },
-	"effective_resreq": Row.requirement,
+	"effective_resreq": func(r Row) string { return cmp.Or(string(r.Requirement), r.requirement()) },
 
 	"dependency":        func(r Row) string { return string(r.Dependency) },
 	"job_group":         func(r Row) string { return string(r.JobGroup) },
 	"job_description":   func(r Row) string { return string(r.Description) },
 	"application":       func(r Row) string { return r.Application },
+	"service_class":     func(r Row) string { return r.ServiceClass },
 	"input_file":        func(r Row) string { return string(r.Input) },
 	"pre_exec_command":  func(r Row) string { return string(r.PreExec) },
 	"post_exec_command": func(r Row) string { return string(r.PostExec) },
@@ -61,37 +62,59 @@ var fields = map[string]func(Row) string{
 
 	"submit_time": func(r Row) string { return shortTime(r.SubmittedAt) },
 	"start_time":  func(r Row) string { return shortTime(r.Run.StartedAt) },
-	"finish_time": func(r Row) string {
-		if r.End.At.IsZero() && r.limited() {
-			return shortTime(r.Run.StartedAt.Add(r.Limits.Run)) + " L"
-		}
-		return shortTime(r.End.At)
-	},
-	"%complete": func(r Row) string {
-		return onlyIf(r.limited(), fmt.Sprintf("%.2f%% L", min(100, 100*r.runTime().Seconds()/r.Limits.Run.Seconds())))
-	},
-	"run_time": func(r Row) string { return fmt.Sprintf("%d second(s)", r.runTime()/time.Second) },
+	"run_time":    func(r Row) string { return fmt.Sprintf("%d second(s)", r.runTime()/time.Second) },
 	"pend_time": func(r Row) string {
-		return fmt.Sprintf("%d", max(0, cmp.Or(r.Run.StartedAt, r.End.At, time.Now()).Sub(r.SubmittedAt))/time.Second)
+		return fmt.Sprintf("%d", r.pendTime()/time.Second)
 	},
 	"runtimelimit": func(r Row) string { return onlyIf(r.Limits.Run > 0, fmt.Sprintf("%.1f", r.Limits.Run.Minutes())) },
 	"cpu_used": func(r Row) string {
 		return onlyIf(r.Run.Host != "", fmt.Sprintf("%.1f second(s)", r.Run.CPU.Seconds()))
 	},
 	"memlimit": func(r Row) string { return limitSize(r.Limits.Memory) },
-	"mem":      func(r Row) string { return megabytes(r.Run.MaxMemory) },
+	"mem":      Row.memory,
+	"swap":     Row.swap,
+	"avg_mem":  func(r Row) string { return megabytes(r.Run.AverageMemory) },
 	"max_mem":  func(r Row) string { return megabytes(r.Run.MaxMemory) },
+
+	"finish_time":           Row.finishTime,
+	"%complete":             Row.percentComplete,
+	"time_left":             func(r Row) string { return r.timeLeft(false) },
+	"forecast":              func(r Row) string { return DescribeStart(r.Forecast) },
+	"estimated_start_time":  func(r Row) string { return shortMoment(r.Forecast.Start) },
+	"estimated_finish_time": Row.estimatedFinish,
+	"array_finish_time":     func(r Row) string { return shortMoment(r.Forecast.ArrayEnd) },
+	"estimated_run_time": func(r Row) string {
+		return onlyIf(r.RunTime.Basis != "",
+			fmt.Sprintf("%d second(s)", r.RunTime.Length.Round(time.Second)/time.Second))
+	},
 }
 
-// emptyFields are about things that no job here has, or that are not measured.
-const emptyFields = "kill_reason suspend_reason avg_mem swap"
+// emptyFields are about things that no job here has.
+const emptyFields = "kill_reason suspend_reason"
 
 var aliases = map[string]string{
 	"id": "jobid", "name": "job_name", "proj": "proj_name", "project": "proj_name", "cmd": "command",
-	"ugroup": "user_group", "group": "job_group", "description": "job_description", "app": "application", "priority": "job_priority",
+	"ugroup": "user_group", "group": "job_group", "description": "job_description", "app": "application",
+	"priority": "job_priority", "estart_time": "estimated_start_time", "esstart_time": "estimated_start_time",
+	"estimated_sim_start_time": "estimated_start_time", "sla": "service_class",
 }
 
-func (r Row) limited() bool { return r.Limits.Run > 0 && r.Run.Host != "" }
+// memory is what a job has now or, once it has finished, the most that it had.
+func (r Row) memory() string {
+	if r.State.Finished() {
+		return megabytes(r.Run.MaxMemory)
+	}
+	return megabytes(r.Run.Memory)
+}
+
+// swap is likewise.
+func (r Row) swap() string {
+	amount := r.Run.Swap
+	if r.State.Finished() {
+		amount = r.Run.MaxSwap
+	}
+	return onlyIf(r.Run.AverageMemory > 0, cmp.Or(megabytes(amount), "0 Mbytes"))
+}
 
 func unlessZero(n int32) string { return onlyIf(n != 0, strconv.Itoa(int(n))) }
 

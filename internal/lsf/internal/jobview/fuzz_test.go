@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Whatever the format and the job's name, a row is one line without escapes, and JSON is JSON.
@@ -17,14 +18,16 @@ func FuzzFormats(f *testing.F) {
 		row := Row{Job: &api.Job{ID: 1, Name: api.Text(name), Command: api.Text(name), State: api.Pending}}
 		var out bytes.Buffer
 		(&Table{NoHeader: true}).Print(&out, row, true)
-		if fields, err := ParseFormat(format); err == nil {
-			document := &JSON{Fields: fields}
+		if fields, _ := JobFields(false).Parse(format); fields != nil {
+			document := &JSON[Row]{Columns: fields}
 			document.Print(nil, row, true)
-			var text bytes.Buffer
-			if document.Finish(&text); !json.Valid(text.Bytes()) {
-				t.Errorf("not JSON: %s", &text)
+			var written bytes.Buffer
+			document.Finish(&written)
+			if !json.Valid(written.Bytes()) {
+				t.Errorf("not JSON: %s", &written)
 			}
-			if out.Truncate(out.Len() - 1); Printable(format) == format {
+			out.Truncate(out.Len() - 1)
+			if text.Printable(format) == format {
 				fields.Print(&out, row, false)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // History is the layout of bhist. Its rows must have their Events.
@@ -22,7 +23,7 @@ func (h History) Print(w io.Writer, r Row, first bool) {
 		if first {
 			fmt.Fprintln(w, "Summary of time in seconds spent in various states:\nJOBID   USER    JOB_NAME  "+titles)
 		}
-		user, name := Printable(r.User), Printable(r.name())
+		user, name := text.Printable(r.User), text.Printable(r.name())
 		if !h.Wide {
 			user, name = Head(user, 7), tail(name, 9)
 		}
@@ -41,7 +42,11 @@ func (h History) Print(w io.Writer, r Row, first bool) {
 	if r.End.PostFailed {
 		h.event(w, r.End.At, "Post job process failed;")
 	}
-	fmt.Fprintf(w, "\nSummary of time in seconds spent in various states by  %s\n  %s\n  %s\n\n", r.lastMoment().Local().Format(longTime), titles, r.timesInStates())
+	if r.State == api.Paused || r.State == api.Pending && r.Requeued == api.RequeuedByPreemption {
+		r.printReasons(w)
+	}
+	fmt.Fprintf(w, "\nSummary of time in seconds spent in various states by  %s\n  %s\n  %s\n\n",
+		h.date(r.lastMoment()), titles, r.timesInStates())
 }
 
 func (r Row) firstQueue() string {
@@ -66,8 +71,15 @@ func (r Row) describeEvent(e api.Event) string {
 	case api.EventDispatched:
 		return "Dispatched to <" + e.Detail + ">"
 	case api.EventStarted:
-		return fmt.Sprintf("Starting (Pid %d), Execution Home <%s>, Execution CWD <%s>", r.Run.PID, r.Run.Home, r.Run.Dir)
+		if r.Redacted {
+			return fmt.Sprintf("Starting (Pid %d)", r.Run.PID)
+		}
+		return fmt.Sprintf("Starting (Pid %d), Execution Home <%s>, Execution CWD <%s>", r.Run.PID, r.Run.Home,
+			r.Run.Dir)
 	case api.EventPaused:
+		if e.PreemptedBy.ID != 0 {
+			return "Preempted by " + describePreemptor(e.PreemptedBy)
+		}
 		return "Suspended by the system"
 	case api.EventResumed:
 		return "Running"
@@ -91,7 +103,8 @@ func (r Row) lastMoment() time.Time {
 
 // timesInStates goes by whole seconds of the clock, so that the parts add up to the total.
 func (r Row) timesInStates() string {
-	seconds, total := map[api.State]int64{}, int64(0)
+	seconds := map[api.State]int64{}
+	total := int64(0)
 	for i, e := range r.Events {
 		until := r.lastMoment()
 		if i+1 < len(r.Events) {

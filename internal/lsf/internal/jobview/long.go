@@ -3,14 +3,18 @@ package jobview
 import (
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Long is the layout of bjobs -l.
 type Long struct {
+	// Year adds that to each date.
+	Year bool
 	// Unwrapped is -UF.
 	Unwrapped bool
 	// Home is the reader's, shown as $HOME.
@@ -25,7 +29,8 @@ func (l Long) Print(w io.Writer, r Row, first bool) {
 		fmt.Fprintf(w, "\n REQUEUED:\n %s;\n", r.Requeued.Describe())
 	}
 	if run := r.Run; run.Host != "" {
-		text := fmt.Sprintf("Started %d Task(s) on Host(s) <%s>, Allocated %[1]d Slot(s) on Host(s) <%[2]s>", run.Slots, r.hosts("> <"))
+		text := fmt.Sprintf("Started %d Task(s) on Host(s) <%s>, Allocated %[1]d Slot(s) on Host(s) <%[2]s>", run.Slots,
+			r.hosts("> <"))
 		if run.Dir != "" {
 			text += fmt.Sprintf(", Execution Home <%s>, Execution CWD <%s>", run.Home, run.Dir)
 		}
@@ -35,38 +40,67 @@ func (l Long) Print(w io.Writer, r Row, first bool) {
 		l.event(w, run.StartedAt, strings.Join(append([]string{text}, given...), ", ")+";")
 	}
 	l.outcome(w, r)
-	if reasons := r.reasons(); len(reasons) > 0 {
-		title := " PENDING REASONS:"
-		switch r.State {
-		case api.Suspended, api.Paused:
-			title = "\n SUSPENDING REASONS:"
-		case api.Unknown:
-			title = "\n STATUS UNKNOWN:"
-		}
-		fmt.Fprintf(w, "%s\n %s\n", title, strings.Join(reasons, "\n "))
+	if r.PreemptedBy.ID != 0 {
+		fmt.Fprintf(w, "\n PREEMPTED BY:\n %s;\n", text.Printable(describePreemptor(r.PreemptedBy)))
 	}
+	r.printReasons(w)
+	r.printEstimation(w)
 	if r.Run.MaxMemory > 0 {
-		fmt.Fprintf(w, "\n MEMORY USAGE:\n MAX MEM: %s;\n", megabytes(r.Run.MaxMemory))
+		memory := "MAX MEM: " + megabytes(r.Run.MaxMemory) + ";"
+		if r.Run.AverageMemory > 0 { // older history has none
+			memory += "  AVG MEM: " + megabytes(r.Run.AverageMemory)
+		}
+		fmt.Fprintf(w, "\n MEMORY USAGE:\n %s\n", memory)
 	}
-	if r.OutputMailed {
-		fmt.Fprint(w, "\n OUTPUT:\n Sent by mail when the job ends, since no file was named with -o;\n")
-	} else if r.Stdout.Path == "" && r.Interactive == "" {
-		fmt.Fprint(w, "\n OUTPUT:\n Discarded, since no file was named with -o;\n")
+	if fate := r.outputFate(); fate != "" {
+		fmt.Fprintf(w, "\n OUTPUT:\n %s;\n", text.Printable(fate))
 	}
 	fmt.Fprint(w, "\n SCHEDULING PARAMETERS:\n"+LoadThresholds(nil)+"\n")
+}
+
+// outputFate says what becomes of the output of a job that has named no file for it.
+func (r Row) outputFate() string {
+	// Until it has its lasting name, the file's ends in ".pid" and a number.
+	switch {
+	case r.KeptOutput != "" && !strings.Contains(path.Base(string(r.KeptOutput)), ".pid"):
+		return fmt.Sprintf("Kept in <%s>", r.KeptOutput)
+	case r.KeptOutput != "" && r.State.Finished():
+		return fmt.Sprintf("Kept in <%s>, or in <%s> once its host has cleared up", r.KeptOutput, r.outputName())
+	case r.Redacted || r.Stdout.Path != "" || r.Interactive != "" || r.State.Finished():
+		return ""
+	}
+	fate := fmt.Sprintf("kept as <%s> when the job ends", r.outputName())
+	if r.OutputMailed {
+		fate = "sent by mail when the job ends"
+	}
+	if r.KeptOutput != "" {
+		return fmt.Sprintf("Written to <%s>, and %s", r.KeptOutput, fate)
+	}
+	return "Any is " + fate + ", since no file was named with -o"
+}
+
+func (r Row) outputName() string {
+	if r.Index == 0 {
+		return fmt.Sprintf("%d.out", r.ID)
+	}
+	return fmt.Sprintf("%d.%d.out", r.ID, r.Index)
 }
 
 // PrintArray prints an entry of bjobs -A -l.
 func (l Long) PrintArray(w io.Writer, a *api.ArraySummary, first bool) {
 	job := a.Job
 	job.Name += api.Text(job.Array)
-	for _, state := range [...]api.State{api.Done, api.Exited, api.Held, api.Suspended, api.Paused, api.Pending, api.Unknown, api.Running} {
+	for _, state := range [...]api.State{
+		api.Done, api.Exited, api.Held, api.Suspended, api.Paused, api.Pending, api.Unknown, api.Running,
+	} {
 		if a.Counts[state] > 0 {
 			job.State = state // the liveliest
 		}
 	}
 	l.heading(w, Row{Job: &job}, first)
-	fmt.Fprintf(w, "\n COUNTERS:\n NJOBS PEND DONE  RUN EXIT SSUSP USUSP PSUSP\n %s\n\n", counters(a))
+	fmt.Fprintf(w, "\n COUNTERS:\n NJOBS PEND DONE  RUN EXIT SSUSP USUSP PSUSP\n %s\n", counters(a))
+	Row{Job: &job}.printEstimation(w)
+	fmt.Fprintln(w)
 }
 
 // facts is a list such as "Job <7>, User <ana>".
@@ -107,6 +141,7 @@ func (l Long) title(w io.Writer, r Row, first, withStatus bool) {
 	job.add("User Group", r.Group)
 	job.add("Application", r.Application)
 	job.add("Job Group", r.JobGroup)
+	job.add("Service Class", r.ServiceClass)
 	if withStatus {
 		job.add("Status", r.State)
 		job.add("Queue", r.Queue)
@@ -128,6 +163,7 @@ func (l Long) submission(w io.Writer, r Row, queue string) {
 	submitted.add("to Queue", queue)
 	submitted.add("CWD", l.belowHome(string(r.SubmitDir)))
 	submitted.add("Specified CWD", r.WorkDir)
+	submitted.add("Unix Group", r.UnixGroup)
 	submitted.add("Input File", r.Input)
 	submitted.add(fileLabel("Output File", r.Stdout), r.Stdout.Path)
 	submitted.add(fileLabel("Error File", r.Stderr), r.Stderr.Path)
@@ -185,7 +221,8 @@ func (l Long) outcome(w io.Writer, r Row) {
 	case r.State == api.Exited:
 		l.event(w, r.End.At, "Exited.")
 	case r.Run.MaxMemory > 0:
-		l.event(w, time.Now(), fmt.Sprintf("Resource usage collected. %s MEM: %s;", cpu, megabytes(r.Run.MaxMemory)))
+		l.event(w, time.Now(), fmt.Sprintf("Resource usage collected. %s MEM: %s; SWAP: %s;", cpu, r.memory(),
+			r.swap()))
 	}
 	if r.State == api.Exited {
 		l.event(w, r.End.At, strings.TrimSuffix("Completed <exit>; "+r.exitReason(), "; ")+".")
@@ -195,18 +232,37 @@ func (l Long) outcome(w io.Writer, r Row) {
 	}
 }
 
+func (l Long) date(at time.Time) string { return at.Local().Format(longTime + onlyIf(l.Year, " 2006")) }
+
 func (l Long) event(w io.Writer, at time.Time, text string) {
-	l.line(w, at.Local().Format(longTime)+": "+text)
+	l.line(w, l.date(at)+": "+text)
 }
 
 // line wraps at 79 columns, in mid-word, and goes on behind 21 blanks.
-func (l Long) line(w io.Writer, text string) {
+func (l Long) line(w io.Writer, rest string) {
 	const width, indent = 79, 21
-	text = Printable(text)
-	for room := width; !l.Unwrapped && Head(text, room) != text; room = width - indent {
-		part := Head(text, room)
+	rest = text.Printable(rest)
+	for room := width; !l.Unwrapped && Head(rest, room) != rest; room = width - indent {
+		part := Head(rest, room)
 		fmt.Fprintf(w, "%s\n%*s", part, indent, "")
-		text = text[len(part):]
+		rest = rest[len(part):]
 	}
-	fmt.Fprintln(w, text)
+	fmt.Fprintln(w, rest)
+}
+
+func (r Row) printReasons(w io.Writer) {
+	if reasons := r.reasons(); len(reasons) > 0 {
+		title := " PENDING REASONS:"
+		switch r.State {
+		case api.Suspended, api.Paused:
+			title = "\n SUSPENDING REASONS:"
+		case api.Unknown:
+			title = "\n STATUS UNKNOWN:"
+		}
+		fmt.Fprintf(w, "%s\n %s\n", title, strings.Join(reasons, "\n "))
+	}
+}
+
+func describePreemptor(p api.Preemptor) string {
+	return fmt.Sprintf("Job <%d>, User <%s>, Queue <%s>", p.ID, p.User, p.Queue)
 }

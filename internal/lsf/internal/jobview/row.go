@@ -1,4 +1,4 @@
-// Package jobview lays out jobs as bjobs does.
+// Package jobview owns the text of jobs: the tables, long forms and JSON of bjobs, bhist and bacct.
 package jobview
 
 import (
@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Row is a job, or one element of an array.
@@ -80,19 +80,17 @@ func (r Row) gpus() string {
 	return strings.Join(hosts, ";")
 }
 
-func (r Row) requirement() string {
-	var all []string
-	for _, text := range r.Resources {
-		all = append(all, string(text))
-	}
-	return strings.Join(all, " ")
-}
+func (r Row) requirement() string { return strings.Join(text.Convert[string](r.Resources), " ") }
 
 func (r Row) runTime() time.Duration {
 	if r.Run.Host == "" {
 		return 0
 	}
 	return max(0, cmp.Or(r.End.At, time.Now()).Sub(r.Run.StartedAt))
+}
+
+func (r Row) pendTime() time.Duration {
+	return max(0, cmp.Or(r.Run.StartedAt, r.End.At, time.Now()).Sub(r.SubmittedAt))
 }
 
 // reasons says why a job waits or is suspended, each as LSF ends it.
@@ -106,7 +104,7 @@ func (r Row) reasons() (lines []string) {
 		lines = append(lines, "The job was requeued: "+r.Requeued.Describe()+";")
 	}
 	for _, reason := range r.Reasons {
-		lines = append(lines, Printable(reason.String())+";")
+		lines = append(lines, text.Printable(reason.String())+";")
 	}
 	return lines
 }
@@ -119,33 +117,11 @@ func (r Row) exitReason() string {
 	return r.End.Reason.Describe()
 }
 
-// Printable keeps what a user wrote from forging a line or steering a terminal.
-func Printable[S ~string](text S) string {
-	if !strings.ContainsFunc(string(text), func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }) {
-		return string(text)
-	}
-	var b strings.Builder
-	for rest := string(text); rest != ""; {
-		r, size := utf8.DecodeRuneInString(rest)
-		switch loneControlByte := size == 1 && rest[0] >= 0x80 && rest[0] < 0xa0; {
-		case r == '\n':
-			b.WriteByte(';')
-		case r == '\t':
-			b.WriteByte(' ')
-		case unicode.IsControl(r) || loneControlByte:
-			b.WriteByte('?')
-		default:
-			b.WriteString(rest[:size])
-		}
-		rest = rest[size:]
-	}
-	return b.String()
-}
-
 // Head cuts text to its first width characters.
 func Head(text string, width int) string {
 	for at := range text {
-		if width--; width < 0 {
+		width--
+		if width < 0 {
 			return text[:at]
 		}
 	}
@@ -170,12 +146,9 @@ func shortTime(t time.Time) string {
 
 // megabytes is "" for an amount that was not measured.
 func megabytes(bytes uint64) string {
-	switch {
-	case bytes == 0:
-		return ""
-	case bytes >= 1<<30:
-		return fmt.Sprintf("%.1f Gbytes", float64(bytes)/(1<<30))
-	default:
-		return fmt.Sprintf("%d Mbytes", max(1, bytes>>20))
+	amount, unit := text.ScaleSize(float64(bytes)/(1<<20), "Mbytes", "Gbytes")
+	if unit == "Gbytes" {
+		return fmt.Sprintf("%.1f %s", amount, unit)
 	}
+	return onlyIf(bytes > 0, fmt.Sprintf("%d %s", max(1, int(amount)), unit))
 }

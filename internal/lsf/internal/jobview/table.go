@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Table is the layout of plain bjobs, and of -w and -A.
@@ -18,6 +19,14 @@ type Table struct {
 	Reasons bool
 	// Usage is -W.
 	Usage bool
+	// Field, if set, is one of -o for a last column.
+	Field string
+	// NoFinishedMemory has -W show none for a job that has finished.
+	NoFinishedMemory bool
+	// ShortHosts has a line for each host, and not for each slot.
+	ShortHosts bool
+	// IDWidth widens the first column.
+	IDWidth int
 
 	// The elements of one entry differ only in their names, so what is around those is made once.
 	shown         *api.Job
@@ -28,15 +37,17 @@ type Table struct {
 // Print implements Layout.
 func (t *Table) Print(w io.Writer, r Row, first bool) {
 	if first && !t.NoHeader {
-		titles := "JOBID   USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME"
-		fmt.Fprintln(w, titles+onlyIf(t.Usage, "  PROJ_NAME CPU_USED MEM SWAP PIDS START_TIME FINISH_TIME"))
+		fmt.Fprintf(w, "%-*s ", t.idWidth(), "JOBID")
+		titles := "USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME"
+		titles += onlyIf(t.Usage, "  PROJ_NAME CPU_USED MEM SWAP PIDS START_TIME FINISH_TIME")
+		fmt.Fprintln(w, titles+onlyIf(t.Field != "", "   "+strings.ToUpper(t.Field)))
 	}
 	if t.shown != r.Job {
 		t.shown = r.Job
 		t.before, t.after = t.around(r)
 	}
 	const width = 10
-	name := Printable(r.name())
+	name := text.Printable(r.name())
 	if !t.Wide && !t.Usage {
 		name = tail(name, width)
 	}
@@ -50,41 +61,72 @@ func (t *Table) Print(w io.Writer, r Row, first bool) {
 
 // around returns what comes before a row's name, and all that comes after.
 func (t *Table) around(r Row) (before, after string) {
-	const format, noHost = "%-7v %-7s %-5s %-10s %-11s %-11s ", "   -"
-	user, submitted := Printable(r.User), shortTime(r.SubmittedAt)
+	const format, noHost = "%-*v %-7s %-5s %-10s %-11s %-11s ", "   -"
+	user, submitted := text.Printable(r.User), shortTime(r.SubmittedAt)
 	if t.Usage {
-		submitted = r.usageColumns()
+		submitted = r.usageColumns(t.NoFinishedMemory && r.State.Finished())
+	}
+	if t.Field != "" {
+		submitted += "  " + cmp.Or(fields[t.Field](r), "   -")
 	}
 	var rest strings.Builder
 	fmt.Fprintf(&rest, " %s\n", submitted)
 	if t.Wide || t.Usage {
-		before = fmt.Sprintf(format, r.ID, user, r.State, r.Queue, r.SubmitHost, cmp.Or(r.hosts(":"), noHost))
+		before = fmt.Sprintf(format, t.idWidth(), r.ID,
+			user, r.State, r.Queue, r.SubmitHost, cmp.Or(r.hosts(":"), noHost))
 	} else {
-		host := Head(r.Run.Host, 11)
-		if host == "" && r.State.Finished() {
+		host := ""
+		if r.State.Finished() {
 			host = noHost
 		}
-		before = fmt.Sprintf(format, r.ID, Head(user, 7), r.State, Head(r.Queue, 10), Head(r.SubmitHost, 11), host)
-		for i, part := range r.parts() {
-			for range part.Slots - int32(max(0, 1-i)) { // the first slot is in the row above
-				fmt.Fprintf(&rest, "%45s%s\n", "", Head(part.Host, 11))
+		for i, line := range t.hostLines(r) {
+			if i == 0 {
+				host = line
+			} else {
+				fmt.Fprintf(&rest, "%*s%s\n", t.idWidth()+38, "", line)
 			}
 		}
+		before = fmt.Sprintf(format, t.idWidth(), r.ID,
+			Head(user, 7), r.State, Head(r.Queue, 10), Head(r.SubmitHost, 11), host)
 	}
 	if t.Reasons {
 		for _, reason := range r.reasons() {
 			fmt.Fprintf(&rest, " %s\n", reason)
 		}
+		rest.WriteString(r.forecastLine())
 	}
 	return before, rest.String()
 }
 
+func (t *Table) idWidth() int { return min(max(7, t.IDWidth), 20) }
+
+func (t *Table) hostLines(r Row) (lines []string) {
+	const width = 11
+	for _, part := range r.parts() {
+		if t.ShortHosts && part.Slots > 1 {
+			lines = append(lines, Head(fmt.Sprintf("%d*%s", part.Slots, part.Host), width))
+			continue
+		}
+		for range max(1, part.Slots) {
+			lines = append(lines, Head(part.Host, width))
+		}
+	}
+	return lines
+}
+
 // usageColumns are each one word, since clients count them from the right.
-func (r Row) usageColumns() string {
+func (r Row) usageColumns(noMemory bool) string {
+	if noMemory {
+		job := *r.Job
+		job.Run.MaxMemory = 0
+		r.Job = &job
+	}
 	moment := func(t time.Time) string { return cmp.Or(onlyIf(!t.IsZero(), t.Local().Format("01/02-15:04:05")), "-") }
 	cpu := r.Run.CPU.Truncate(10 * time.Millisecond)
-	return fmt.Sprintf("%s %-10s %03d:%02d:%05.2f %-6d %-6d %s %s %s", moment(r.SubmittedAt), cmp.Or(strings.Join(strings.Fields(Printable(r.Project)), "_"), "-"),
-		cpu/time.Hour, cpu/time.Minute%60, (cpu % time.Minute).Seconds(), r.Run.MaxMemory>>10, 0, cmp.Or(fields["pids"](r), "-"), moment(r.Run.StartedAt), moment(r.End.At))
+	return fmt.Sprintf("%s %-10s %03d:%02d:%05.2f %-6d %-6d %s %s %s", moment(r.SubmittedAt),
+		cmp.Or(strings.Join(strings.Fields(text.Printable(r.Project)), "_"), "-"),
+		cpu/time.Hour, cpu/time.Minute%60, (cpu % time.Minute).Seconds(), r.Run.MaxMemory>>10, 0,
+		cmp.Or(fields["pids"](r), "-"), moment(r.Run.StartedAt), moment(r.End.At))
 }
 
 // PrintArray prints a row of bjobs -A.
@@ -92,7 +134,7 @@ func (t *Table) PrintArray(w io.Writer, a *api.ArraySummary, first bool) {
 	if first && !t.NoHeader {
 		fmt.Fprintln(w, "JOBID    ARRAY_SPEC  OWNER   NJOBS PEND DONE  RUN EXIT SSUSP USUSP PSUSP")
 	}
-	spec, owner := Printable(string(a.Job.Name)+a.Job.Array), Printable(a.Job.User)
+	spec, owner := text.Printable(string(a.Job.Name)+a.Job.Array), text.Printable(a.Job.User)
 	if !t.Wide {
 		spec, owner = Head(spec, 8), Head(owner, 8)
 	}
@@ -100,9 +142,11 @@ func (t *Table) PrintArray(w io.Writer, a *api.ArraySummary, first bool) {
 }
 
 func counters(a *api.ArraySummary) string {
-	n, total := a.Counts, 0
+	n := a.Counts
+	total := 0
 	for _, count := range n {
 		total += count
 	}
-	return fmt.Sprintf("%5d %4d %4d %4d %4d %5d %5d %5d", total, n[api.Pending], n[api.Done], n[api.Running]+n[api.Unknown], n[api.Exited], n[api.Paused], n[api.Suspended], n[api.Held])
+	return fmt.Sprintf("%5d %4d %4d %4d %4d %5d %5d %5d", total, n[api.Pending], n[api.Done],
+		n[api.Running]+n[api.Unknown], n[api.Exited], n[api.Paused], n[api.Suspended], n[api.Held])
 }

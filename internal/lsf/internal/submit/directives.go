@@ -1,54 +1,105 @@
 package submit
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
-
-	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
+	"sync"
+	"unicode"
 
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 )
 
-// directive matches up to the first dash, or what a word processor made of it.
-var directive = lazy.Regexp(`(?m)^[ \t]*#[ \t]*BSUB[ \t\x{a0}]*([-–—−])`)
-
-func hasDirectives(script string) bool {
-	return strings.Contains(script, "BSUB") && directive().MatchString(script)
+// cutComment returns what follows the # of a line that is a comment.
+func cutComment(line string) (string, bool) {
+	text, isComment := strings.CutPrefix(option.TrimBlanks(line), "#")
+	return option.TrimBlanks(text), isComment
 }
 
-// applyDirectives reads the #BSUB lines of the whole script, even those after commands.
-func (j *Job) applyDirectives(script string) error {
+// cutDirective returns the options of a #BSUB line.
+func cutDirective(line string) (options string, found bool) {
+	text, isComment := cutComment(line)
+	options, found = strings.CutPrefix(text, "BSUB")
+	return options, isComment && found && option.Begins(options)
+}
+
+func isDirective(line string) bool {
+	_, found := cutDirective(line)
+	return found
+}
+
+// checkDamage refuses a line that is no directive, but was meant for one. Any other without a dash is a comment.
+func checkDamage(line string) error {
+	if !strings.Contains(line, "BSUB") || isDirective(line) {
+		return nil
+	}
+	if isDirective(restoreDash(line)) {
+		return option.Unreadable(strings.TrimSpace(line))
+	}
+	text, isComment := cutComment(line)
+	options, found := strings.CutPrefix(text, "BSUB")
+	if isComment && found && lacksDash(options) {
+		return fmt.Errorf("%.60q lacks the dash of its option; add that, or begin with ## for a comment",
+			strings.TrimSpace(line))
+	}
+	return nil
+}
+
+func unreadableAs(stand rune) func(rune) rune {
+	return func(r rune) rune {
+		if option.IsUnreadable(r) {
+			return stand
+		}
+		return r
+	}
+}
+
+// restoreDash takes unreadable bytes for spaces before the BSUB of a line, and for dashes after it.
+func restoreDash(line string) string {
+	before, after, _ := strings.Cut(line, "BSUB")
+	return strings.Map(unreadableAs(' '), before) + "BSUB" + strings.Map(unreadableAs('-'), after)
+}
+
+var scanTable = sync.OnceValue(func() option.Table { return new(Job).Options() })
+
+// lacksDash reports whether a dash before its first word would make text options, and nothing else.
+func lacksDash(text string) bool {
+	text = option.TrimBlanks(text)
+	uses, stray, err := scanTable().ScanLine("-" + text)
+	return err == nil && len(uses) > 0 && len(stray) == 0 && uses[0].Option.Name == strings.Fields(text)[0]
+}
+
+func isMeantForDirective(line string) bool { return isDirective(line) || checkDamage(line) != nil }
+
+func hasDirectives(script string) bool {
+	for line := range strings.Lines(script) {
+		if isMeantForDirective(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// readDirectives reads the #BSUB lines of the whole script, even those after commands.
+func readDirectives(script string) ([]option.Use, error) {
 	table := new(Job).Options() // each line is tried by itself, so that a fault has its number
 	var all []option.Use
-	isDirective := func(line string) bool { return strings.Contains(line, "BSUB") && directive().MatchString(line) }
-	for number, line := range logicalLines(script, isDirective) {
-		dash := directive().FindStringSubmatchIndex(line)[2]
-		if line[dash] != '-' {
-			j.warnf("Line %d of the script is skipped, as LSF skips it: its option begins with a long dash, not with -.", number)
-			continue
-		}
-		uses, err := scanDirective(table, line[dash:])
+	for number, line := range logicalLines(script, isMeantForDirective) {
+		uses, err := scanDirective(table, line)
 		if err != nil {
-			return fmt.Errorf("Line %d of the script: %w", number, err)
+			return nil, fmt.Errorf("Line %d of the script: %w", number, err)
 		}
 		all = append(all, uses...)
 	}
-	return j.apply(all)
+	return all, nil
 }
 
-func scanDirective(table option.Table, text string) ([]option.Use, error) {
-	words, err := splitWords(strings.ReplaceAll(text, "\u00a0", " "))
-	if err != nil {
+func scanDirective(table option.Table, line string) ([]option.Use, error) {
+	if err := checkDamage(line); err != nil {
 		return nil, err
 	}
-	for _, word := range words {
-		if strings.IndexAny(word, "“”‘’") == 0 {
-			return nil, fmt.Errorf("%s has curly quotes, which do not quote; type \" or ' instead", word)
-		}
-	}
-	uses, stray, err := table.Scan(words)
+	options, _ := cutDirective(line)
+	uses, stray, err := table.ScanLine(options)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +107,27 @@ func scanDirective(table option.Table, text string) ([]option.Use, error) {
 		return nil, fmt.Errorf("%q belongs to no option; put a value that has spaces in quotes", stray[0])
 	}
 	return uses, option.Apply(uses)
+}
+
+// keepDirectivesComments drops pasted spaces before the # of a directive, which a shell would run as a command.
+func keepDirectivesComments(script string) string {
+	var kept strings.Builder
+	kept.Grow(len(script))
+	continued := false
+	for line := range strings.Lines(script) {
+		_, isComment := cutComment(line)
+		hasOptions := isComment && (continued || isDirective(line))
+		if hasOptions && strings.TrimLeft(line, " \t")[0] != '#' {
+			line = option.TrimBlanks(line)
+		}
+		kept.WriteString(line)
+		continued = hasOptions && isContinued(line)
+	}
+	return kept.String()
+}
+
+func isContinued(line string) bool {
+	return strings.HasSuffix(strings.TrimRightFunc(line, unicode.IsSpace), `\`)
 }
 
 // logicalLines yields the wanted lines and their numbers, joined with those that
@@ -67,49 +139,21 @@ func logicalLines(text string, wanted func(string) bool) iter.Seq2[int, string] 
 			if !wanted(lines[i]) {
 				continue
 			}
-			number, line := i+1, strings.TrimRight(lines[i], " \t\r")
-			for strings.HasSuffix(line, `\`) && i+1 < len(lines) {
+			number := i + 1
+			last := lines[i]
+			var parts []string
+			for isContinued(last) && i+1 < len(lines) {
+				parts = append(parts, last[:strings.LastIndex(last, `\`)])
 				i++
+				last = lines[i]
 				// The next line of a directive is a comment too, or the shell would run it.
-				next := continuation().ReplaceAllString(lines[i], "")
-				line = line[:len(line)-1] + " " + strings.TrimRight(next, " \t\r")
+				if comment, isComment := cutComment(last); isComment {
+					last = strings.TrimPrefix(comment, "BSUB")
+				}
 			}
-			if !yield(number, line) {
+			if !yield(number, strings.Join(append(parts, last), " ")) {
 				return
 			}
 		}
-	}
-}
-
-var continuation = lazy.Regexp(`^[ \t]*#[ \t]*(BSUB)?`)
-
-// splitWords splits at blanks outside quotes, and stops at a word that begins with #.
-func splitWords(line string) (words []string, err error) {
-	for word, rest, err := cutWord(line); word != nil || err != nil; word, rest, err = cutWord(rest) {
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, *word)
-	}
-	return words, nil
-}
-
-// cutWord returns a line's first word, or nil if it has none.
-func cutWord(line string) (word *string, rest string, err error) {
-	const blanks = " \t\r"
-	if line = strings.TrimLeft(line, blanks); line == "" || line[0] == '#' {
-		return nil, "", nil
-	}
-	var text string
-	for {
-		at := strings.IndexAny(line+" ", blanks+`"'`)
-		if text, line = text+line[:at], line[at:]; line == "" || strings.Contains(blanks, line[:1]) {
-			return &text, line, nil
-		}
-		quoted, after, closed := strings.Cut(line[1:], line[:1])
-		if !closed {
-			return nil, "", errors.New("A quote is never closed")
-		}
-		text, line = text+quoted, after
 	}
 }

@@ -11,12 +11,14 @@ func FuzzOptions(f *testing.F) {
 	f.Add(`-q "a b" -oo out -HK -r -c 5 -- echo '$x' "(y)" # note`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var job Job
-		if job.Complete(nil, nil, strings.NewReader(text)) == nil && (job.Script == "" || job.Limits.Run < 0 || job.MinSlots < 0) {
+		if job.Complete(nil, nil, strings.NewReader(text)) == nil &&
+			(job.Script == "" || job.Limits.Run < 0 || job.MinSlots < 0) {
 			t.Errorf("accepted %+v", job)
 		}
 		for _, line := range logicalLines(text, func(string) bool { return true }) {
-			words, _ := splitWords(line) // with an error there are none
-			if uses, command, err := job.Options().Scan(words); err == nil && job.apply(uses) == nil && len(command) > 0 {
+			_, _ = job.Options().Parse(strings.Split(line, " ")) // it must only return
+			if uses, command, err := job.Options().ScanLine(line); err == nil && job.apply(uses) == nil &&
+				len(command) > 0 {
 				if !strings.HasPrefix(joinCommand(command), command[0]) {
 					t.Errorf("%q lost its first word", command)
 				}

@@ -2,6 +2,7 @@ package submit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,28 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/text"
 )
+
+// Job is what the options have said of one job.
+type Job struct {
+	api.JobRequest
+	// Wait is -K, and Pack the file of -pack.
+	Wait bool
+	Pack string
+	// Warnings are for the user's eyes.
+	Warnings []string
+
+	nodes int32
+	// conditions counts the -w that make up its Dependency.
+	conditions int
+	// defaultQueues are those of the environment, if it has gone by that.
+	defaultQueues []string
+	// envChanges are the esubs', as rules of -env.
+	envRules, envChanges []string
+	// given is every option that has been set, in that order.
+	given []setting
+}
 
 var errNoCommand = errors.New("No command is specified")
 
@@ -33,12 +55,9 @@ func (j *Job) Complete(uses []option.Use, command []string, stdin io.Reader) err
 	}
 	if script == "" {
 		j.Command = api.Text(joinCommand(command))
-	} else if err := j.applyDirectives(script); err != nil {
-		return err
-	} else if err := j.apply(uses); err != nil {
+	} else if err := j.takeScript(script, uses); err != nil {
 		return err
 	}
-	j.Script = api.Text(script)
 	switch {
 	case strings.TrimSpace(string(j.Command+j.Script)) == "":
 		return errNoCommand
@@ -52,6 +71,17 @@ func (j *Job) Complete(uses []option.Use, command []string, stdin io.Reader) err
 	return nil
 }
 
+// takeScript puts a script's options under those of the command line.
+func (j *Job) takeScript(script string, commandLine []option.Use) error {
+	directives, err := readDirectives(script)
+	if err != nil {
+		return err
+	}
+	j.Script = api.Text(keepDirectivesComments(script))
+	j.given = nil
+	return cmp.Or(j.apply(directives), j.apply(commandLine))
+}
+
 // findScript returns the script to store, or "" if the command is to be run as it is.
 func (j *Job) findScript(command []string, stdin io.Reader) (string, error) {
 	if len(command) == 0 {
@@ -60,59 +90,50 @@ func (j *Job) findScript(command []string, stdin io.Reader) (string, error) {
 		}
 		return readText(stdin, "script", api.MaxScriptBytes)
 	}
-	script, err := readScriptFile(command[0])
+	content, isUTF16, err := readScriptFile(command[0])
+	script := asUnixText(content)
 	switch {
-	case errors.Is(err, errUTF16):
-		return "", fmt.Errorf("%s %w", command[0], err)
+	case isUTF16 && (len(command) > 1 || !hasDirectives(script)): // the host would run the file itself
+		return "", fmt.Errorf("%s is in UTF-16, which no shell reads; save it as UTF-8", command[0])
 	case err != nil || !hasDirectives(script):
 		return "", nil // whatever it names is for the execution host to find
 	case len(command) > 1:
 		j.warnf("The #BSUB lines of %s are not read, because it is given arguments.", command[0])
 		return "", nil
-	case len(script) > api.MaxScriptBytes:
+	case len(content) > api.MaxScriptBytes:
 		return "", tooLarge("script", api.MaxScriptBytes)
 	}
 	return script, nil
 }
 
 // readScriptFile reads a byte more than a script may have, and gives up early on a program.
-func readScriptFile(path string) (string, error) {
+func readScriptFile(path string) (content []byte, isUTF16 bool, err error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", errors.Join(errors.New("not a file"), err)
+		return nil, false, errors.Join(errors.New("not a file"), err)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return nil, false, err
 	}
 	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, 128))
-	if isUTF16(head) {
-		return "", errUTF16
+	if err != nil || strings.Contains(text.Decode(head), "\x00") {
+		return nil, text.IsUTF16(head), errors.Join(errors.New("not text"), err)
 	}
-	if err != nil || bytes.IndexByte(head, 0) >= 0 {
-		return "", errors.Join(errors.New("not text"), err)
-	}
-	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), file), api.MaxScriptBytes+1))
-	return asUnixText(data), err
+	decoded := text.NewReader(io.MultiReader(bytes.NewReader(head), file))
+	content, err = io.ReadAll(io.LimitReader(decoded, api.MaxScriptBytes+1))
+	return content, text.IsUTF16(head), err
 }
 
 func readText(r io.Reader, what string, limit int) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), int64(limit)+1))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("Cannot read the %s: %w", what, err)
 	case len(data) > limit:
 		return "", tooLarge(what, limit)
-	case isUTF16(data):
-		return "", fmt.Errorf("The %s %w", what, errUTF16)
 	}
 	return asUnixText(data), nil
-}
-
-var errUTF16 = errors.New("is in UTF-16, which no shell reads; save it as UTF-8")
-
-func isUTF16(data []byte) bool {
-	return bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})
 }
 
 func tooLarge(what string, limit int) error {
@@ -122,18 +143,30 @@ func tooLarge(what string, limit int) error {
 // asUnixText undoes what another system's editor did. A file whose first line
 // ends as on Unix keeps every byte, since it may carry data.
 func asUnixText(data []byte) string {
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	switch at := strings.IndexAny(text, "\r\n"); {
-	case at >= 0 && strings.HasPrefix(text[at:], "\r\n"):
-		return strings.ReplaceAll(text, "\r\n", "\n")
-	case !strings.Contains(text, "\n"):
-		return strings.ReplaceAll(text, "\r", "\n")
+	script := string(data)
+	switch at := strings.IndexAny(script, "\r\n"); {
+	case at >= 0 && strings.HasPrefix(script[at:], "\r\n"):
+		return strings.ReplaceAll(script, "\r\n", "\n")
+	case !strings.Contains(script, "\n"):
+		return strings.ReplaceAll(script, "\r", "\n")
 	}
-	return text
+	return script
+}
+
+// CheckPastedSpaces refuses a command line on which a value may have swallowed the command's first word.
+func CheckPastedSpaces(uses []option.Use) error {
+	for _, use := range uses {
+		if option.Doubtful(use.Value) && !rowOf(use.Option.Name).byWord {
+			return fmt.Errorf("-%s: %+q may be one word or two; type a plain space in place of the special one",
+				use.Option.Name, use.Value)
+		}
+	}
+	return nil
 }
 
 func (j *Job) warnf(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(j.Warnings, warning) {
+	const most = 100 // or a script of many thousand would take long to read
+	if warning := fmt.Sprintf(format, args...); len(j.Warnings) < most && !slices.Contains(j.Warnings, warning) {
 		j.Warnings = append(j.Warnings, warning)
 	}
 }
@@ -152,7 +185,7 @@ func joinCommand(words []string) string {
 		case word == "":
 			continue
 		case spaced && strings.ContainsAny(word, "\"$`\\") || word[0] == '$':
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			word = text.ShellQuote(word)
 		case spaced:
 			word = `"` + word + `"`
 		default:

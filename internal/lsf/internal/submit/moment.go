@@ -17,7 +17,8 @@ func Period(begin, end *time.Time) (setBegin, setEnd func(string) error) {
 		return err
 	}
 	return func(text string) (err error) {
-		if *begin, err = parseMoment(text, time.Now(), time.Time{}); err == nil && endText != nil {
+		*begin, err = parseMoment(text, time.Now(), time.Time{})
+		if err == nil && endText != nil {
 			return setEnd(*endText)
 		}
 		return err
@@ -32,7 +33,8 @@ func parseMoment(text string, now, after time.Time) (time.Time, error) {
 	} else if after.After(now) {
 		now = after.Add(time.Minute)
 	}
-	bad := fmt.Errorf("%s: Bad time specification; write [[[year:]month:]day:]hour:minute, or a time from now such as 10m", text)
+	bad := fmt.Errorf(
+		"%s: Bad time specification; write [[[year:]month:]day:]hour:minute, or a time from now such as 10m", text)
 	words := strings.Split(strings.TrimSpace(text), ":")
 	if len(words) < 2 || len(words) > 5 {
 		return time.Time{}, bad
@@ -41,7 +43,8 @@ func parseMoment(text string, now, after time.Time) (time.Time, error) {
 	first := len(fields) - len(words)
 	for i, word := range words {
 		n, err := strconv.ParseUint(word, 10, 16)
-		if fields[first+i] = int(n); err != nil {
+		fields[first+i] = int(n)
+		if err != nil {
 			return time.Time{}, bad
 		}
 	}

@@ -1,238 +1,265 @@
 // Package submit turns what bsub is given, its options, a command or a script
-// with #BSUB lines, or a pack file, into requests for jobs.
+// with #BSUB lines, or a pack file, into requests for jobs. It does the same for
+// bmod's changes, and runs the site's esubs on both.
+//
+// Each option is declared once, as a row of Job.rows.
 package submit
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
+	"sync"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 )
 
-// Job is what the options have said of one job.
-type Job struct {
-	api.JobRequest
-	// Wait is -K, and Pack the file of -pack.
-	Wait bool
-	Pack string
-	// Esubs are the words of -a.
-	Esubs []string
-	// Warnings are for the user's eyes.
-	Warnings []string
+// row is all that the client knows of one option of bsub.
+type row struct {
+	// value names the option's value in help. A flag has none.
+	name, value, help string
+	// set puts a value into the job.
+	set func(value string) error
+	// idle marks an option that is accepted with a warning, and has no effect.
+	idle bool
+	// byWord marks a value that is read word by word, so that a stray word in it is refused anyway.
+	byWord bool
+	// variable gives the value if neither the command line nor a script does.
+	variable string
 
-	nodes int32
-	// envChanges are the esubs', as rules of -env.
-	envRules, envChanges []string
-	// given is every option that has been set, in that order.
-	given []setting
+	// variantOf names another option that sets the same thing.
+	variantOf string
+	repeats   mergeRule
+
+	// field is what bmod changes, and resets for the option's name with n after it. Without one, bmod refuses it.
+	field api.Field
+	// noReset leaves out that second form, and changeHelp replaces help in bmod.
+	noReset    bool
+	changeHelp string
+
+	// esub is how esubs see the option. They do not see one without it.
+	esub parameter
 }
 
-// Options returns bsub's table, whose rows fill in j.
-func (j *Job) Options() option.Table {
-	output := func(name, help string, into *api.OutputFile, overwrite bool) option.Option {
-		return option.Option{Name: name, Value: "FILE", Help: help, Set: func(path string) error {
-			*into = api.OutputFile{Path: api.Text(path), Overwrite: overwrite}
-			return nil
-		}}
-	}
+// mergeRule says what becomes of an option that is repeated within a script or a command line.
+// Between the two, the command line replaces the script's value, or for -R and -gpu the parts that it names.
+type mergeRule int
+
+const (
+	lastCounts mergeRule = iota
+	firstCounts
+	onlyOnce
+	addUp
+	// addUpAlways keeps the script's values under the command line's too.
+	addUpAlways
+)
+
+// refused are LSF's options that we do not honour.
+var refused = sync.OnceValue(func() []option.Option {
+	return option.Refused(`alloc_flags ar clusters cn_cu cn_mem core_isolation csm data datachk datagrp eptl ext
+		extsched f freq hl hostfile IS ISp ISs IX is jobaff jsdl jsdl_strict jsm json k ln_mem ln_slots Lp mig Ne
+		network notify outdir Q rcacct rnc s smt stage step_cgroup T ti ul v yaml Zs`)
+})
+
+// rows returns the options, in the order of help. They set j, and show esubs j as it is now.
+func (j *Job) rows() []row {
+	const minutes = "[HOURS:]MINUTES"
+	limits := &j.Limits
 	setBegin, setEnd := Period(&j.BeginAt, &j.EndBy)
-	return append(option.Table{
-		{Name: "q", Value: `"QUEUE ..."`, Help: "the queue, or the first of several that takes the job", Set: j.setQueues},
-		{Name: "J", Value: "NAME", Help: `the job's name; "NAME[1-10:2,15]%4" makes an array, 4 at a time`, Set: j.setName},
-		{Name: "n", Value: "MIN[,MAX]", Help: "slots, on as many hosts as it takes", Set: j.setSlots},
-		{Name: "nnodes", Value: "HOSTS", Help: "spread the slots over so many hosts, or without -n take one on each", Set: j.setNodes},
-		{Name: "R", Value: `"REQUIREMENT"`, Help: `what it needs, as in "select[mem>4GB] rusage[mem=4GB] span[hosts=1]"; may be repeated`, Set: j.addRequirement},
-		option.Text("m", `"HOST ..."`, "only these hosts, ranges and groups; NAME+2 is preferred, and others is the rest", &j.Hosts),
-		option.Text("gpu", `"num=N"`, "GPUs on each host, or with num=N/task for each slot", &j.GPU),
-		option.Flag("x", "have its hosts to itself", &j.Exclusive),
-		option.Text("U", "RESERVATION", "run in an advance reservation", &j.Reservation),
-		output("o", "append output and the job report; %J is the id, %I the index", &j.Stdout, false),
-		output("oo", "as -o, but overwrite", &j.Stdout, true),
-		output("e", "append error output here, not to the -o file", &j.Stderr, false),
-		output("eo", "as -e, but overwrite", &j.Stderr, true),
-		option.Text("i", "FILE", "read input from here; %J and %I are as for -o", &j.Input),
-		option.Text("cwd", "DIR", "run in this directory", &j.WorkDir),
-		{Name: "env", Value: `"RULE, ..."`, Help: "its environment: all, none, NAME, NAME=VALUE or ~NAME", Set: j.addEnvRules},
-		option.Text("L", "SHELL", "take its environment from this login shell", &j.LoginShell),
-		option.Text("E", `"COMMAND"`, "run this first; while it fails, the job waits", &j.PreExec),
-		option.Text("Ep", `"COMMAND"`, "run this afterwards", &j.PostExec),
-		{Name: "I", Help: "attach its input and output, and exit with its status", Set: j.setInteractive(api.ByPipes)},
-		{Name: "Ip", Help: "as -I, with a terminal", Set: j.setInteractive(api.ByTerminal)},
-		{Name: "Is", Help: "the same, for a shell", Set: j.setInteractive(api.ByTerminal)},
-		option.Text("app", "PROFILE", "a profile of lsb.applications", &j.Application),
-		{Name: "a", Value: `"ESUB ..."`, Help: "have the site's esub.NAME check it; NAME(A,B) passes arguments", Set: j.addEsubs},
-		option.Text("g", "JOB_GROUP", "a path such as /regress/nightly, to select it by", &j.JobGroup),
-		option.Text("Jd", "TEXT", "a description", &j.Description),
-		option.Flag("B", "send mail when it begins", &j.MailAtStart),
-		option.Flag("N", "send the job report by mail, and not to the -o file", &j.MailAtEnd),
-		option.Text("u", "ADDRESS", "where mail goes", &j.MailTo),
-		option.Text("P", "PROJECT", "the project to name", &j.Project),
-		option.Text("G", "GROUP", "the group whose share to use", &j.Group),
-		option.Flag("H", "hold the job until bresume", &j.Held),
-		option.Flag("K", "wait for the job, and exit with its status", &j.Wait),
-		option.Text("w", `"CONDITION"`, `wait for other jobs, as in "done(7) && ended(name*)"`, &j.Dependency),
-		{Name: "b", Value: "TIME", Help: "start no earlier than [[[YEAR:]MONTH:]DAY:]HOUR:MINUTE, or 10m from now", Set: setBegin},
-		{Name: "t", Value: "TIME", Help: "kill what is left of the job then", Set: setEnd},
-		{Name: "r", Help: "run the job again if its host fails", Set: j.setRerunnable(true)},
-		{Name: "rn", Help: "do not, whatever the queue says", Set: j.setRerunnable(false)},
-		{Name: "W", Value: "[HOURS:]MINUTES", Help: "the run limit; also 90s, 10m or 2h", Set: setTime("RUNLIMIT", &j.Limits.Run)},
-		{Name: "We", Value: "[HOURS:]MINUTES", Help: "an estimate of its run time, which is only shown", Set: setTime("RUNTIME", &j.Estimate)},
-		{Name: "wa", Value: "SIGNAL", Help: "warn it with this signal", Set: func(text string) error { return ParseSignal(text, &j.WarnSignal) }},
-		{Name: "wt", Value: "[HOURS:]MINUTES", Help: "so long before its run limit", Set: setTime("warning time", &j.WarnBefore)},
-		{Name: "c", Value: "[HOURS:]MINUTES", Help: "the limit on CPU time", Set: setTime("CPULIMIT", &j.Limits.CPU)},
-		{Name: "p", Value: "NUMBER", Help: "the limit on processes", Set: j.setProcesses},
-		option.Text("M", "SIZE", "the limit on memory: 4GB, or a number of LSF_UNIT_FOR_LIMITS", &j.Limits.Memory),
-		option.Text("C", "SIZE", "the limit on each process's core file", &j.Limits.Core),
-		option.Text("S", "SIZE", "the limit on each process's stack", &j.Limits.Stack),
-		option.Text("D", "SIZE", "the limit on each process's data; a bare number is KB", &j.Limits.Data),
-		option.Text("F", "SIZE", "the limit on each file; a bare number is KB", &j.Limits.File),
-		{Name: "sp", Value: "PRIORITY", Help: "from 1 to MAX_USER_PRIORITY; higher goes first", Set: j.setPriority},
-		option.Text("pack", "FILE", "submit a job for each line, which holds options and a command", &j.Pack),
-		j.idle("XF"), j.idle("tty"),
-	}, option.Refused(`alloc_flags ar clusters cn_cu cn_mem core_isolation csm data datachk datagrp eptl ext extsched f freq hl hostfile
-		IS ISp ISs IX is jobaff jsdl jsdl_strict jsm json k ln_mem ln_slots Lp mig Ne network notify outdir Q rcacct rnc s sla smt
-		stage step_cgroup T ti ul v yaml Zs`)...)
+	return []row{{
+		name: "q", value: `"QUEUE ..."`, help: "the queue, or the first of several that takes the job",
+		set: j.setQueues, byWord: true, variable: "LSB_DEFAULTQUEUE", field: "queues", esub: asGiven("_QUEUE"),
+	}, {
+		name: "J", value: "NAME", help: `the job's name; "NAME[1-10:2,15]%4" makes an array, 4 at a time`,
+		set: j.setName, field: "name", esub: asGiven("_JOB_NAME"),
+		changeHelp: "the job's name; %4 lets 4 elements of an array run at a time",
+	}, {
+		name: "n", value: "MIN[,MAX]", help: "slots, on as many hosts as it takes",
+		set: j.setSlots, field: "slots", esub: asCount(leastSlots, j.MinSlots),
+	}, {
+		name: "nnodes", value: "HOSTS", help: "spread the slots over so many hosts, or without -n take one on each",
+		set: setPositive(&j.nodes, "The number of hosts must be a positive integer"),
+	}, {
+		name: "R", value: `"REQUIREMENT"`,
+		help: `what it needs, as in "select[mem>4GB] rusage[mem=4GB] span[hosts=1]"; may be repeated`,
+		set:  j.addRequirement, byWord: true, repeats: addUp, field: "resources",
+		esub: parameter{name: "_RES_REQ", show: j.showRequirement},
+	}, {
+		name: "m", value: `"HOST ..."`,
+		help: "only these hosts, ranges and groups; NAME+2 is preferred, and others is the rest",
+		set:  addWords(&j.Hosts), byWord: true, repeats: addUp, field: "hosts", esub: asMerged("_HOSTS", j.Hosts),
+	}, {
+		name: "gpu", value: `"num=N"`, help: "GPUs on each host, or with num=N/task for each slot",
+		set: j.addGPUs, repeats: addUp, field: "gpu", esub: asMerged("4_GPU_REQ", j.GPU),
+	}, {
+		name: "x", help: "have its hosts to itself",
+		set: option.TurnOn(&j.Exclusive), field: "exclusive", esub: asGiven("_EXCLUSIVE"),
+	}, {
+		name: "U", value: "RESERVATION", help: "run in an advance reservation",
+		set: option.Store(&j.Reservation), field: "reservation", esub: asGiven("2_USE_RSV"),
+	}, {
+		name: "sla", value: "CLASS", help: "use what is guaranteed to this service class",
+		set: option.Store(&j.ServiceClass), field: "service_class", esub: asGiven("2_SLA"),
+	}, {
+		name: "o", value: "FILE", help: "append output and the job report; %J is the id, %I the index",
+		set: setOutput(&j.Stdout, false), field: "stdout", esub: asGiven("_OUT_FILE"),
+	}, {
+		name: "oo", value: "FILE", help: "as -o, but overwrite",
+		set: setOutput(&j.Stdout, true), variantOf: "o", field: "stdout", esub: asGiven("_OUT_FILE"),
+	}, {
+		name: "e", value: "FILE", help: "append error output here, not to the -o file",
+		set: setOutput(&j.Stderr, false), field: "stderr", esub: asGiven("_ERR_FILE"),
+	}, {
+		name: "eo", value: "FILE", help: "as -e, but overwrite",
+		set: setOutput(&j.Stderr, true), variantOf: "e", field: "stderr", esub: asGiven("_ERR_FILE"),
+	}, {
+		name: "i", value: "FILE", help: "read input from here; %J and %I are as for -o",
+		set: option.Store(&j.Input), field: "input", esub: asGiven("_IN_FILE"),
+	}, {
+		name: "cwd", value: "DIR", help: "run in this directory",
+		set: option.Store(&j.WorkDir), variable: "LSB_JOB_CWD", field: "work_dir", esub: asGiven("3_CWD"),
+	}, {
+		name: "env", value: `"RULE, ..."`, help: "its environment: all, none, NAME, NAME=VALUE or ~NAME",
+		set: j.addEnvRules, repeats: addUpAlways,
+	}, {
+		name: "L", value: "SHELL", help: "take its environment from this login shell",
+		set: option.Store(&j.LoginShell), esub: asGiven("_LOGIN_SHELL"),
+	}, {
+		name: "E", value: `"COMMAND"`, help: "run this first; while it fails, the job waits",
+		set: option.Store(&j.PreExec), repeats: onlyOnce, field: "pre_exec", esub: asGiven("_PRE_EXEC"),
+	}, {
+		name: "Ep", value: `"COMMAND"`, help: "run this afterwards",
+		set: option.Store(&j.PostExec), repeats: onlyOnce, field: "post_exec", esub: asGiven("3_POST_EXEC"),
+	}, {
+		name: "I", help: "attach its input and output, and exit with its status",
+		set: j.setInteractive(api.ByPipes), repeats: addUp, esub: asFlag("_INTERACTIVE", j.Interactive != ""),
+	}, {
+		name: "Ip", help: "as -I, with a terminal",
+		set: j.setInteractive(api.ByTerminal), variantOf: "I", repeats: addUp, esub: asGiven("_PTY"),
+	}, {
+		name: "Is", help: "the same, for a shell",
+		set: j.setInteractive(api.ByTerminal), variantOf: "I", repeats: addUp, esub: asGiven("_PTY_SHELL"),
+	}, {
+		name: "app", value: "PROFILE", help: "a profile of lsb.applications",
+		set: option.Store(&j.Application), field: "application", esub: asGiven("3_APP"),
+	}, {
+		name: "a", value: `"ESUB ..."`, help: "have the site's esub.NAME check it; NAME(A,B) passes arguments",
+		set: addWords(&j.Esubs), repeats: addUpAlways, field: "esubs", esub: asMerged(additional, j.Esubs),
+	}, {
+		name: "g", value: "JOB_GROUP", help: "a path such as /regress/nightly, to select it by",
+		set: option.Store(&j.JobGroup), variable: "LSB_DEFAULT_JOBGROUP", field: "job_group",
+		esub: asGiven("2_JOB_GROUP"),
+	}, {
+		name: "Jd", value: "TEXT", help: "a description",
+		set: option.Store(&j.Description), field: "description", esub: asGiven("3_JOB_DESCRIPTION"),
+	}, {
+		name: "B", help: "send mail when it begins",
+		set: option.TurnOn(&j.MailAtStart), field: "mail_at_start", esub: asGiven("_NOTIFY_BEGIN"),
+	}, {
+		name: "N", help: "send the job report by mail, and not to the -o file",
+		set: option.TurnOn(&j.MailAtEnd), field: "mail_at_end", esub: asGiven("_NOTIFY_END"),
+	}, {
+		name: "u", value: "ADDRESS", help: "where mail goes",
+		set: option.Store(&j.MailTo), field: "mail_to", esub: asGiven("_MAIL_USER"),
+	}, {
+		name: "P", value: "PROJECT", help: "the project to name",
+		set: option.Store(&j.Project), variable: "LSB_DEFAULTPROJECT", field: "project", esub: asGiven("_PROJECT_NAME"),
+	}, {
+		name: "G", value: "GROUP", help: "the group whose share to use",
+		set: option.Store(&j.Group), variable: "LSB_DEFAULT_USERGROUP", field: "group", esub: asGiven("_USER_GROUP"),
+	}, {
+		name: "H", help: "hold the job until bresume", set: option.TurnOn(&j.Held), esub: asGiven("_HOLD"),
+	}, {
+		name: "K", help: "wait for the job, and exit with its status", set: option.TurnOn(&j.Wait),
+	}, {
+		name: "w", value: `"CONDITION"`, help: `wait for other jobs, as in "done(7) && ended(name*)"`,
+		set: j.addCondition, byWord: true, repeats: addUp, field: "dependency",
+		esub: asMerged("_DEPEND_COND", j.Dependency),
+	}, {
+		name: "b", value: "TIME", help: "start no earlier than [[[YEAR:]MONTH:]DAY:]HOUR:MINUTE, or 10m from now",
+		set: setBegin, field: "begin_at", esub: asUnixTime("_BEGIN_TIME", j.BeginAt),
+	}, {
+		name: "t", value: "TIME", help: "kill what is left of the job then",
+		set: setEnd, field: "end_by", esub: asUnixTime("_TERM_TIME", j.EndBy),
+	}, {
+		name: "r", help: "run the job again if its host fails",
+		set: j.setRerunnable(true), field: "rerunnable", noReset: true,
+		esub: asFlag("_RERUNNABLE", j.Rerunnable != nil && *j.Rerunnable),
+	}, {
+		name: "rn", help: "do not, whatever the queue says",
+		set: j.setRerunnable(false), variantOf: "r", field: "rerunnable", noReset: true,
+	}, {
+		name: "W", value: minutes, help: "the run limit; also 90s, 10m or 2h",
+		set: setTime("RUNLIMIT", &limits.Run), repeats: firstCounts, field: "limits.run",
+		esub: asSeconds("_RLIMIT_RUN", limits.Run),
+	}, {
+		name: "We", value: minutes, help: "an estimate of its run time, by which it may backfill",
+		set: setTime("RUNTIME", &j.Estimate), field: "estimate", esub: asSeconds("3_RUNTIME_ESTIMATION", j.Estimate),
+	}, {
+		name: "wa", value: "SIGNAL", help: "warn it with this signal",
+		set: j.setWarnSignal, field: "warn_signal", esub: asGiven(warningAction),
+	}, {
+		name: "wt", value: minutes, help: "so long before its run limit",
+		set: setTime("warning time", &j.WarnBefore), field: "warn_before", esub: asSeconds(warningTime, j.WarnBefore),
+	}, {
+		name: "c", value: minutes, help: "the limit on CPU time",
+		set: setTime("CPULIMIT", &limits.CPU), field: "limits.cpu", esub: asSeconds("_RLIMIT_CPU", limits.CPU),
+	}, {
+		name: "p", value: "NUMBER", help: "the limit on processes",
+		set:   setPositive(&limits.Processes, "Bad PROCESSLIMIT specification"),
+		field: "limits.processes", esub: asGiven("_RLIMIT_PROCESS"),
+	}, {
+		name: "M", value: "SIZE", help: "the limit on memory: 4GB, or a number of LSF_UNIT_FOR_LIMITS",
+		set: option.Store(&limits.Memory), repeats: firstCounts, field: "limits.memory",
+		esub: asSize("_RLIMIT_RSS", limits.Memory, siteUnit),
+	}, {
+		name: "C", value: "SIZE", help: "the limit on each process's core file",
+		set: option.Store(&limits.Core), field: "limits.core", esub: asSize("_RLIMIT_CORE", limits.Core, siteUnit),
+	}, {
+		name: "S", value: "SIZE", help: "the limit on each process's stack",
+		set: option.Store(&limits.Stack), field: "limits.stack", esub: asSize("_RLIMIT_STACK", limits.Stack, siteUnit),
+	}, {
+		name: "D", value: "SIZE", help: "the limit on each process's data; a bare number is KB",
+		set: option.Store(&limits.Data), field: "limits.data", esub: asSize("_RLIMIT_DATA", limits.Data, "KB"),
+	}, {
+		name: "F", value: "SIZE", help: "the limit on each file; a bare number is KB",
+		set: option.Store(&limits.File), field: "limits.file", esub: asSize("_RLIMIT_FSIZE", limits.File, "KB"),
+	}, {
+		name: "sp", value: "PRIORITY", help: "from 1 to MAX_USER_PRIORITY; higher goes first",
+		set:   setPositive(&j.Priority, "Bad user priority: give a positive integer"),
+		field: "priority", esub: asGiven("2_JOB_PRIORITY"),
+	}, {
+		name: "pack", value: "FILE", help: "submit a job for each line, which holds options and a command",
+		set: option.Store(&j.Pack), repeats: onlyOnce,
+	}, j.idle("XF"), j.idle("tty")}
 }
 
-func (j *Job) idle(name string) option.Option {
-	return option.Option{Name: name, Idle: true, Set: func(string) error {
+func (j *Job) idle(name string) row {
+	return row{name: name, idle: true, set: func(string) error {
 		j.warnf("-%s is accepted, but has no effect.", name)
 		return nil
 	}}
 }
 
-// setting is an option and its value.
-type setting struct{ name, value string }
+// allRows are the rows of no job, for what they say rather than for their functions.
+var allRows = sync.OnceValue(new(Job).rows)
 
-// apply sets options of one source. Of a repeated one the last counts, but of -W
-// and -M the first, and of -R, -env and -a all. They replace those of an earlier source.
-func (j *Job) apply(uses []option.Use) error {
-	var settings []setting
-	for _, use := range uses {
-		s := setting{use.Option.Name, use.Value}
-		if s.name != "W" && s.name != "M" || !slices.ContainsFunc(settings, s.isFor) {
-			settings = append(settings, s)
+// rowOf returns an empty row for an option that is refused.
+func rowOf(name string) row { return findRow(allRows(), name) }
+
+func findRow(rows []row, name string) row {
+	for i := range rows {
+		if rows[i].name == name {
+			return rows[i]
 		}
 	}
-	return j.reset(settings, settings...)
+	return row{}
 }
 
-func (s setting) isFor(other setting) bool { return s.name == other.name }
-
-// reset makes the job again from its options, without some and with others.
-func (j *Job) reset(without []setting, with ...setting) error {
-	given := slices.DeleteFunc(j.given, func(s setting) bool { return slices.ContainsFunc(without, s.isFor) })
-	*j = Job{JobRequest: api.JobRequest{Command: j.Command, Script: j.Script}, Warnings: j.Warnings, envChanges: j.envChanges, given: append(given, with...)}
-	table := j.Options()
-	for _, s := range j.given {
-		if err := table[slices.IndexFunc(table, func(o option.Option) bool { return o.Name == s.name })].Set(s.value); err != nil {
-			return err
-		}
+// Options returns bsub's table, whose rows fill in j.
+func (j *Job) Options() option.Table {
+	rows := j.rows()
+	table := make(option.Table, 0, len(rows)+len(refused())) // a pack file makes one for each line
+	for _, r := range rows {
+		table = append(table, option.Option{Name: r.name, Value: r.value, Help: r.help, Set: r.set, Idle: r.idle})
 	}
-	return nil
-}
-
-func (j *Job) setInteractive(way api.Interaction) func(string) error {
-	return func(string) error {
-		j.Interactive = way
-		return nil
-	}
-}
-
-// ParseSignal reads a name, with SIG or without, or a number.
-func ParseSignal(text string, into *string) error {
-	signals := api.Signals()
-	*into = strings.TrimPrefix(strings.ToUpper(text), "SIG")
-	if number, err := strconv.Atoi(text); err == nil && number >= 1 && number <= len(signals) {
-		*into = signals[number-1]
-	}
-	if !slices.Contains(signals, *into) {
-		return fmt.Errorf("%s: Illegal signal value", text)
-	}
-	return nil
-}
-
-func (j *Job) addRequirement(text string) error {
-	j.Resources = append(j.Resources, api.Text(text))
-	return nil
-}
-
-func (j *Job) setRerunnable(is bool) func(string) error {
-	return func(string) error {
-		j.Rerunnable = &is
-		return nil
-	}
-}
-
-func (j *Job) setProcesses(text string) error {
-	if j.Limits.Processes = positive(text); j.Limits.Processes == 0 {
-		return fmt.Errorf("%s: Bad PROCESSLIMIT specification", text)
-	}
-	return nil
-}
-
-func (j *Job) setQueues(names string) error {
-	j.Queues = strings.Fields(names)
-	return nil
-}
-
-// setName leaves the indices for the master to check.
-func (j *Job) setName(text string) error {
-	name, _, isArray := strings.Cut(text, "[")
-	if isArray && name == "" || !isArray && strings.Contains(text, "]") {
-		return errors.New("Bad job name: an array is written name[indices] or name[indices]%limit")
-	}
-	j.Name, j.Array = api.Text(name), text[len(name):]
-	return nil
-}
-
-func (j *Job) setSlots(text string) error {
-	least, most, isRange := strings.Cut(text, ",")
-	if !isRange {
-		most = least
-	}
-	if j.MinSlots, j.MaxSlots = positive(least), positive(most); j.MinSlots == 0 || j.MaxSlots == 0 {
-		return errors.New("The number of processors must be a positive integer")
-	}
-	return nil
-}
-
-func (j *Job) setPriority(text string) error {
-	if j.Priority = positive(text); j.Priority == 0 {
-		return fmt.Errorf("%s: Bad user priority: give a positive integer", text)
-	}
-	return nil
-}
-
-// positive returns 0 for what is not a positive integer. One too large to hold
-// becomes the largest, for the master to name the limit.
-func positive(text string) int32 {
-	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		return 0
-	}
-	return int32(n)
-}
-
-var hoursAndMinutes = lazy.Regexp(`^(?:(\d+):)?(\d+(?:\.\d+)?)$`)
-
-// setTime passes over a "/host", since all hosts have the same CPU factor.
-func setTime(name string, into *time.Duration) func(string) error {
-	return func(text string) (err error) {
-		limit, _, _ := strings.Cut(strings.TrimSpace(text), "/")
-		if m := hoursAndMinutes().FindStringSubmatch(limit); m != nil {
-			limit = "0" + m[1] + "h" + m[2] + "m"
-		}
-		if *into, err = time.ParseDuration(limit); err != nil || *into <= 0 {
-			return fmt.Errorf("%s: Bad %s specification", text, name)
-		}
-		return nil
-	}
+	return append(table, refused()...)
 }

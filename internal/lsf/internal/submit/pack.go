@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 )
 
 // PackedJob is a job of a pack file.
@@ -35,19 +35,23 @@ func parsePack(text string) ([]PackedJob, error) {
 	var size int
 	var faults []error
 	isJob := func(line string) bool {
-		line = strings.TrimSpace(line)
+		line = option.TrimBlanks(line)
 		return line != "" && line[0] != '#'
 	}
 	for number, line := range logicalLines(text, isJob) {
 		if len(jobs) == api.MaxJobsPerSubmission {
-			return nil, fmt.Errorf("The pack file has over %d jobs, which is the limit; split it, or use an array", api.MaxJobsPerSubmission)
+			return nil, fmt.Errorf("The pack file has over %d jobs, which is the limit; split it, or use an array",
+				api.MaxJobsPerSubmission)
 		}
 		packed := PackedJob{Line: number}
 		if err := packed.read(line); err != nil {
 			faults = append(faults, fmt.Errorf("Line#%d %w", number, err))
 		}
-		if size += len(line) + len(packed.Script); size > api.MaxRequestBytes {
-			return nil, fmt.Errorf("With their scripts, the jobs up to line %d are over the limit of %d MB; split the file, or use an array", number, api.MaxRequestBytes>>20)
+		size += len(line) + len(packed.Script)
+		if size > api.MaxRequestBytes {
+			return nil,
+				fmt.Errorf("With their scripts, the jobs up to line %d are over the limit of %d MB; split the file, "+
+					"or use an array", number, api.MaxRequestBytes>>20)
 		}
 		jobs = append(jobs, packed)
 	}
@@ -58,11 +62,7 @@ func parsePack(text string) ([]PackedJob, error) {
 }
 
 func (j *Job) read(line string) error {
-	words, err := splitWords(line)
-	if err != nil {
-		return err
-	}
-	uses, command, err := j.Options().Scan(words)
+	uses, command, err := j.Options().ScanLine(line)
 	if err == nil {
 		err = j.Complete(uses, command, nil)
 	}

@@ -16,62 +16,142 @@ import (
 	"github.com/scoria-sched/scoria/api"
 )
 
-// esubNames give options the names that esubs know them by, after "LSB_SUB".
-var esubNames = map[string]string{
-	"q": "_QUEUE", "J": "_JOB_NAME", "R": "_RES_REQ", "m": "_HOSTS", "x": "_EXCLUSIVE", "gpu": "4_GPU_REQ", "U": "2_USE_RSV",
-	"o": "_OUT_FILE", "oo": "_OUT_FILE", "e": "_ERR_FILE", "eo": "_ERR_FILE", "i": "_IN_FILE", "cwd": "3_CWD", "L": "_LOGIN_SHELL",
-	"E": "_PRE_EXEC", "Ep": "3_POST_EXEC", "I": "_INTERACTIVE", "Ip": "_PTY", "Is": "_PTY_SHELL", "app": "3_APP", "a": "_ADDITIONAL",
-	"g": "2_JOB_GROUP", "Jd": "3_JOB_DESCRIPTION", "B": "_NOTIFY_BEGIN", "N": "_NOTIFY_END", "u": "_MAIL_USER", "P": "_PROJECT_NAME",
-	"G": "_USER_GROUP", "H": "_HOLD", "w": "_DEPEND_COND", "r": "_RERUNNABLE", "sp": "2_JOB_PRIORITY", "wa": "_JOB_WARNING_ACTION",
-	"M": "_RLIMIT_RSS", "C": "_RLIMIT_CORE", "S": "_RLIMIT_STACK", "D": "_RLIMIT_DATA", "F": "_RLIMIT_FSIZE", "p": "_RLIMIT_PROCESS",
-	// These are numbers: of slots, of seconds, and of seconds since 1970.
-	"n": "_NUM_PROCESSORS", "W": "_RLIMIT_RUN", "c": "_RLIMIT_CPU", "We": "3_RUNTIME_ESTIMATION", "wt": "_JOB_ACTION_WARNING_TIME",
-	"b": "_BEGIN_TIME", "t": "_TERM_TIME",
+// parameter is an option as esubs see it.
+type parameter struct {
+	// name is what follows "LSB_SUB".
+	name string
+	// show returns the job's value, or "" if it has none. Without it, the value is shown as it was given.
+	show func(Site) string
+	// read turns what an esub has written into the option's value. Without it, that is taken as it is.
+	read func(assignment) (string, error)
 }
 
-// esubFlags are the options among those that take no value.
-var esubFlags = []string{"x", "I", "Ip", "Is", "B", "N", "H", "r"}
+// asGiven shows a value as the user typed it, and a flag as Y.
+func asGiven(name string) parameter { return parameter{name: name} }
 
+// asMerged shows what an option's repeats have added up to.
+func asMerged(name string, sum api.Text) parameter {
+	return parameter{name: name, show: func(Site) string { return string(sum) }}
+}
+
+// asFlag is for a flag that other options turn on or off too.
+func asFlag(name string, on bool) parameter {
+	if on {
+		return asMerged(name, "Y")
+	}
+	return asMerged(name, "")
+}
+
+func asCount[N int32 | int64](name string, n N) parameter {
+	return parameter{name: name, show: func(Site) string { return ifPositive(n) }}
+}
+
+func ifPositive[N int32 | int64](n N) string {
+	if n <= 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
+}
+
+func asSeconds(name string, d time.Duration) parameter {
+	if d > 0 {
+		d = max(d, time.Second) // or it would look unset
+	}
+	p := asCount(name, int64(d.Seconds()))
+	p.read = func(a assignment) (string, error) { return a.value + "s", nil }
+	return p
+}
+
+func asUnixTime(name string, t time.Time) parameter {
+	p := asCount(name, t.Unix())
+	p.read = func(a assignment) (string, error) {
+		seconds, err := strconv.ParseInt(a.value, 10, 64)
+		if err != nil {
+			return "", fmt.Errorf("%s is not a number of seconds since 1970", a.name)
+		}
+		return time.Unix(seconds, 0).Format("2006:1:2:15:4"), nil
+	}
+	return p
+}
+
+// siteUnit stands for the site's unit of limits.
+const siteUnit = ""
+
+// asSize shows a size in the unit that its option's bare number has.
+func asSize(name string, size api.Size, unit string) parameter {
+	return parameter{name: name, show: func(site Site) string { return wholeUnits(size, cmp.Or(unit, site.Unit)) }}
+}
+
+// The parameters of options that need more than their row.
 const (
-	commandLine = "_COMMAND_LINE"
-	mostSlots   = "_MAX_NUM_PROCESSORS"
+	leastSlots    = "_NUM_PROCESSORS"
+	additional    = "_ADDITIONAL"
+	warningAction = "_JOB_WARNING_ACTION"
+	warningTime   = "_JOB_ACTION_WARNING_TIME"
 )
 
-// parameters returns what an esub is shown, each on one line. Sizes are in the unit that their option's bare number has.
-func (j *Job) parameters(unit string) map[string]string {
-	values := map[string]string{commandLine: string(cmp.Or(j.Command, j.Script))}
+// The parameters that stand for no option.
+const (
+	commandLine = "_COMMAND_LINE"
+	commandName = "_COMMANDNAME"
+	mostSlots   = "_MAX_NUM_PROCESSORS"
+	modifying   = "_MODIFY"
+	jobID       = "_JOB_ID"
+)
+
+// resetValue stands for an option that is taken away.
+const resetValue = "SUB_RESET"
+
+var (
+	// synonyms are LSF 10's second names for parameters.
+	synonyms = map[string]string{"_NUM_TASKS": leastSlots, "_MAX_NUM_TASKS": mostSlots}
+	// reservedBy has the parameters that each give one amount of rusage.
+	reservedBy = map[string]string{"_MEM_USAGE": "mem", "_SWP_USAGE": "swp"}
+	// readOnly are those that an esub cannot change.
+	readOnly = []string{additional, commandName, modifying, jobID}
+	// exported are in an esub's environment too.
+	exported = []string{additional, warningAction, warningTime, commandLine, jobID}
+)
+
+func isParameter(name string) bool {
+	return name == commandLine || slices.Contains(readOnly, name) || len(optionsNamed(name)) > 0
+}
+
+// optionsNamed returns those that a parameter stands for, such as -o and -oo.
+func optionsNamed(name string) (options []setting) {
+	name = cmp.Or(synonyms[name], name)
+	for _, r := range allRows() {
+		isPart := name == mostSlots && r.name == "n" || reservedBy[name] != "" && r.name == "R"
+		if isPart || name != "" && r.esub.name == name {
+			options = append(options, setting{name: r.name})
+		}
+	}
+	return options
+}
+
+// parameters returns what an esub is shown, each on one line.
+func (j *Job) parameters(site Site) map[string]string {
+	values := map[string]string{commandLine: string(cmp.Or(j.Command, j.Script)), mostSlots: ifPositive(j.MaxSlots)}
 	for _, s := range j.given {
-		if values[esubNames[s.name]] = s.value; slices.Contains(esubFlags, s.name) {
-			values[esubNames[s.name]] = "Y"
+		r := rowOf(s.name)
+		values[r.esub.name] = s.value
+		if r.value == "" {
+			values[r.esub.name] = "Y"
 		}
 	}
-	if j.Rerunnable != nil && !*j.Rerunnable {
-		delete(values, esubNames["r"])
-	}
-	for name, size := range map[string]api.Size{"M": j.Limits.Memory, "C": j.Limits.Core, "S": j.Limits.Stack} {
-		values[esubNames[name]] = wholeUnits(size, unit)
-	}
-	values[esubNames["D"]], values[esubNames["F"]] = wholeUnits(j.Limits.Data, "KB"), wholeUnits(j.Limits.File, "KB")
-	for name, n := range map[string]int64{
-		esubNames["n"]: int64(j.MinSlots), mostSlots: int64(j.MaxSlots), esubNames["b"]: j.BeginAt.Unix(), esubNames["t"]: j.EndBy.Unix(),
-		esubNames["W"]: int64(j.Limits.Run.Seconds()), esubNames["c"]: int64(j.Limits.CPU.Seconds()),
-		esubNames["We"]: int64(j.Estimate.Seconds()), esubNames["wt"]: int64(j.WarnBefore.Seconds()),
-	} {
-		if n > 0 {
-			values[name] = fmt.Sprint(n)
+	for _, r := range j.rows() {
+		if r.esub.show != nil {
+			values[r.esub.name] = r.esub.show(site)
 		}
 	}
-	if j.Interactive != "" {
-		values[esubNames["I"]] = "Y"
+	for word := range strings.FieldsSeq(string(j.Command)) {
+		values[commandName] = word
+		break
 	}
-	var requirements []string
-	for _, r := range j.Resources {
-		if m := bareSelect().FindStringSubmatch(string(r)); len(j.Resources) > 1 && m != nil && strings.TrimSpace(m[1]) != "" {
-			r = api.Text("select[" + m[1] + "]" + string(r[len(m[1]):]))
-		}
-		requirements = append(requirements, string(r))
+	for synonym, name := range synonyms {
+		values[synonym] = values[name]
 	}
-	values[esubNames["R"]] = strings.Join(requirements, " ")
+	j.showUsage(values, site.UsageUnit)
 	maps.DeleteFunc(values, func(name, value string) bool { return name == "" || value == "" })
 	for name, value := range values {
 		values[name] = strings.ReplaceAll(value, "\n", ";")
@@ -79,8 +159,32 @@ func (j *Job) parameters(unit string) map[string]string {
 	return values
 }
 
-// bareSelect finds what stands before the first section, which could not follow another string.
-var bareSelect = lazy.Regexp(`^(.*?)(?:\s*\b\w+\s*\[|$)`)
+func (j *Job) sections() (all []section) {
+	for _, requirement := range j.Resources {
+		all = append(all, sectionsOf(string(requirement))...)
+	}
+	return all
+}
+
+// showRequirement gives several -R as one string.
+func (j *Job) showRequirement(Site) string {
+	if len(j.Resources) == 1 {
+		return string(j.Resources[0])
+	}
+	return joinSections(j.sections())
+}
+
+// showUsage adds the parameters that each give one amount of rusage.
+func (j *Job) showUsage(values map[string]string, unit string) {
+	for _, s := range j.sections() {
+		for name, resource := range reservedBy {
+			if amount := amounts(s.body)[resource]; amount != "" && s.name == "rusage" {
+				size, _, _ := strings.Cut(amount, "/")
+				values[name] = wholeUnits(api.Size(size), unit)
+			}
+		}
+	}
+}
 
 var sizeWithUnit = lazy.Regexp(`^(\d+\.?\d*|\.\d+) *(?:([KMGTPE])(?:I?B)?)?$`)
 
@@ -98,60 +202,69 @@ func wholeUnits(size api.Size, unit string) string {
 }
 
 // modify follows one line of an esub's.
-func (j *Job) modify(a assignment, unit string) error {
-	variable, name, value := a.name, strings.TrimPrefix(a.name, "LSB_SUB"), a.value
-	switch shown, has := j.parameters(unit)[name]; {
-	case has && a.gives(shown):
-		return nil // what it was shown may be less exact than what the job has
+func (j *Job) modify(a assignment) error {
+	value := a.value
+	name := cmp.Or(synonyms[a.parameter()], a.parameter())
+	switch {
+	case slices.Contains(readOnly, name):
+		return nil // as in LSF
 	case name == commandLine:
 		return j.replaceCommand(value)
-	case name == mostSlots && value != "SUB_RESET":
-		name, value = esubNames["n"], fmt.Sprint(cmp.Or(j.MinSlots, positive(value)), ",", value)
-	case name == esubNames["n"] && j.MaxSlots > max(j.MinSlots, positive(value)) && value != "SUB_RESET":
+	case reservedBy[name] != "":
+		return j.reserve(reservedBy[name], value)
+	case name == mostSlots && value != resetValue:
+		value = fmt.Sprint(min(cmp.Or(j.MinSlots, positive(value)), positive(value)), ",", value)
+	case name == leastSlots && j.MaxSlots > max(j.MinSlots, positive(value)) && value != resetValue:
 		value += fmt.Sprint(",", j.MaxSlots)
 	}
-	var options []setting
-	for option, esubName := range esubNames {
-		if esubName == name || name == mostSlots && option == "n" {
-			options = append(options, setting{name: option})
-		}
-	}
+	options := optionsNamed(name)
 	if len(options) == 0 {
-		return fmt.Errorf("%s is not a parameter that this version knows", variable)
-	} else if value == "SUB_RESET" {
+		return fmt.Errorf("%s is not a parameter that this version knows", a.name)
+	} else if value == resetValue {
 		return j.reset(options)
 	}
-	if slices.Contains(esubFlags, options[0].name) {
+	r := rowOf(options[0].name)
+	switch {
+	case r.value == "":
 		return j.switchFlag(options[0], a)
+	case r.name == "R": // the several that it was shown as one may each have had a select section
+		return j.reset(options, splitSections(value)...)
+	case r.esub.read != nil:
+		var err error
+		value, err = r.esub.read(a)
+		if err != nil {
+			return err
+		}
 	}
 	// Of -o and -oo, the one that was given stays.
-	s := slices.MinFunc(options, func(a, b setting) int { return strings.Compare(a.name, b.name) })
+	s := setting{r.name, value}
 	for _, given := range j.given {
 		if slices.ContainsFunc(options, given.isFor) {
-			s = given
+			s.name = given.name
 		}
-	}
-	switch s.value = value; s.name {
-	case "W", "c", "We", "wt":
-		s.value += "s"
-	case "b", "t":
-		seconds, err := strconv.ParseInt(value, 10, 64)
-		if s.value = time.Unix(seconds, 0).Format("2006:1:2:15:4"); err != nil {
-			return fmt.Errorf("%s is not a number of seconds since 1970", variable)
-		}
-	case "R": // the several that it was shown as one may each have had a select section
-		return j.reset(options, splitSections(value)...)
 	}
 	return j.reset(options, s)
 }
 
-// replaceCommand refuses text of several lines, since the esub has seen those joined, and so has changed something else.
+// reserve sets one amount of rusage, and leaves the rest of the requirement.
+func (j *Job) reserve(resource, amount string) error {
+	s := setting{"R", "rusage[" + resource + "=" + amount + "]"}
+	j.given = overridden(j.given, []setting{s})
+	if amount == resetValue {
+		return j.reset(nil)
+	}
+	return j.reset(nil, s)
+}
+
+// replaceCommand refuses text of several lines, since the esub has seen those joined, and
+// so has changed something else.
 func (j *Job) replaceCommand(line string) error {
 	switch {
-	case line == "SUB_RESET":
+	case line == resetValue:
 		return errors.New("LSB_SUB_COMMAND_LINE cannot be removed")
 	case strings.Contains(strings.TrimSpace(string(j.Command+j.Script)), "\n"):
-		return errors.New("LSB_SUB_COMMAND_LINE cannot be changed for a script of several lines; a JOB_STARTER can wrap one")
+		return errors.New(
+			"LSB_SUB_COMMAND_LINE cannot be changed for a script of several lines; a JOB_STARTER can wrap one")
 	}
 	j.Command, j.Script = api.Text(line), ""
 	return nil
@@ -167,17 +280,15 @@ func (j *Job) switchFlag(flag setting, a assignment) error {
 		return j.reset([]setting{flag}, setting{name: "rn"})
 	case flag.name == "I":
 		return j.reset([]setting{flag, {name: "Ip"}, {name: "Is"}})
-	case (flag.name == "Ip" || flag.name == "Is") && slices.ContainsFunc(j.given, flag.isFor): // it loses only the terminal
+	case flag.subject() == "I" && slices.ContainsFunc(j.given, flag.isFor): // it loses only the terminal
 		return j.reset([]setting{flag}, setting{name: "I"})
 	}
 	return j.reset([]setting{flag})
 }
 
-var sectionStart = lazy.Regexp(`\]\s*(\w+\s*\[)`)
-
 func splitSections(requirement string) (settings []setting) {
-	for line := range strings.SplitSeq(sectionStart().ReplaceAllString(requirement, "]\n$1"), "\n") {
-		settings = append(settings, setting{"R", line})
+	for _, s := range sectionsOf(requirement) {
+		settings = append(settings, setting{"R", s.String()})
 	}
 	return settings
 }

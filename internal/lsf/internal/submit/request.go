@@ -1,23 +1,19 @@
 package submit
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
-
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
 )
 
 // Request returns what is to be sent, by a process with that environment.
 func (j *Job) Request(environ []string) (api.JobRequest, error) {
 	r := j.JobRequest
-	if len(r.Queues) == 0 {
-		r.Queues = strings.Fields(valueIn(environ, "LSB_DEFAULTQUEUE"))
-	}
-	r.Project = cmp.Or(r.Project, api.Text(valueIn(environ, "LSB_DEFAULTPROJECT")))
 	if j.nodes > 0 {
 		if err := j.spreadOverNodes(&r); err != nil {
 			return r, err
@@ -49,7 +45,8 @@ func valueIn(environ []string, name string) string {
 	return ""
 }
 
-var envRule = lazy.Regexp(`^\s*(~?[^\s=,'"]+)\s*(?:(=)\s*(?:'([^']*)'|"([^"]*)"|([^,]*)))?\s*(?:,|$)`)
+var envRule = lazy.Regexp(
+	`^[\s\pZ]*(~?[^\s\pZ=,'"]+)[\s\pZ]*(?:(=)[\s\pZ]*(?:'([^']*)'|"([^"]*)"|([^,]*)))?[\s\pZ]*(?:,|$)`)
 
 func (j *Job) addEnvRules(text string) error {
 	for rest := text; strings.TrimSpace(rest) != ""; {
@@ -57,23 +54,34 @@ func (j *Job) addEnvRules(text string) error {
 		if m == nil || m[2] != "" && m[1][0] == '~' {
 			return fmt.Errorf("-env: %q is not all, none, NAME, NAME=VALUE or ~NAME", rest)
 		}
-		j.envRules, rest = append(j.envRules, m[1]+m[2]+m[3]+m[4]+strings.TrimSpace(m[5])), rest[len(m[0]):]
+		j.envRules = append(j.envRules, m[1]+m[2]+m[3]+m[4]+strings.TrimSpace(m[5]))
+		rest = rest[len(m[0]):]
 	}
 	return nil
 }
+
+// launchVariables tell the job's host how to run it, and so go with it whatever -env says.
+var launchVariables = []string{"LSB_JOB_REPORT_MAIL", "LSB_EXIT_IF_CWD_NOTEXIST"}
+
+func (j *Job) setVariable(a assignment) { j.envChanges = append(j.envChanges, a.name+"="+a.value) }
 
 // environment follows -env, and then the esubs. With -L and no -env, little is kept but what a login has.
 func (j *Job) environment(environ []string) (env []string) {
 	rules := j.envRules
 	if rules == nil && j.LoginShell != "" {
-		rules = []string{"TERM", "TZ", "LANG", "DISPLAY", "LSB_JOB_REPORT_MAIL", "SHELL=" + string(j.LoginShell)}
+		rules = []string{"TERM", "TZ", "LANG", "DISPLAY", "SHELL=" + string(j.LoginShell)}
 	} else if rules == nil {
 		rules = []string{"all"}
 	}
-	if slices.Contains(rules, "all") {
-		env = slices.Clone(environ)
+	for _, rule := range rules { // of all and none, the last counts
+		switch rule {
+		case "all":
+			env = slices.Clone(environ)
+		case "none":
+			env = nil
+		}
 	}
-	for _, rule := range slices.Concat(rules, j.envChanges) {
+	for _, rule := range slices.Concat(launchVariables, rules, j.envChanges) {
 		name, _, hasValue := strings.Cut(strings.TrimPrefix(rule, "~"), "=")
 		isIt := func(variable string) bool { return strings.HasPrefix(variable, name+"=") }
 		switch at := slices.IndexFunc(environ, isIt); {
@@ -88,3 +96,47 @@ func (j *Job) environment(environ []string) (env []string) {
 	}
 	return env
 }
+
+var spanSection = lazy.Regexp(`\bspan\s*\[\s*(?:(ptile|hosts)\s*=\s*(\d+)\s*\])?`)
+
+// spreadOverNodes turns -nnodes into a ptile, which puts that many slots on each host but the last.
+func (j *Job) spreadOverNodes(r *api.JobRequest) error {
+	var own []string
+	for _, requirement := range r.Resources {
+		if m := spanSection().FindStringSubmatch(string(requirement)); m != nil {
+			own = m
+		}
+	}
+	if r.MaxSlots == 0 {
+		perHost := int32(1)
+		if own != nil && own[1] == "ptile" {
+			perHost = max(1, positive(own[2]))
+		}
+		r.MaxSlots = int32(min(int64(j.nodes)*int64(perHost), math.MaxInt32)) // the master names the limit
+		r.MinSlots = r.MaxSlots
+	}
+	tile := divideUp(r.MaxSlots, j.nodes)
+	switch {
+	case own == nil:
+		r.Resources = append([]api.Text{api.Text(fmt.Sprintf("span[ptile=%d]", tile))}, r.Resources...)
+	case own[1] == "hosts":
+		tile = r.MaxSlots
+	case own[1] == "ptile" && positive(own[2]) > 0:
+		tile = positive(own[2])
+	default:
+		return errors.New("-nnodes and this span[] would each decide the number of hosts; give only one")
+	}
+	for _, slots := range [...]int32{r.MaxSlots, r.MinSlots} {
+		switch hosts := divideUp(slots, tile); {
+		case slots < j.nodes:
+			return fmt.Errorf("-nnodes %d needs a slot on each host, and -n asks for %d", j.nodes, slots)
+		case hosts != j.nodes:
+			return fmt.Errorf("-nnodes %d cannot be met: %d slots, with %d on each host but the last, take %d; give "+
+				"-n one number that is a multiple of %[1]d, and no span[]",
+				j.nodes, slots, tile, hosts)
+		}
+	}
+	return nil
+}
+
+func divideUp(n, by int32) int32 { return (n-1)/by + 1 }

@@ -65,9 +65,7 @@ func (a *Attendant) Attend(ctx context.Context, accept Dial) int {
 		status = cannotRun
 		fmt.Fprintf(writer{l, errorOutput}, "Cannot start the command: %v\n", err)
 	}
-	if l.send(exited, []byte{byte(status)}) == nil {
-		_ = l.flush() // either way it is over
-	}
+	_ = l.sendStatus(status) // either way it is over
 	return status
 }
 
@@ -94,7 +92,8 @@ func (l *link) watchAbsence(ctx context.Context, reachable func(context.Context)
 	for absent := 0; absent < absenceAllowed; {
 		time.Sleep(time.Second)
 		var connected bool
-		if l.update(func() { connected = l.conn != nil }); connected {
+		l.update(func() { connected = l.conn != nil })
+		if connected {
 			absent = 0
 		} else if reachable(ctx) {
 			absent++
@@ -116,14 +115,20 @@ func openPipes() (s streams, err error) {
 	stdin, input, inErr := os.Pipe()
 	out, stdout, outErr := os.Pipe()
 	complaints, stderr, errErr := os.Pipe()
-	s = streams{[3]*os.File{stdin, stdout, stderr}, input, map[kind]*os.File{output: out, errorOutput: complaints}, func(Window) {}}
+	s = streams{
+		[3]*os.File{stdin, stdout, stderr}, input, map[kind]*os.File{output: out, errorOutput: complaints},
+		func(Window) {},
+	}
 	return s, errors.Join(inErr, outErr, errErr)
 }
 
 func openTerminal() (streams, error) {
 	master, slave, err := pty.Open()
-	resize := func(w Window) { _ = pty.Setsize(master, &pty.Winsize{Rows: w.Rows, Cols: w.Columns}) } // a wrong size does no harm
-	return streams{[3]*os.File{slave, slave, slave}, &keyboard{terminal: master}, map[kind]*os.File{output: master}, resize}, err
+	// A wrong size does no harm.
+	resize := func(w Window) { _ = pty.Setsize(master, &pty.Winsize{Rows: w.Rows, Cols: w.Columns}) }
+	return streams{
+		[3]*os.File{slave, slave, slave}, &keyboard{terminal: master}, map[kind]*os.File{output: master}, resize,
+	}, err
 }
 
 // keyboard ends its input as a typist would.
@@ -160,11 +165,17 @@ func (a *Attendant) run(l *link, window Window) (status int, err error) {
 		return 0, err
 	}
 	s.resize(window)
-	cmd := &exec.Cmd{Path: a.Shell, Args: []string{"sh", "-c", a.Line}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or(a.Stdin, s.theirs[0]), cmp.Or(a.Stdout, s.theirs[1]), cmp.Or(a.Stderr, a.Stdout, s.theirs[2])
+	cmd := &exec.Cmd{
+		Path: a.Shell, Args: []string{"sh", "-c", a.Line}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	cmd.Stdin = cmp.Or(a.Stdin, s.theirs[0])
+	cmd.Stdout = cmp.Or(a.Stdout, s.theirs[1])
+	cmd.Stderr = cmp.Or(a.Stderr, a.Stdout, s.theirs[2])
 	if a.Terminal {
 		// It may be none of the three, so it is passed as a fourth, which the shell closes.
-		cmd.ExtraFiles, cmd.Args[2], cmd.SysProcAttr = s.theirs[:1], "exec 3>&-\n"+a.Line, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 3}
+		cmd.ExtraFiles = s.theirs[:1]
+		cmd.Args[2] = "exec 3>&-\n" + a.Line
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 3}
 	}
 	if err := cmd.Start(); err != nil {
 		return 0, err
@@ -172,8 +183,10 @@ func (a *Attendant) run(l *link, window Window) (status int, err error) {
 	for _, file := range s.theirs {
 		_ = file.Close() // the command has its own
 	}
-	signals, ended := make(chan os.Signal, len(Relayed)), make(chan struct{})
-	go forward(signals, ended, func(s os.Signal) { _ = syscall.Kill(-cmd.Process.Pid, s.(syscall.Signal)) }) // it may have ended just now
+	signals := make(chan os.Signal, len(Relayed))
+	ended := make(chan struct{})
+	// It may have ended just now.
+	go forward(signals, ended, func(s os.Signal) { _ = syscall.Kill(-cmd.Process.Pid, s.(syscall.Signal)) })
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
@@ -195,7 +208,8 @@ func (a *Attendant) run(l *link, window Window) (status int, err error) {
 	go func() {
 		select {
 		case <-a.HangUps:
-			_ = l.when(func() bool { return l.conn == nil }, func() { l.err = errOver }) // it fails only if the link has ended
+			// It fails only if the link has ended.
+			_ = l.when(func() bool { return l.conn == nil }, func() { l.err = errOver })
 		case <-gone:
 		}
 	}()
@@ -213,7 +227,8 @@ func drain(to io.Writer, from io.Reader, ended <-chan struct{}) {
 		defer close(done)
 		for chunk := make([]byte, 32<<10); ; turns.Add(1) {
 			n, err := from.Read(chunk)
-			if turns.Add(1); n > 0 {
+			turns.Add(1)
+			if n > 0 {
 				_, err = to.Write(chunk[:n])
 			}
 			if err != nil {
@@ -228,7 +243,8 @@ func drain(to io.Writer, from io.Reader, ended <-chan struct{}) {
 	// That many reads take in all that the command itself can have left in a pipe or a terminal.
 	const mostTurns = 2 * 64
 	for first, last := turns.Load(), int64(-1); last != turns.Load() || last%2 == 1; {
-		if last = turns.Load(); last-first > mostTurns {
+		last = turns.Load()
+		if last-first > mostTurns {
 			return
 		}
 		select {

@@ -78,18 +78,34 @@ func (l *link) when(condition func() bool, do func()) error {
 
 func (l *link) update(do func()) { _ = l.when(func() bool { return true }, do) }
 
+func (l *link) hasRoom() bool { return len(l.out) < window }
+
 // send keeps the data.
 func (l *link) send(kind kind, data []byte) error {
-	return l.when(func() bool { return len(l.out) < window }, func() { l.out = append(l.out, message{kind, data}) })
+	return l.when(l.hasRoom, func() { l.out = append(l.out, message{kind, data}) })
 }
 
 func (l *link) receive() (m message, err error) {
-	err = l.when(func() bool { return len(l.in) > 0 }, func() { m, l.in, l.taken = l.in[0], l.in[1:], l.taken+1 })
+	err = l.when(func() bool { return len(l.in) > 0 }, func() {
+		m = l.in[0]
+		l.in = l.in[1:]
+		l.taken++
+	})
 	return m, err
 }
 
-// flush returns once the other side has taken all that was sent.
-func (l *link) flush() error { return l.when(func() bool { return len(l.out) == 0 }, func() {}) }
+// sendStatus returns once the other side has taken it. That side takes nothing further, though more may be
+// sent: a command can end before its last input has been answered.
+func (l *link) sendStatus(status int) error {
+	var sent uint64
+	if err := l.when(l.hasRoom, func() {
+		l.out = append(l.out, message{exited, []byte{byte(status)}})
+		sent = l.acked + uint64(len(l.out))
+	}); err != nil {
+		return err
+	}
+	return l.when(func() bool { return l.acked >= sent }, func() {})
+}
 
 // end makes every call fail that would wait.
 func (l *link) end(cause error) {
@@ -111,14 +127,17 @@ func (l *link) carry(conn io.ReadWriteCloser) {
 		if l.conn != nil {
 			_ = l.conn.Close()
 		}
-		if l.conn, have = conn, l.taken+uint64(len(l.in)); l.err != nil {
+		l.conn = conn
+		have = l.taken + uint64(len(l.in))
+		if l.err != nil {
 			_ = conn.Close()
 		}
 	})
 	var both sync.WaitGroup
 	defer both.Wait()
 	defer l.update(func() {
-		if _ = conn.Close(); l.conn == conn {
+		_ = conn.Close()
+		if l.conn == conn {
 			l.conn = nil
 		}
 	})
@@ -143,14 +162,17 @@ func (l *link) write(conn io.WriteCloser, next uint64) {
 		var frame []byte
 		news := func() bool { return l.conn != conn || told != l.taken || next != l.acked+uint64(len(l.out)) }
 		err := l.when(news, func() {
-			if current = l.conn == conn && next >= l.acked && next <= l.acked+uint64(len(l.out)); !current {
+			current = l.conn == conn && next >= l.acked && next <= l.acked+uint64(len(l.out))
+			if !current {
 				return
 			}
 			if told != l.taken {
-				told, frame = l.taken, appendMessage(frame, message{acknowledgement, binary.BigEndian.AppendUint64(nil, l.taken)})
+				told = l.taken
+				frame = appendMessage(frame, message{acknowledgement, binary.BigEndian.AppendUint64(nil, l.taken)})
 			}
 			for _, m := range l.out[next-l.acked:] {
-				next, frame = next+1, appendMessage(frame, m)
+				next++
+				frame = appendMessage(frame, m)
 			}
 		})
 		if err != nil || !current {
@@ -168,13 +190,15 @@ func (l *link) read(conn io.Closer, reader io.Reader) {
 			return
 		}
 		l.update(func() {
-			switch current = l.conn == conn; {
+			current = l.conn == conn
+			switch {
 			case !current:
 			case m.kind != acknowledgement:
 				l.in = append(l.in, m)
 			case len(m.data) == 8 && binary.BigEndian.Uint64(m.data)-l.acked <= uint64(len(l.out)):
 				taken := binary.BigEndian.Uint64(m.data)
-				l.out, l.acked = l.out[taken-l.acked:], taken
+				l.out = l.out[taken-l.acked:]
+				l.acked = taken
 			}
 		})
 	}

@@ -46,7 +46,8 @@ func ShowFiles(conn io.ReadWriter, stdout, stderr string, over <-chan struct{}) 
 	v := viewer{conn: conn}
 	err = errors.Join(v.open("stdout", stdout), v.open("stderr", stderr))
 	for last := len(request.data) == 0; err == nil; {
-		if err = v.catchUp(); last {
+		err = v.catchUp()
+		if last {
 			break
 		}
 		select {
@@ -96,7 +97,8 @@ func (v *viewer) catchUp() error {
 	for _, file := range v.files {
 		info, err := file.Stat()
 		at, seekErr := file.Seek(0, io.SeekCurrent)
-		if err = errors.Join(err, seekErr); err == nil && file.stream != v.titled && (info.Size() > at || v.titled == "") {
+		err = errors.Join(err, seekErr)
+		if err == nil && file.stream != v.titled && (info.Size() > at || v.titled == "") {
 			v.titled = file.stream
 			_, err = fmt.Fprintf(v, "<< output from %s >>\n", file.stream)
 		}

@@ -14,13 +14,13 @@ import (
 // Dial opens a connection to the other side, and waits through any absence of a daemon.
 type Dial func(context.Context) (io.ReadWriteCloser, error)
 
-// id begins each connection, and tells the companion which task it is for.
+// id begins each connection, and tells the task server which task it is for.
 type id [16]byte
 
 // redialAfter keeps connections that break at once from being made in a tight loop.
 const redialAfter = 50 * time.Millisecond
 
-// RunThrough runs the task at a companion, and returns its status.
+// RunThrough runs the task at a task server, and returns its status.
 func (t *Task) RunThrough(ctx context.Context, dial Dial) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -33,7 +33,9 @@ func (t *Task) RunThrough(ctx context.Context, dial Dial) (int, error) {
 		return 0, err
 	}
 	// A send fails only once the link has ended, which receive tells.
-	go forward(t.Signals, ctx.Done(), func(s os.Signal) { _ = l.send(signalled, []byte{byte(slices.Index(Relayed, s))}) })
+	go forward(t.Signals, ctx.Done(), func(s os.Signal) {
+		_ = l.send(signalled, []byte{byte(slices.Index(Relayed, s))})
+	})
 	go forward(t.Resizes, ctx.Done(), func(w Window) { _ = l.send(resized, w.encode()) })
 	taken := make(chan struct{}, 1)
 	go l.feed(ctx, t.Stdin, taken)
@@ -48,7 +50,7 @@ func (t *Task) RunThrough(ctx context.Context, dial Dial) (int, error) {
 		case m.kind == errorOutput:
 			_, err = t.Stderr.Write(m.data)
 		case m.kind == exited && len(m.data) == 1:
-			l.linger()
+			l.awaitAck()
 			return int(m.data[0]), nil
 		}
 		if err != nil {
@@ -57,9 +59,9 @@ func (t *Task) RunThrough(ctx context.Context, dial Dial) (int, error) {
 	}
 }
 
-// linger gives the companion a moment to hear that the status has been taken,
+// awaitAck gives the task server a moment to hear that the status has been taken,
 // and to hang up. If it does not hear, it keeps a few bytes until the job ends.
-func (l *link) linger() {
+func (l *link) awaitAck() {
 	const patience = time.Second
 	defer time.AfterFunc(patience, func() { l.end(errOver) }).Stop()
 	_ = l.when(func() bool { return l.conn == nil }, func() { l.err = errOver })

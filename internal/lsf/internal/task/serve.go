@@ -46,7 +46,10 @@ func (l *link) serve() {
 	}
 	status := cannotRun
 	signals := make(chan os.Signal, window)
-	t.Env, t.Stdout, t.Stderr, t.Signals = localise(t.Env), writer{l, output}, writer{l, errorOutput}, signals
+	t.Env = localise(t.Env)
+	t.Stdout = writer{l, output}
+	t.Stderr = writer{l, errorOutput}
+	t.Signals = signals
 	if stdin, feed, err := os.Pipe(); err != nil {
 		fmt.Fprintf(t.Stderr, "blaunch: %v\n", err)
 	} else {
@@ -55,9 +58,7 @@ func (l *link) serve() {
 		status = t.Run()
 		_ = stdin.Close() // which ends any write to it
 	}
-	if l.send(exited, []byte{byte(status)}) == nil {
-		_ = l.flush() // either way it is over
-	}
+	_ = l.sendStatus(status) // either way it is over
 }
 
 func (l *link) obey(feed io.WriteCloser, signals chan<- os.Signal, resize func(Window)) {
@@ -84,7 +85,9 @@ func (l *link) obey(feed io.WriteCloser, signals chan<- os.Signal, resize func(W
 
 // hostsOwn are the variables that are true of one host only.
 var hostsOwn = []string{
-	api.DirVariable, api.HostVariable, "LSF_ENVDIR", "LSF_BINDIR", "LSB_DJOB_HOSTFILE", "LS_JOBPID", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+	api.DirVariable, api.HostVariable, "LSF_ENVDIR", "LSF_BINDIR", "LSB_DJOB_HOSTFILE", "LSB_DJOB_RANKFILE",
+	"LS_JOBPID",
+	"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
 }
 
 // localise gives another host's environment this host's values of those.

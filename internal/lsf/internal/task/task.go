@@ -1,7 +1,7 @@
 // Package task joins a user's command to a job's processes on any host: for blaunch, bsub -I and bpeek.
 //
 // On the job's own host a task is a child of blaunch. On each other host the job
-// has a companion process, which Serves: it is contained, counted and killed as
+// has a task server, a process that calls Serve. It is contained, counted and killed as
 // the job's first process is, and so are the tasks that are its children.
 package task
 
@@ -11,9 +11,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
 )
 
 // Task is a command to run.
@@ -38,14 +41,24 @@ const cannotRun = 126
 
 // Run runs the task here, and returns its status as a shell would.
 func (t *Task) Run() int {
-	args, dir := texts(t.Args), string(t.Dir)
-	if _, err := os.Stat(dir); err != nil {
-		fmt.Fprintf(t.Stderr, "blaunch: %v; running in /tmp\n", err)
+	args := text.Convert[string](t.Args)
+	dir := string(t.Dir)
+	// With the dot, it must be possible to enter it.
+	if _, err := os.Stat(dir + "/."); err != nil && t.fallsBackToTmp() {
+		fmt.Fprintf(t.Stderr, "blaunch: cannot enter the directory %s; running in /tmp\n", dir)
 		dir = "/tmp"
+	} else if err != nil {
+		fmt.Fprintf(t.Stderr, "blaunch: host %s cannot enter the directory %s: %v\n", os.Getenv(api.HostVariable), dir,
+			errors.Unwrap(err))
+		return cannotRun
 	}
 	// The shell finds the program by the task's PATH, not by ours.
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec "$@"`, "blaunch"}, args...)...)
-	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = texts(t.Env), dir, t.Stdin, t.Stdout, t.Stderr
+	cmd.Env = text.Convert[string](t.Env)
+	cmd.Dir = dir
+	cmd.Stdin = t.Stdin
+	cmd.Stdout = t.Stdout
+	cmd.Stderr = t.Stderr
 	if err := cmd.Start(); err != nil {
 		fmt.Fprintf(t.Stderr, "blaunch: %v\n", err)
 		return cannotRun
@@ -55,6 +68,12 @@ func (t *Task) Run() int {
 	go forward(t.Signals, done, func(s os.Signal) { _ = cmd.Process.Signal(s) }) // it may have ended just now
 	_ = cmd.Wait()                                                               // the state tells
 	return statusOf(cmd)
+}
+
+func (t *Task) fallsBackToTmp() bool {
+	return slices.ContainsFunc(t.Env, func(v api.Text) bool {
+		return strings.EqualFold(string(v), api.NeedsDirVariable+"=N")
+	})
 }
 
 func statusOf(cmd *exec.Cmd) int {
@@ -76,16 +95,10 @@ func forward[T any](from <-chan T, done <-chan struct{}, to func(T)) {
 	}
 }
 
-func texts(list []api.Text) []string {
-	converted := make([]string, len(list))
-	for i, text := range list {
-		converted[i] = string(text)
-	}
-	return converted
-}
-
 var errOver = errors.New("the task is over")
 
 // Relayed are the signals that reach a whole job, and that it may live through.
 // One is sent as its place here, since their numbers differ between machines.
-var Relayed = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
+var Relayed = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+}

@@ -22,7 +22,8 @@ type brittle struct {
 }
 
 func (c *brittle) Write(p []byte) (int, error) {
-	if c.left -= len(p); c.left < 0 {
+	c.left -= len(p)
+	if c.left < 0 {
 		n, _ := c.Conn.Write(p[:len(p)+c.left])
 		c.left = 0
 		_ = c.Close()
@@ -31,9 +32,10 @@ func (c *brittle) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-// companion returns the way to one, over connections that keep breaking.
-func companion(t *testing.T) task.Dial {
-	incoming, random := make(chan io.ReadWriteCloser), rand.New(rand.NewPCG(1, 1))
+// taskServer returns the way to one, over connections that keep breaking.
+func taskServer(t *testing.T) task.Dial {
+	incoming := make(chan io.ReadWriteCloser)
+	random := rand.New(rand.NewPCG(1, 1))
 	go func() {
 		_ = task.Serve(t.Context(), func(ctx context.Context) (io.ReadWriteCloser, error) {
 			select {
@@ -64,8 +66,10 @@ func TestATaskRunsOnceAndLosesNothingWhenConnectionsBreak(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(input)
 	var output, complaints bytes.Buffer
 	echo := shell("echo began >&2; cat; exit 7")
-	echo.Stdin, echo.Stdout, echo.Stderr = bytes.NewReader(input), &output, &complaints
-	status, err := echo.RunThrough(t.Context(), companion(t))
+	echo.Stdin = bytes.NewReader(input)
+	echo.Stdout = &output
+	echo.Stderr = &complaints
+	status, err := echo.RunThrough(t.Context(), taskServer(t))
 	if status != 7 || err != nil || !bytes.Equal(input, output.Bytes()) || complaints.String() != "began\n" {
 		t.Errorf("status %d (%v), %d of %d bytes, and %q", status, err, output.Len(), len(input), complaints.String())
 	}
@@ -80,9 +84,13 @@ func (s signalling) Write(p []byte) (int, error) {
 }
 
 func TestASignalOvertakesInputThatIsNotRead(t *testing.T) {
-	signals, sleeper := make(signalling, 1), shell("echo ready; exec sleep 600")
-	sleeper.Stdin, sleeper.Stdout, sleeper.Stderr, sleeper.Signals = strings.NewReader(strings.Repeat("x", 1<<22)), signals, io.Discard, signals
-	if status, err := sleeper.RunThrough(t.Context(), companion(t)); status != 128+int(syscall.SIGTERM) || err != nil {
+	signals := make(signalling, 1)
+	sleeper := shell("echo ready; exec sleep 600")
+	sleeper.Stdin = strings.NewReader(strings.Repeat("x", 1<<22))
+	sleeper.Stdout = signals
+	sleeper.Stderr = io.Discard
+	sleeper.Signals = signals
+	if status, err := sleeper.RunThrough(t.Context(), taskServer(t)); status != 128+int(syscall.SIGTERM) || err != nil {
 		t.Errorf("status %d (%v)", status, err)
 	}
 }

@@ -59,11 +59,12 @@ type Job struct {
 	Dependency       []byte                 `protobuf:"bytes,28,opt,name=dependency,proto3" json:"dependency,omitempty"`
 	// Each before its operands. Only the log and checkpoints have them.
 	Conditions []*Condition `protobuf:"bytes,29,rep,name=conditions,proto3" json:"conditions,omitempty"`
-	// Hosts are not told of it.
+	// Hosts are told only of its resources.
 	Request       *Request `protobuf:"bytes,30,opt,name=request,proto3" json:"request,omitempty"`
 	Inherited     uint32   `protobuf:"varint,31,opt,name=inherited,proto3" json:"inherited,omitempty"`
 	Extras        *Extras  `protobuf:"bytes,32,opt,name=extras,proto3" json:"extras,omitempty"`
 	ModifiedAt    int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
+	UnixGroup     []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -329,6 +330,13 @@ func (x *Job) GetModifiedAt() int64 {
 	return 0
 }
 
+func (x *Job) GetUnixGroup() []byte {
+	if x != nil {
+		return x.UnixGroup
+	}
+	return nil
+}
+
 type Extras struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	JobGroup      []byte                 `protobuf:"bytes,1,opt,name=job_group,json=jobGroup,proto3" json:"job_group,omitempty"`
@@ -345,6 +353,7 @@ type Extras struct {
 	MailAtEnd     bool                   `protobuf:"varint,12,opt,name=mail_at_end,json=mailAtEnd,proto3" json:"mail_at_end,omitempty"`
 	WarningSignal []byte                 `protobuf:"bytes,13,opt,name=warning_signal,json=warningSignal,proto3" json:"warning_signal,omitempty"`
 	WarningBefore int64                  `protobuf:"varint,14,opt,name=warning_before,json=warningBefore,proto3" json:"warning_before,omitempty"`
+	Esubs         []byte                 `protobuf:"bytes,15,opt,name=esubs,proto3" json:"esubs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,6 +486,13 @@ func (x *Extras) GetWarningBefore() int64 {
 	return 0
 }
 
+func (x *Extras) GetEsubs() []byte {
+	if x != nil {
+		return x.Esubs
+	}
+	return nil
+}
+
 type Note struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	At            int64                  `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -485,6 +501,7 @@ type Note struct {
 	Elements      []byte                 `protobuf:"bytes,4,opt,name=elements,proto3" json:"elements,omitempty"`
 	Slots         int32                  `protobuf:"varint,5,opt,name=slots,proto3" json:"slots,omitempty"`
 	Holdings      []*Holding             `protobuf:"bytes,6,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	By            *Preemptor             `protobuf:"bytes,7,opt,name=by,proto3" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -561,6 +578,81 @@ func (x *Note) GetHoldings() []*Holding {
 	return nil
 }
 
+func (x *Note) GetBy() *Preemptor {
+	if x != nil {
+		return x.By
+	}
+	return nil
+}
+
+type Preemptor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
+	User          []byte                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Group         []byte                 `protobuf:"bytes,3,opt,name=group,proto3" json:"group,omitempty"`
+	Queue         []byte                 `protobuf:"bytes,4,opt,name=queue,proto3" json:"queue,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preemptor) Reset() {
+	*x = Preemptor{}
+	mi := &file_scoria_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preemptor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preemptor) ProtoMessage() {}
+
+func (x *Preemptor) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preemptor.ProtoReflect.Descriptor instead.
+func (*Preemptor) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Preemptor) GetJob() uint64 {
+	if x != nil {
+		return x.Job
+	}
+	return 0
+}
+
+func (x *Preemptor) GetUser() []byte {
+	if x != nil {
+		return x.User
+	}
+	return nil
+}
+
+func (x *Preemptor) GetGroup() []byte {
+	if x != nil {
+		return x.Group
+	}
+	return nil
+}
+
+func (x *Preemptor) GetQueue() []byte {
+	if x != nil {
+		return x.Queue
+	}
+	return nil
+}
+
 type Request struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Resources     []byte                 `protobuf:"bytes,1,opt,name=resources,proto3" json:"resources,omitempty"`
@@ -572,13 +664,16 @@ type Request struct {
 	Reservation   []byte                 `protobuf:"bytes,7,opt,name=reservation,proto3" json:"reservation,omitempty"`
 	ReservationId uint64                 `protobuf:"varint,8,opt,name=reservation_id,json=reservationId,proto3" json:"reservation_id,omitempty"`
 	Application   []byte                 `protobuf:"bytes,9,opt,name=application,proto3" json:"application,omitempty"`
+	TempUnit      uint64                 `protobuf:"varint,10,opt,name=temp_unit,json=tempUnit,proto3" json:"temp_unit,omitempty"`
+	ServiceClass  []byte                 `protobuf:"bytes,11,opt,name=service_class,json=serviceClass,proto3" json:"service_class,omitempty"`
+	Attached      bool                   `protobuf:"varint,12,opt,name=attached,proto3" json:"attached,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_scoria_proto_msgTypes[3]
+	mi := &file_scoria_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +685,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[3]
+	mi := &file_scoria_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +698,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{3}
+	return file_scoria_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Request) GetResources() []byte {
@@ -669,6 +764,27 @@ func (x *Request) GetApplication() []byte {
 	return nil
 }
 
+func (x *Request) GetTempUnit() uint64 {
+	if x != nil {
+		return x.TempUnit
+	}
+	return 0
+}
+
+func (x *Request) GetServiceClass() []byte {
+	if x != nil {
+		return x.ServiceClass
+	}
+	return nil
+}
+
+func (x *Request) GetAttached() bool {
+	if x != nil {
+		return x.Attached
+	}
+	return false
+}
+
 type Condition struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Connective    uint32                 `protobuf:"varint,1,opt,name=connective,proto3" json:"connective,omitempty"`
@@ -681,13 +797,14 @@ type Condition struct {
 	Code          int32                  `protobuf:"varint,8,opt,name=code,proto3" json:"code,omitempty"`
 	CountRelation string                 `protobuf:"bytes,9,opt,name=count_relation,json=countRelation,proto3" json:"count_relation,omitempty"`
 	Count         int32                  `protobuf:"varint,10,opt,name=count,proto3" json:"count,omitempty"`
+	Roster        uint64                 `protobuf:"varint,11,opt,name=roster,proto3" json:"roster,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_scoria_proto_msgTypes[4]
+	mi := &file_scoria_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +816,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[4]
+	mi := &file_scoria_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +829,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{4}
+	return file_scoria_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Condition) GetConnective() uint32 {
@@ -785,6 +902,133 @@ func (x *Condition) GetCount() int32 {
 	return 0
 }
 
+func (x *Condition) GetRoster() uint64 {
+	if x != nil {
+		return x.Roster
+	}
+	return 0
+}
+
+type RosterExtended struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Roster        uint64                 `protobuf:"varint,1,opt,name=roster,proto3" json:"roster,omitempty"`
+	User          []byte                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Test          *Condition             `protobuf:"bytes,3,opt,name=test,proto3" json:"test,omitempty"`
+	Jobs          []uint64               `protobuf:"varint,4,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RosterExtended) Reset() {
+	*x = RosterExtended{}
+	mi := &file_scoria_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RosterExtended) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RosterExtended) ProtoMessage() {}
+
+func (x *RosterExtended) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RosterExtended.ProtoReflect.Descriptor instead.
+func (*RosterExtended) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RosterExtended) GetRoster() uint64 {
+	if x != nil {
+		return x.Roster
+	}
+	return 0
+}
+
+func (x *RosterExtended) GetUser() []byte {
+	if x != nil {
+		return x.User
+	}
+	return nil
+}
+
+func (x *RosterExtended) GetTest() *Condition {
+	if x != nil {
+		return x.Test
+	}
+	return nil
+}
+
+func (x *RosterExtended) GetJobs() []uint64 {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+type RosterCut struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Roster        uint64                 `protobuf:"varint,1,opt,name=roster,proto3" json:"roster,omitempty"`
+	Jobs          uint64                 `protobuf:"varint,2,opt,name=jobs,proto3" json:"jobs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RosterCut) Reset() {
+	*x = RosterCut{}
+	mi := &file_scoria_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RosterCut) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RosterCut) ProtoMessage() {}
+
+func (x *RosterCut) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RosterCut.ProtoReflect.Descriptor instead.
+func (*RosterCut) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RosterCut) GetRoster() uint64 {
+	if x != nil {
+		return x.Roster
+	}
+	return 0
+}
+
+func (x *RosterCut) GetJobs() uint64 {
+	if x != nil {
+		return x.Jobs
+	}
+	return 0
+}
+
 type Ends struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
@@ -797,7 +1041,7 @@ type Ends struct {
 
 func (x *Ends) Reset() {
 	*x = Ends{}
-	mi := &file_scoria_proto_msgTypes[5]
+	mi := &file_scoria_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -809,7 +1053,7 @@ func (x *Ends) String() string {
 func (*Ends) ProtoMessage() {}
 
 func (x *Ends) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[5]
+	mi := &file_scoria_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -822,7 +1066,7 @@ func (x *Ends) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ends.ProtoReflect.Descriptor instead.
 func (*Ends) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{5}
+	return file_scoria_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Ends) GetJob() uint64 {
@@ -863,7 +1107,7 @@ type Exits struct {
 
 func (x *Exits) Reset() {
 	*x = Exits{}
-	mi := &file_scoria_proto_msgTypes[6]
+	mi := &file_scoria_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1119,7 @@ func (x *Exits) String() string {
 func (*Exits) ProtoMessage() {}
 
 func (x *Exits) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[6]
+	mi := &file_scoria_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1132,7 @@ func (x *Exits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exits.ProtoReflect.Descriptor instead.
 func (*Exits) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{6}
+	return file_scoria_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Exits) GetCode() int32 {
@@ -921,7 +1165,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_scoria_proto_msgTypes[7]
+	mi := &file_scoria_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1177,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[7]
+	mi := &file_scoria_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1190,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{7}
+	return file_scoria_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Limits) GetRun() int64 {
@@ -1017,7 +1261,7 @@ type Array struct {
 
 func (x *Array) Reset() {
 	*x = Array{}
-	mi := &file_scoria_proto_msgTypes[8]
+	mi := &file_scoria_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1029,7 +1273,7 @@ func (x *Array) String() string {
 func (*Array) ProtoMessage() {}
 
 func (x *Array) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[8]
+	mi := &file_scoria_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1286,7 @@ func (x *Array) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Array.ProtoReflect.Descriptor instead.
 func (*Array) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{8}
+	return file_scoria_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Array) GetSpec() []byte {
@@ -1104,13 +1348,21 @@ type Run struct {
 	PostFailed bool        `protobuf:"varint,24,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
 	// In history, those of the time that the elements waited.
 	WaitingNotes  []*Note `protobuf:"bytes,25,rep,name=waiting_notes,json=waitingNotes,proto3" json:"waiting_notes,omitempty"`
+	Memory        uint64  `protobuf:"varint,26,opt,name=memory,proto3" json:"memory,omitempty"`
+	Swap          uint64  `protobuf:"varint,27,opt,name=swap,proto3" json:"swap,omitempty"`
+	MaxSwap       uint64  `protobuf:"varint,28,opt,name=max_swap,json=maxSwap,proto3" json:"max_swap,omitempty"`
+	AverageMemory uint64  `protobuf:"varint,29,opt,name=average_memory,json=averageMemory,proto3" json:"average_memory,omitempty"`
+	// The file that takes the output while it runs, and the one that has it afterwards.
+	Output        []byte `protobuf:"bytes,30,opt,name=output,proto3" json:"output,omitempty"`
+	EndOutput     []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
+	Requirement   []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_scoria_proto_msgTypes[9]
+	mi := &file_scoria_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1374,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[9]
+	mi := &file_scoria_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1387,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{9}
+	return file_scoria_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Run) GetJob() uint64 {
@@ -1313,6 +1565,55 @@ func (x *Run) GetWaitingNotes() []*Note {
 	return nil
 }
 
+func (x *Run) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+func (x *Run) GetSwap() uint64 {
+	if x != nil {
+		return x.Swap
+	}
+	return 0
+}
+
+func (x *Run) GetMaxSwap() uint64 {
+	if x != nil {
+		return x.MaxSwap
+	}
+	return 0
+}
+
+func (x *Run) GetAverageMemory() uint64 {
+	if x != nil {
+		return x.AverageMemory
+	}
+	return 0
+}
+
+func (x *Run) GetOutput() []byte {
+	if x != nil {
+		return x.Output
+	}
+	return nil
+}
+
+func (x *Run) GetEndOutput() []byte {
+	if x != nil {
+		return x.EndOutput
+	}
+	return nil
+}
+
+func (x *Run) GetRequirement() []byte {
+	if x != nil {
+		return x.Requirement
+	}
+	return nil
+}
+
 type Allocation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Parts         []*Part                `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
@@ -1323,7 +1624,7 @@ type Allocation struct {
 
 func (x *Allocation) Reset() {
 	*x = Allocation{}
-	mi := &file_scoria_proto_msgTypes[10]
+	mi := &file_scoria_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1335,7 +1636,7 @@ func (x *Allocation) String() string {
 func (*Allocation) ProtoMessage() {}
 
 func (x *Allocation) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[10]
+	mi := &file_scoria_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1348,7 +1649,7 @@ func (x *Allocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Allocation.ProtoReflect.Descriptor instead.
 func (*Allocation) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{10}
+	return file_scoria_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Allocation) GetParts() []*Part {
@@ -1376,7 +1677,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_scoria_proto_msgTypes[11]
+	mi := &file_scoria_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1388,7 +1689,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[11]
+	mi := &file_scoria_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1401,7 +1702,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{11}
+	return file_scoria_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Part) GetHost() string {
@@ -1439,7 +1740,7 @@ type Holding struct {
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_scoria_proto_msgTypes[12]
+	mi := &file_scoria_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1752,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[12]
+	mi := &file_scoria_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1765,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{12}
+	return file_scoria_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Holding) GetResource() string {
@@ -1504,22 +1805,26 @@ func (x *Holding) GetRelease() bool {
 
 // Rare is what few runs have.
 type Rare struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Others        []*PartState           `protobuf:"bytes,1,rep,name=others,proto3" json:"others,omitempty"`
-	Ending        *Exit                  `protobuf:"bytes,2,opt,name=ending,proto3" json:"ending,omitempty"`
-	Paused        uint32                 `protobuf:"varint,3,opt,name=paused,proto3" json:"paused,omitempty"`
-	StoppedAt     int64                  `protobuf:"varint,4,opt,name=stopped_at,json=stoppedAt,proto3" json:"stopped_at,omitempty"`
-	StoppedFor    int64                  `protobuf:"varint,5,opt,name=stopped_for,json=stoppedFor,proto3" json:"stopped_for,omitempty"`
-	Failures      int32                  `protobuf:"varint,6,opt,name=failures,proto3" json:"failures,omitempty"`
-	Avoid         string                 `protobuf:"bytes,7,opt,name=avoid,proto3" json:"avoid,omitempty"`
-	Notes         []*Note                `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Others     []*PartState           `protobuf:"bytes,1,rep,name=others,proto3" json:"others,omitempty"`
+	Ending     *Exit                  `protobuf:"bytes,2,opt,name=ending,proto3" json:"ending,omitempty"`
+	Paused     uint32                 `protobuf:"varint,3,opt,name=paused,proto3" json:"paused,omitempty"`
+	StoppedAt  int64                  `protobuf:"varint,4,opt,name=stopped_at,json=stoppedAt,proto3" json:"stopped_at,omitempty"`
+	StoppedFor int64                  `protobuf:"varint,5,opt,name=stopped_for,json=stoppedFor,proto3" json:"stopped_for,omitempty"`
+	Failures   int32                  `protobuf:"varint,6,opt,name=failures,proto3" json:"failures,omitempty"`
+	Avoid      string                 `protobuf:"bytes,7,opt,name=avoid,proto3" json:"avoid,omitempty"`
+	Notes      []*Note                `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
+	Signals    []*SentSignal          `protobuf:"bytes,9,rep,name=signals,proto3" json:"signals,omitempty"`
+	// Only in the event that pauses a run.
+	By            *Preemptor `protobuf:"bytes,10,opt,name=by,proto3" json:"by,omitempty"`
+	Origin        *Origin    `protobuf:"bytes,11,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Rare) Reset() {
 	*x = Rare{}
-	mi := &file_scoria_proto_msgTypes[13]
+	mi := &file_scoria_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +1836,7 @@ func (x *Rare) String() string {
 func (*Rare) ProtoMessage() {}
 
 func (x *Rare) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[13]
+	mi := &file_scoria_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +1849,7 @@ func (x *Rare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rare.ProtoReflect.Descriptor instead.
 func (*Rare) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{13}
+	return file_scoria_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Rare) GetOthers() []*PartState {
@@ -1603,19 +1908,208 @@ func (x *Rare) GetNotes() []*Note {
 	return nil
 }
 
+func (x *Rare) GetSignals() []*SentSignal {
+	if x != nil {
+		return x.Signals
+	}
+	return nil
+}
+
+func (x *Rare) GetBy() *Preemptor {
+	if x != nil {
+		return x.By
+	}
+	return nil
+}
+
+func (x *Rare) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+type Origin struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
+	Group         []byte                 `protobuf:"bytes,2,opt,name=group,proto3" json:"group,omitempty"`
+	Project       []byte                 `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Origin) Reset() {
+	*x = Origin{}
+	mi := &file_scoria_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Origin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Origin) ProtoMessage() {}
+
+func (x *Origin) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Origin.ProtoReflect.Descriptor instead.
+func (*Origin) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Origin) GetQueue() []byte {
+	if x != nil {
+		return x.Queue
+	}
+	return nil
+}
+
+func (x *Origin) GetGroup() []byte {
+	if x != nil {
+		return x.Group
+	}
+	return nil
+}
+
+func (x *Origin) GetProject() []byte {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
+type SentSignal struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Signal        string                 `protobuf:"bytes,1,opt,name=signal,proto3" json:"signal,omitempty"`
+	Serial        uint32                 `protobuf:"varint,2,opt,name=serial,proto3" json:"serial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SentSignal) Reset() {
+	*x = SentSignal{}
+	mi := &file_scoria_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SentSignal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SentSignal) ProtoMessage() {}
+
+func (x *SentSignal) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SentSignal.ProtoReflect.Descriptor instead.
+func (*SentSignal) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *SentSignal) GetSignal() string {
+	if x != nil {
+		return x.Signal
+	}
+	return ""
+}
+
+func (x *SentSignal) GetSerial() uint32 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+type RunSignalled struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Signal        string                 `protobuf:"bytes,2,opt,name=signal,proto3" json:"signal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunSignalled) Reset() {
+	*x = RunSignalled{}
+	mi := &file_scoria_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunSignalled) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunSignalled) ProtoMessage() {}
+
+func (x *RunSignalled) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunSignalled.ProtoReflect.Descriptor instead.
+func (*RunSignalled) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *RunSignalled) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *RunSignalled) GetSignal() string {
+	if x != nil {
+		return x.Signal
+	}
+	return ""
+}
+
 type PartState struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
 	Cpu           int64                  `protobuf:"varint,2,opt,name=cpu,proto3" json:"cpu,omitempty"`
 	MaxMemory     uint64                 `protobuf:"varint,3,opt,name=max_memory,json=maxMemory,proto3" json:"max_memory,omitempty"`
 	Ended         bool                   `protobuf:"varint,4,opt,name=ended,proto3" json:"ended,omitempty"`
+	Memory        uint64                 `protobuf:"varint,5,opt,name=memory,proto3" json:"memory,omitempty"`
+	Swap          uint64                 `protobuf:"varint,6,opt,name=swap,proto3" json:"swap,omitempty"`
+	MaxSwap       uint64                 `protobuf:"varint,7,opt,name=max_swap,json=maxSwap,proto3" json:"max_swap,omitempty"`
+	AverageMemory uint64                 `protobuf:"varint,8,opt,name=average_memory,json=averageMemory,proto3" json:"average_memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PartState) Reset() {
 	*x = PartState{}
-	mi := &file_scoria_proto_msgTypes[14]
+	mi := &file_scoria_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1627,7 +2121,7 @@ func (x *PartState) String() string {
 func (*PartState) ProtoMessage() {}
 
 func (x *PartState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[14]
+	mi := &file_scoria_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1640,7 +2134,7 @@ func (x *PartState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartState.ProtoReflect.Descriptor instead.
 func (*PartState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{14}
+	return file_scoria_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PartState) GetHost() string {
@@ -1671,6 +2165,34 @@ func (x *PartState) GetEnded() bool {
 	return false
 }
 
+func (x *PartState) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+func (x *PartState) GetSwap() uint64 {
+	if x != nil {
+		return x.Swap
+	}
+	return 0
+}
+
+func (x *PartState) GetMaxSwap() uint64 {
+	if x != nil {
+		return x.MaxSwap
+	}
+	return 0
+}
+
+func (x *PartState) GetAverageMemory() uint64 {
+	if x != nil {
+		return x.AverageMemory
+	}
+	return 0
+}
+
 type PartReported struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -1681,7 +2203,7 @@ type PartReported struct {
 
 func (x *PartReported) Reset() {
 	*x = PartReported{}
-	mi := &file_scoria_proto_msgTypes[15]
+	mi := &file_scoria_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1693,7 +2215,7 @@ func (x *PartReported) String() string {
 func (*PartReported) ProtoMessage() {}
 
 func (x *PartReported) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[15]
+	mi := &file_scoria_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1706,7 +2228,7 @@ func (x *PartReported) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartReported.ProtoReflect.Descriptor instead.
 func (*PartReported) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{15}
+	return file_scoria_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *PartReported) GetRun() *Run {
@@ -1730,13 +2252,14 @@ type Exit struct {
 	Reason        uint32                 `protobuf:"varint,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	Detail        []byte                 `protobuf:"bytes,4,opt,name=detail,proto3" json:"detail,omitempty"`
 	PostFailed    bool                   `protobuf:"varint,5,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
+	Output        []byte                 `protobuf:"bytes,6,opt,name=output,proto3" json:"output,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_scoria_proto_msgTypes[16]
+	mi := &file_scoria_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1748,7 +2271,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[16]
+	mi := &file_scoria_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1761,7 +2284,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{16}
+	return file_scoria_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Exit) GetAt() int64 {
@@ -1799,6 +2322,13 @@ func (x *Exit) GetPostFailed() bool {
 	return false
 }
 
+func (x *Exit) GetOutput() []byte {
+	if x != nil {
+		return x.Output
+	}
+	return nil
+}
+
 type Host struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1811,13 +2341,15 @@ type Host struct {
 	Journal       string                 `protobuf:"bytes,8,opt,name=journal,proto3" json:"journal,omitempty"`
 	Boot          string                 `protobuf:"bytes,9,opt,name=boot,proto3" json:"boot,omitempty"`
 	Gpus          int32                  `protobuf:"varint,10,opt,name=gpus,proto3" json:"gpus,omitempty"`
+	Cores         int32                  `protobuf:"varint,11,opt,name=cores,proto3" json:"cores,omitempty"`
+	Sockets       int32                  `protobuf:"varint,12,opt,name=sockets,proto3" json:"sockets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_scoria_proto_msgTypes[17]
+	mi := &file_scoria_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1829,7 +2361,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[17]
+	mi := &file_scoria_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1842,7 +2374,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{17}
+	return file_scoria_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Host) GetName() string {
@@ -1915,6 +2447,20 @@ func (x *Host) GetGpus() int32 {
 	return 0
 }
 
+func (x *Host) GetCores() int32 {
+	if x != nil {
+		return x.Cores
+	}
+	return 0
+}
+
+func (x *Host) GetSockets() int32 {
+	if x != nil {
+		return x.Sockets
+	}
+	return 0
+}
+
 type Credential struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Serial   string                 `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
@@ -1928,7 +2474,7 @@ type Credential struct {
 
 func (x *Credential) Reset() {
 	*x = Credential{}
-	mi := &file_scoria_proto_msgTypes[18]
+	mi := &file_scoria_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1940,7 +2486,7 @@ func (x *Credential) String() string {
 func (*Credential) ProtoMessage() {}
 
 func (x *Credential) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[18]
+	mi := &file_scoria_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1953,7 +2499,7 @@ func (x *Credential) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Credential.ProtoReflect.Descriptor instead.
 func (*Credential) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{18}
+	return file_scoria_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Credential) GetSerial() string {
@@ -1998,7 +2544,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_scoria_proto_msgTypes[19]
+	mi := &file_scoria_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2556,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[19]
+	mi := &file_scoria_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2569,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{19}
+	return file_scoria_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -2100,6 +2646,10 @@ type Record struct {
 	//	*Record_UserTokenIssued
 	//	*Record_UserTokenRevoked
 	//	*Record_Likewise
+	//	*Record_Signalled
+	//	*Record_Refunded
+	//	*Record_RosterExtended
+	//	*Record_RosterCut
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2107,7 +2657,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_scoria_proto_msgTypes[20]
+	mi := &file_scoria_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2669,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[20]
+	mi := &file_scoria_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2682,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{20}
+	return file_scoria_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Record) GetElapsed() int64 {
@@ -2509,6 +3059,42 @@ func (x *Record) GetLikewise() *Particulars {
 	return nil
 }
 
+func (x *Record) GetSignalled() *RunSignalled {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Signalled); ok {
+			return x.Signalled
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetRefunded() *Run {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Refunded); ok {
+			return x.Refunded
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetRosterExtended() *RosterExtended {
+	if x != nil {
+		if x, ok := x.Event.(*Record_RosterExtended); ok {
+			return x.RosterExtended
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetRosterCut() *RosterCut {
+	if x != nil {
+		if x, ok := x.Event.(*Record_RosterCut); ok {
+			return x.RosterCut
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -2677,6 +3263,22 @@ type Record_Likewise struct {
 	Likewise *Particulars `protobuf:"bytes,41,opt,name=likewise,proto3,oneof"`
 }
 
+type Record_Signalled struct {
+	Signalled *RunSignalled `protobuf:"bytes,42,opt,name=signalled,proto3,oneof"`
+}
+
+type Record_Refunded struct {
+	Refunded *Run `protobuf:"bytes,43,opt,name=refunded,proto3,oneof"`
+}
+
+type Record_RosterExtended struct {
+	RosterExtended *RosterExtended `protobuf:"bytes,44,opt,name=roster_extended,json=rosterExtended,proto3,oneof"`
+}
+
+type Record_RosterCut struct {
+	RosterCut *RosterCut `protobuf:"bytes,45,opt,name=roster_cut,json=rosterCut,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -2757,6 +3359,14 @@ func (*Record_UserTokenRevoked) isRecord_Event() {}
 
 func (*Record_Likewise) isRecord_Event() {}
 
+func (*Record_Signalled) isRecord_Event() {}
+
+func (*Record_Refunded) isRecord_Event() {}
+
+func (*Record_RosterExtended) isRecord_Event() {}
+
+func (*Record_RosterCut) isRecord_Event() {}
+
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -2772,7 +3382,7 @@ type Particulars struct {
 
 func (x *Particulars) Reset() {
 	*x = Particulars{}
-	mi := &file_scoria_proto_msgTypes[21]
+	mi := &file_scoria_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2784,7 +3394,7 @@ func (x *Particulars) String() string {
 func (*Particulars) ProtoMessage() {}
 
 func (x *Particulars) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[21]
+	mi := &file_scoria_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2797,7 +3407,7 @@ func (x *Particulars) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Particulars.ProtoReflect.Descriptor instead.
 func (*Particulars) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{21}
+	return file_scoria_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Particulars) GetId() uint64 {
@@ -2853,7 +3463,7 @@ type JobSubmitted struct {
 
 func (x *JobSubmitted) Reset() {
 	*x = JobSubmitted{}
-	mi := &file_scoria_proto_msgTypes[22]
+	mi := &file_scoria_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2865,7 +3475,7 @@ func (x *JobSubmitted) String() string {
 func (*JobSubmitted) ProtoMessage() {}
 
 func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[22]
+	mi := &file_scoria_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2878,7 +3488,7 @@ func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobSubmitted.ProtoReflect.Descriptor instead.
 func (*JobSubmitted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{22}
+	return file_scoria_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *JobSubmitted) GetJob() *Job {
@@ -2916,7 +3526,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_scoria_proto_msgTypes[23]
+	mi := &file_scoria_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2928,7 +3538,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[23]
+	mi := &file_scoria_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2941,7 +3551,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{23}
+	return file_scoria_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Receipt) GetUser() []byte {
@@ -2992,13 +3602,14 @@ type JobControlled struct {
 	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
 	Control       uint32                 `protobuf:"varint,3,opt,name=control,proto3" json:"control,omitempty"`
 	Reason        uint32                 `protobuf:"varint,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	ByAdmin       bool                   `protobuf:"varint,5,opt,name=by_admin,json=byAdmin,proto3" json:"by_admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobControlled) Reset() {
 	*x = JobControlled{}
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3010,7 +3621,7 @@ func (x *JobControlled) String() string {
 func (*JobControlled) ProtoMessage() {}
 
 func (x *JobControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3023,7 +3634,7 @@ func (x *JobControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobControlled.ProtoReflect.Descriptor instead.
 func (*JobControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{24}
+	return file_scoria_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *JobControlled) GetJob() uint64 {
@@ -3054,18 +3665,26 @@ func (x *JobControlled) GetReason() uint32 {
 	return 0
 }
 
+func (x *JobControlled) GetByAdmin() bool {
+	if x != nil {
+		return x.ByAdmin
+	}
+	return false
+}
+
 type JobsControlled struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jobs          []uint64               `protobuf:"varint,1,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
 	Control       uint32                 `protobuf:"varint,2,opt,name=control,proto3" json:"control,omitempty"`
 	Reason        uint32                 `protobuf:"varint,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	ByAdmin       bool                   `protobuf:"varint,4,opt,name=by_admin,json=byAdmin,proto3" json:"by_admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobsControlled) Reset() {
 	*x = JobsControlled{}
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3077,7 +3696,7 @@ func (x *JobsControlled) String() string {
 func (*JobsControlled) ProtoMessage() {}
 
 func (x *JobsControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3090,7 +3709,7 @@ func (x *JobsControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsControlled.ProtoReflect.Descriptor instead.
 func (*JobsControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{25}
+	return file_scoria_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *JobsControlled) GetJobs() []uint64 {
@@ -3114,6 +3733,13 @@ func (x *JobsControlled) GetReason() uint32 {
 	return 0
 }
 
+func (x *JobsControlled) GetByAdmin() bool {
+	if x != nil {
+		return x.ByAdmin
+	}
+	return false
+}
+
 type JobModified struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
@@ -3124,7 +3750,7 @@ type JobModified struct {
 
 func (x *JobModified) Reset() {
 	*x = JobModified{}
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3136,7 +3762,7 @@ func (x *JobModified) String() string {
 func (*JobModified) ProtoMessage() {}
 
 func (x *JobModified) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3149,7 +3775,7 @@ func (x *JobModified) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobModified.ProtoReflect.Descriptor instead.
 func (*JobModified) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{26}
+	return file_scoria_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *JobModified) GetJob() *Job {
@@ -3176,7 +3802,7 @@ type JobsReordered struct {
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3188,7 +3814,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3201,7 +3827,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{27}
+	return file_scoria_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -3231,7 +3857,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3243,7 +3869,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3256,7 +3882,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{28}
+	return file_scoria_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -3305,7 +3931,7 @@ type QueueSwitched struct {
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3317,7 +3943,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3330,7 +3956,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{29}
+	return file_scoria_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -3355,25 +3981,26 @@ func (x *QueueSwitched) GetInactive() bool {
 }
 
 type JobState struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	Pending       []byte                 `protobuf:"bytes,2,opt,name=pending,proto3" json:"pending,omitempty"`
-	Held          []byte                 `protobuf:"bytes,3,opt,name=held,proto3" json:"held,omitempty"`
-	Runs          []*Run                 `protobuf:"bytes,4,rep,name=runs,proto3" json:"runs,omitempty"`
-	Done          int64                  `protobuf:"varint,5,opt,name=done,proto3" json:"done,omitempty"`
-	Exited        int64                  `protobuf:"varint,6,opt,name=exited,proto3" json:"exited,omitempty"`
-	Retries       []*Run                 `protobuf:"bytes,7,rep,name=retries,proto3" json:"retries,omitempty"`
-	Unmet         []byte                 `protobuf:"bytes,8,opt,name=unmet,proto3" json:"unmet,omitempty"`
-	Ends          *Ends                  `protobuf:"bytes,9,opt,name=ends,proto3" json:"ends,omitempty"`
-	Place         uint64                 `protobuf:"varint,10,opt,name=place,proto3" json:"place,omitempty"`
-	Notes         []*Note                `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Job            *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Pending        []byte                 `protobuf:"bytes,2,opt,name=pending,proto3" json:"pending,omitempty"`
+	Held           []byte                 `protobuf:"bytes,3,opt,name=held,proto3" json:"held,omitempty"`
+	Runs           []*Run                 `protobuf:"bytes,4,rep,name=runs,proto3" json:"runs,omitempty"`
+	Done           int64                  `protobuf:"varint,5,opt,name=done,proto3" json:"done,omitempty"`
+	Exited         int64                  `protobuf:"varint,6,opt,name=exited,proto3" json:"exited,omitempty"`
+	Retries        []*Run                 `protobuf:"bytes,7,rep,name=retries,proto3" json:"retries,omitempty"`
+	Unmet          []byte                 `protobuf:"bytes,8,opt,name=unmet,proto3" json:"unmet,omitempty"`
+	Ends           *Ends                  `protobuf:"bytes,9,opt,name=ends,proto3" json:"ends,omitempty"`
+	Place          uint64                 `protobuf:"varint,10,opt,name=place,proto3" json:"place,omitempty"`
+	Notes          []*Note                `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
+	StoppedByAdmin []byte                 `protobuf:"bytes,12,opt,name=stopped_by_admin,json=stoppedByAdmin,proto3" json:"stopped_by_admin,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3385,7 +4012,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3398,7 +4025,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{30}
+	return file_scoria_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -3478,6 +4105,13 @@ func (x *JobState) GetNotes() []*Note {
 	return nil
 }
 
+func (x *JobState) GetStoppedByAdmin() []byte {
+	if x != nil {
+		return x.StoppedByAdmin
+	}
+	return nil
+}
+
 type JobIDsUsed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Last          uint64                 `protobuf:"varint,1,opt,name=last,proto3" json:"last,omitempty"`
@@ -3489,7 +4123,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3501,7 +4135,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3514,7 +4148,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{31}
+	return file_scoria_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -3546,13 +4180,15 @@ type PastUsage struct {
 	CpuSeconds    float64                `protobuf:"fixed64,4,opt,name=cpu_seconds,json=cpuSeconds,proto3" json:"cpu_seconds,omitempty"`
 	RunSeconds    float64                `protobuf:"fixed64,5,opt,name=run_seconds,json=runSeconds,proto3" json:"run_seconds,omitempty"`
 	At            int64                  `protobuf:"varint,6,opt,name=at,proto3" json:"at,omitempty"`
+	Held          []*PastHolding         `protobuf:"bytes,7,rep,name=held,proto3" json:"held,omitempty"`
+	Since         int64                  `protobuf:"varint,8,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3564,7 +4200,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3577,7 +4213,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{32}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -3622,6 +4258,72 @@ func (x *PastUsage) GetAt() int64 {
 	return 0
 }
 
+func (x *PastUsage) GetHeld() []*PastHolding {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+func (x *PastUsage) GetSince() int64 {
+	if x != nil {
+		return x.Since
+	}
+	return 0
+}
+
+type PastHolding struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Resource      []byte                 `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	AmountSeconds float64                `protobuf:"fixed64,2,opt,name=amount_seconds,json=amountSeconds,proto3" json:"amount_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastHolding) Reset() {
+	*x = PastHolding{}
+	mi := &file_scoria_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastHolding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastHolding) ProtoMessage() {}
+
+func (x *PastHolding) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
+func (*PastHolding) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *PastHolding) GetResource() []byte {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *PastHolding) GetAmountSeconds() float64 {
+	if x != nil {
+		return x.AmountSeconds
+	}
+	return 0
+}
+
 // Outcomes is an entry of history: elements of one job that ended in one round.
 type Outcomes struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -3633,7 +4335,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3645,7 +4347,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3658,7 +4360,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -3691,7 +4393,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3703,7 +4405,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3716,7 +4418,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -3784,7 +4486,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3796,7 +4498,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3809,7 +4511,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Settings) GetCluster() string {
@@ -3874,13 +4576,18 @@ type Order struct {
 	Companion     bool                   `protobuf:"varint,9,opt,name=companion,proto3" json:"companion,omitempty"`
 	HasGpus       bool                   `protobuf:"varint,10,opt,name=has_gpus,json=hasGpus,proto3" json:"has_gpus,omitempty"`
 	Limits        *Limits                `protobuf:"bytes,11,opt,name=limits,proto3" json:"limits,omitempty"`
+	Serial        uint32                 `protobuf:"varint,12,opt,name=serial,proto3" json:"serial,omitempty"`
+	Requirement   []byte                 `protobuf:"bytes,13,opt,name=requirement,proto3" json:"requirement,omitempty"`
+	Holdings      []*Holding             `protobuf:"bytes,14,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Failures      int32                  `protobuf:"varint,15,opt,name=failures,proto3" json:"failures,omitempty"`
+	Pause         uint32                 `protobuf:"varint,16,opt,name=pause,proto3" json:"pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3892,7 +4599,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3905,7 +4612,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -3985,6 +4692,41 @@ func (x *Order) GetLimits() *Limits {
 	return nil
 }
 
+func (x *Order) GetSerial() uint32 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Order) GetRequirement() []byte {
+	if x != nil {
+		return x.Requirement
+	}
+	return nil
+}
+
+func (x *Order) GetHoldings() []*Holding {
+	if x != nil {
+		return x.Holdings
+	}
+	return nil
+}
+
+func (x *Order) GetFailures() int32 {
+	if x != nil {
+		return x.Failures
+	}
+	return 0
+}
+
+func (x *Order) GetPause() uint32 {
+	if x != nil {
+		return x.Pause
+	}
+	return 0
+}
+
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          *Host                  `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
@@ -3997,7 +4739,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4009,7 +4751,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4022,7 +4764,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Update) GetHost() *Host {
@@ -4066,13 +4808,14 @@ type Load struct {
 	FreeMemory    uint64                 `protobuf:"varint,9,opt,name=free_memory,json=freeMemory,proto3" json:"free_memory,omitempty"`
 	External      []*Reading             `protobuf:"bytes,10,rep,name=external,proto3" json:"external,omitempty"`
 	Failure       []byte                 `protobuf:"bytes,11,opt,name=failure,proto3" json:"failure,omitempty"`
+	Unreported    []string               `protobuf:"bytes,12,rep,name=unreported,proto3" json:"unreported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4084,7 +4827,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4097,7 +4840,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -4177,6 +4920,13 @@ func (x *Load) GetFailure() []byte {
 	return nil
 }
 
+func (x *Load) GetUnreported() []string {
+	if x != nil {
+		return x.Unreported
+	}
+	return nil
+}
+
 type Reading struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Resource      string                 `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
@@ -4188,7 +4938,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4200,7 +4950,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4213,7 +4963,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Reading) GetResource() string {
@@ -4247,7 +4997,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4259,7 +5009,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4272,7 +5022,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Health) GetFault() []byte {
@@ -4293,7 +5043,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\xe9\a\n" +
+	"\fscoria.proto\x12\x06scoria\"\x88\b\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -4337,7 +5087,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\tinherited\x18\x1f \x01(\rR\tinherited\x12&\n" +
 	"\x06extras\x18  \x01(\v2\x0e.scoria.ExtrasR\x06extras\x12\x1f\n" +
 	"\vmodified_at\x18! \x01(\x03R\n" +
-	"modifiedAt\"\xc1\x03\n" +
+	"modifiedAt\x12\x1d\n" +
+	"\n" +
+	"unix_group\x18\" \x01(\fR\tunixGroup\"\xd7\x03\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -4354,14 +5106,21 @@ const file_scoria_proto_rawDesc = "" +
 	"\rmail_at_start\x18\v \x01(\bR\vmailAtStart\x12\x1e\n" +
 	"\vmail_at_end\x18\f \x01(\bR\tmailAtEnd\x12%\n" +
 	"\x0ewarning_signal\x18\r \x01(\fR\rwarningSignal\x12%\n" +
-	"\x0ewarning_before\x18\x0e \x01(\x03R\rwarningBefore\"\xa1\x01\n" +
+	"\x0ewarning_before\x18\x0e \x01(\x03R\rwarningBefore\x12\x14\n" +
+	"\x05esubs\x18\x0f \x01(\fR\x05esubs\"\xc4\x01\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\fR\x06detail\x12\x1a\n" +
 	"\belements\x18\x04 \x01(\fR\belements\x12\x14\n" +
 	"\x05slots\x18\x05 \x01(\x05R\x05slots\x12+\n" +
-	"\bholdings\x18\x06 \x03(\v2\x0f.scoria.HoldingR\bholdings\"\x8b\x02\n" +
+	"\bholdings\x18\x06 \x03(\v2\x0f.scoria.HoldingR\bholdings\x12!\n" +
+	"\x02by\x18\a \x01(\v2\x11.scoria.PreemptorR\x02by\"]\n" +
+	"\tPreemptor\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
+	"\x05group\x18\x03 \x01(\fR\x05group\x12\x14\n" +
+	"\x05queue\x18\x04 \x01(\fR\x05queue\"\xe9\x02\n" +
 	"\aRequest\x12\x1c\n" +
 	"\tresources\x18\x01 \x01(\fR\tresources\x12\x10\n" +
 	"\x03gpu\x18\x02 \x01(\fR\x03gpu\x12\x12\n" +
@@ -4372,7 +5131,11 @@ const file_scoria_proto_rawDesc = "" +
 	"\texclusive\x18\x06 \x01(\bR\texclusive\x12 \n" +
 	"\vreservation\x18\a \x01(\fR\vreservation\x12%\n" +
 	"\x0ereservation_id\x18\b \x01(\x04R\rreservationId\x12 \n" +
-	"\vapplication\x18\t \x01(\fR\vapplication\"\x93\x02\n" +
+	"\vapplication\x18\t \x01(\fR\vapplication\x12\x1b\n" +
+	"\ttemp_unit\x18\n" +
+	" \x01(\x04R\btempUnit\x12#\n" +
+	"\rservice_class\x18\v \x01(\fR\fserviceClass\x12\x1a\n" +
+	"\battached\x18\f \x01(\bR\battached\"\xab\x02\n" +
 	"\tCondition\x12\x1e\n" +
 	"\n" +
 	"connective\x18\x01 \x01(\rR\n" +
@@ -4386,7 +5149,16 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04code\x18\b \x01(\x05R\x04code\x12%\n" +
 	"\x0ecount_relation\x18\t \x01(\tR\rcountRelation\x12\x14\n" +
 	"\x05count\x18\n" +
-	" \x01(\x05R\x05count\"t\n" +
+	" \x01(\x05R\x05count\x12\x16\n" +
+	"\x06roster\x18\v \x01(\x04R\x06roster\"w\n" +
+	"\x0eRosterExtended\x12\x16\n" +
+	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\fR\x04user\x12%\n" +
+	"\x04test\x18\x03 \x01(\v2\x11.scoria.ConditionR\x04test\x12\x12\n" +
+	"\x04jobs\x18\x04 \x03(\x04R\x04jobs\"7\n" +
+	"\tRosterCut\x12\x16\n" +
+	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
+	"\x04jobs\x18\x02 \x01(\x04R\x04jobs\"t\n" +
 	"\x04Ends\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\fR\x04done\x12%\n" +
@@ -4409,7 +5181,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\xc4\x05\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\x8b\a\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -4444,7 +5216,15 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04rare\x18\x17 \x01(\v2\f.scoria.RareR\x04rare\x12\x1f\n" +
 	"\vpost_failed\x18\x18 \x01(\bR\n" +
 	"postFailed\x121\n" +
-	"\rwaiting_notes\x18\x19 \x03(\v2\f.scoria.NoteR\fwaitingNotes\"]\n" +
+	"\rwaiting_notes\x18\x19 \x03(\v2\f.scoria.NoteR\fwaitingNotes\x12\x16\n" +
+	"\x06memory\x18\x1a \x01(\x04R\x06memory\x12\x12\n" +
+	"\x04swap\x18\x1b \x01(\x04R\x04swap\x12\x19\n" +
+	"\bmax_swap\x18\x1c \x01(\x04R\amaxSwap\x12%\n" +
+	"\x0eaverage_memory\x18\x1d \x01(\x04R\raverageMemory\x12\x16\n" +
+	"\x06output\x18\x1e \x01(\fR\x06output\x12\x1d\n" +
+	"\n" +
+	"end_output\x18\x1f \x01(\fR\tendOutput\x12 \n" +
+	"\vrequirement\x18  \x01(\fR\vrequirement\"]\n" +
 	"\n" +
 	"Allocation\x12\"\n" +
 	"\x05parts\x18\x01 \x03(\v2\f.scoria.PartR\x05parts\x12+\n" +
@@ -4458,7 +5238,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x16\n" +
 	"\x06amount\x18\x03 \x01(\x03R\x06amount\x12\x14\n" +
 	"\x05until\x18\x04 \x01(\x03R\x05until\x12\x18\n" +
-	"\arelease\x18\x05 \x01(\bR\arelease\"\x85\x02\n" +
+	"\arelease\x18\x05 \x01(\bR\arelease\"\xfe\x02\n" +
 	"\x04Rare\x12)\n" +
 	"\x06others\x18\x01 \x03(\v2\x11.scoria.PartStateR\x06others\x12$\n" +
 	"\x06ending\x18\x02 \x01(\v2\f.scoria.ExitR\x06ending\x12\x16\n" +
@@ -4469,23 +5249,43 @@ const file_scoria_proto_rawDesc = "" +
 	"stoppedFor\x12\x1a\n" +
 	"\bfailures\x18\x06 \x01(\x05R\bfailures\x12\x14\n" +
 	"\x05avoid\x18\a \x01(\tR\x05avoid\x12\"\n" +
-	"\x05notes\x18\b \x03(\v2\f.scoria.NoteR\x05notes\"f\n" +
+	"\x05notes\x18\b \x03(\v2\f.scoria.NoteR\x05notes\x12,\n" +
+	"\asignals\x18\t \x03(\v2\x12.scoria.SentSignalR\asignals\x12!\n" +
+	"\x02by\x18\n" +
+	" \x01(\v2\x11.scoria.PreemptorR\x02by\x12&\n" +
+	"\x06origin\x18\v \x01(\v2\x0e.scoria.OriginR\x06origin\"N\n" +
+	"\x06Origin\x12\x14\n" +
+	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x14\n" +
+	"\x05group\x18\x02 \x01(\fR\x05group\x12\x18\n" +
+	"\aproject\x18\x03 \x01(\fR\aproject\"<\n" +
+	"\n" +
+	"SentSignal\x12\x16\n" +
+	"\x06signal\x18\x01 \x01(\tR\x06signal\x12\x16\n" +
+	"\x06serial\x18\x02 \x01(\rR\x06serial\"E\n" +
+	"\fRunSignalled\x12\x1d\n" +
+	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12\x16\n" +
+	"\x06signal\x18\x02 \x01(\tR\x06signal\"\xd4\x01\n" +
 	"\tPartState\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x10\n" +
 	"\x03cpu\x18\x02 \x01(\x03R\x03cpu\x12\x1d\n" +
 	"\n" +
 	"max_memory\x18\x03 \x01(\x04R\tmaxMemory\x12\x14\n" +
-	"\x05ended\x18\x04 \x01(\bR\x05ended\"T\n" +
+	"\x05ended\x18\x04 \x01(\bR\x05ended\x12\x16\n" +
+	"\x06memory\x18\x05 \x01(\x04R\x06memory\x12\x12\n" +
+	"\x04swap\x18\x06 \x01(\x04R\x04swap\x12\x19\n" +
+	"\bmax_swap\x18\a \x01(\x04R\amaxSwap\x12%\n" +
+	"\x0eaverage_memory\x18\b \x01(\x04R\raverageMemory\"T\n" +
 	"\fPartReported\x12\x1d\n" +
 	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12%\n" +
-	"\x04part\x18\x02 \x01(\v2\x11.scoria.PartStateR\x04part\"{\n" +
+	"\x04part\x18\x02 \x01(\v2\x11.scoria.PartStateR\x04part\"\x93\x01\n" +
 	"\x04Exit\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\x11R\x04code\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\rR\x06reason\x12\x16\n" +
 	"\x06detail\x18\x04 \x01(\fR\x06detail\x12\x1f\n" +
 	"\vpost_failed\x18\x05 \x01(\bR\n" +
-	"postFailed\"\xe3\x01\n" +
+	"postFailed\x12\x16\n" +
+	"\x06output\x18\x06 \x01(\fR\x06output\"\x93\x02\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12\x12\n" +
@@ -4497,7 +5297,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\ajournal\x18\b \x01(\tR\ajournal\x12\x12\n" +
 	"\x04boot\x18\t \x01(\tR\x04boot\x12\x12\n" +
 	"\x04gpus\x18\n" +
-	" \x01(\x05R\x04gpus\"e\n" +
+	" \x01(\x05R\x04gpus\x12\x14\n" +
+	"\x05cores\x18\v \x01(\x05R\x05cores\x12\x18\n" +
+	"\asockets\x18\f \x01(\x05R\asockets\"e\n" +
 	"\n" +
 	"Credential\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x12\n" +
@@ -4508,7 +5310,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x9d\x0f\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xf5\x10\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -4557,7 +5359,12 @@ const file_scoria_proto_rawDesc = "" +
 	"\bpool_set\x18& \x01(\fH\x00R\apoolSet\x12,\n" +
 	"\x11user_token_issued\x18' \x01(\fH\x00R\x0fuserTokenIssued\x12.\n" +
 	"\x12user_token_revoked\x18( \x01(\fH\x00R\x10userTokenRevoked\x121\n" +
-	"\blikewise\x18) \x01(\v2\x13.scoria.ParticularsH\x00R\blikewiseB\a\n" +
+	"\blikewise\x18) \x01(\v2\x13.scoria.ParticularsH\x00R\blikewise\x124\n" +
+	"\tsignalled\x18* \x01(\v2\x14.scoria.RunSignalledH\x00R\tsignalled\x12)\n" +
+	"\brefunded\x18+ \x01(\v2\v.scoria.RunH\x00R\brefunded\x12A\n" +
+	"\x0froster_extended\x18, \x01(\v2\x16.scoria.RosterExtendedH\x00R\x0erosterExtended\x122\n" +
+	"\n" +
+	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCutB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -4576,16 +5383,18 @@ const file_scoria_proto_rawDesc = "" +
 	"\aexpires\x18\x03 \x01(\x03R\aexpires\x12\x14\n" +
 	"\x05first\x18\x04 \x01(\x04R\x05first\x12\x14\n" +
 	"\x05count\x18\x05 \x01(\x03R\x05count\x12\x16\n" +
-	"\x06queues\x18\x06 \x03(\fR\x06queues\"o\n" +
+	"\x06queues\x18\x06 \x03(\fR\x06queues\"\x8a\x01\n" +
 	"\rJobControlled\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x1a\n" +
 	"\belements\x18\x02 \x01(\fR\belements\x12\x18\n" +
 	"\acontrol\x18\x03 \x01(\rR\acontrol\x12\x16\n" +
-	"\x06reason\x18\x04 \x01(\rR\x06reason\"V\n" +
+	"\x06reason\x18\x04 \x01(\rR\x06reason\x12\x19\n" +
+	"\bby_admin\x18\x05 \x01(\bR\abyAdmin\"q\n" +
 	"\x0eJobsControlled\x12\x12\n" +
 	"\x04jobs\x18\x01 \x03(\x04R\x04jobs\x12\x18\n" +
 	"\acontrol\x18\x02 \x01(\rR\acontrol\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\rR\x06reason\"F\n" +
+	"\x06reason\x18\x03 \x01(\rR\x06reason\x12\x19\n" +
+	"\bby_admin\x18\x04 \x01(\bR\abyAdmin\"F\n" +
 	"\vJobModified\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\arebound\x18\x02 \x01(\bR\arebound\";\n" +
@@ -4601,7 +5410,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\rQueueSwitched\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
-	"\binactive\x18\x03 \x01(\bR\binactive\"\xbd\x02\n" +
+	"\binactive\x18\x03 \x01(\bR\binactive\"\xe7\x02\n" +
 	"\bJobState\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\apending\x18\x02 \x01(\fR\apending\x12\x12\n" +
@@ -4614,12 +5423,13 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04ends\x18\t \x01(\v2\f.scoria.EndsR\x04ends\x12\x14\n" +
 	"\x05place\x18\n" +
 	" \x01(\x04R\x05place\x12\"\n" +
-	"\x05notes\x18\v \x03(\v2\f.scoria.NoteR\x05notes\"\\\n" +
+	"\x05notes\x18\v \x03(\v2\f.scoria.NoteR\x05notes\x12(\n" +
+	"\x10stopped_by_admin\x18\f \x01(\fR\x0estoppedByAdmin\"\\\n" +
 	"\n" +
 	"JobIDsUsed\x12\x12\n" +
 	"\x04last\x18\x01 \x01(\x04R\x04last\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\rR\aattempt\x12 \n" +
-	"\vreservation\x18\x03 \x01(\x04R\vreservation\"\x9d\x01\n" +
+	"\vreservation\x18\x03 \x01(\x04R\vreservation\"\xdc\x01\n" +
 	"\tPastUsage\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -4628,7 +5438,12 @@ const file_scoria_proto_rawDesc = "" +
 	"cpuSeconds\x12\x1f\n" +
 	"\vrun_seconds\x18\x05 \x01(\x01R\n" +
 	"runSeconds\x12\x0e\n" +
-	"\x02at\x18\x06 \x01(\x03R\x02at\"J\n" +
+	"\x02at\x18\x06 \x01(\x03R\x02at\x12'\n" +
+	"\x04held\x18\a \x03(\v2\x13.scoria.PastHoldingR\x04held\x12\x14\n" +
+	"\x05since\x18\b \x01(\x03R\x05since\"P\n" +
+	"\vPastHolding\x12\x1a\n" +
+	"\bresource\x18\x01 \x01(\fR\bresource\x12%\n" +
+	"\x0eamount_seconds\x18\x02 \x01(\x01R\ramountSeconds\"J\n" +
 	"\bOutcomes\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1f\n" +
 	"\x04runs\x18\x02 \x03(\v2\v.scoria.RunR\x04runs\"\xeb\x01\n" +
@@ -4651,7 +5466,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xa8\x02\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xc1\x03\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -4664,12 +5479,17 @@ const file_scoria_proto_rawDesc = "" +
 	"\tcompanion\x18\t \x01(\bR\tcompanion\x12\x19\n" +
 	"\bhas_gpus\x18\n" +
 	" \x01(\bR\ahasGpus\x12&\n" +
-	"\x06limits\x18\v \x01(\v2\x0e.scoria.LimitsR\x06limits\"\x9b\x01\n" +
+	"\x06limits\x18\v \x01(\v2\x0e.scoria.LimitsR\x06limits\x12\x16\n" +
+	"\x06serial\x18\f \x01(\rR\x06serial\x12 \n" +
+	"\vrequirement\x18\r \x01(\fR\vrequirement\x12+\n" +
+	"\bholdings\x18\x0e \x03(\v2\x0f.scoria.HoldingR\bholdings\x12\x1a\n" +
+	"\bfailures\x18\x0f \x01(\x05R\bfailures\x12\x14\n" +
+	"\x05pause\x18\x10 \x01(\rR\x05pause\"\x9b\x01\n" +
 	"\x06Update\x12 \n" +
 	"\x04host\x18\x01 \x01(\v2\f.scoria.HostR\x04host\x12%\n" +
 	"\areports\x18\x02 \x03(\v2\v.scoria.RunR\areports\x12 \n" +
 	"\x04load\x18\x03 \x01(\v2\f.scoria.LoadR\x04load\x12&\n" +
-	"\x06health\x18\x04 \x01(\v2\x0e.scoria.HealthR\x06health\"\xc7\x02\n" +
+	"\x06health\x18\x04 \x01(\v2\x0e.scoria.HealthR\x06health\"\xe7\x02\n" +
 	"\x04Load\x12\x1b\n" +
 	"\tqueue_15s\x18\x01 \x01(\x01R\bqueue15s\x12\x19\n" +
 	"\bqueue_1m\x18\x02 \x01(\x01R\aqueue1m\x12\x1b\n" +
@@ -4683,7 +5503,10 @@ const file_scoria_proto_rawDesc = "" +
 	"freeMemory\x12+\n" +
 	"\bexternal\x18\n" +
 	" \x03(\v2\x0f.scoria.ReadingR\bexternal\x12\x18\n" +
-	"\afailure\x18\v \x01(\fR\afailure\"K\n" +
+	"\afailure\x18\v \x01(\fR\afailure\x12\x1e\n" +
+	"\n" +
+	"unreported\x18\f \x03(\tR\n" +
+	"unreported\"K\n" +
 	"\aReading\x12\x1a\n" +
 	"\bresource\x18\x01 \x01(\tR\bresource\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\x12\x0e\n" +
@@ -4704,123 +5527,142 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
 	(*Note)(nil),           // 2: scoria.Note
-	(*Request)(nil),        // 3: scoria.Request
-	(*Condition)(nil),      // 4: scoria.Condition
-	(*Ends)(nil),           // 5: scoria.Ends
-	(*Exits)(nil),          // 6: scoria.Exits
-	(*Limits)(nil),         // 7: scoria.Limits
-	(*Array)(nil),          // 8: scoria.Array
-	(*Run)(nil),            // 9: scoria.Run
-	(*Allocation)(nil),     // 10: scoria.Allocation
-	(*Part)(nil),           // 11: scoria.Part
-	(*Holding)(nil),        // 12: scoria.Holding
-	(*Rare)(nil),           // 13: scoria.Rare
-	(*PartState)(nil),      // 14: scoria.PartState
-	(*PartReported)(nil),   // 15: scoria.PartReported
-	(*Exit)(nil),           // 16: scoria.Exit
-	(*Host)(nil),           // 17: scoria.Host
-	(*Credential)(nil),     // 18: scoria.Credential
-	(*Batch)(nil),          // 19: scoria.Batch
-	(*Record)(nil),         // 20: scoria.Record
-	(*Particulars)(nil),    // 21: scoria.Particulars
-	(*JobSubmitted)(nil),   // 22: scoria.JobSubmitted
-	(*Receipt)(nil),        // 23: scoria.Receipt
-	(*JobControlled)(nil),  // 24: scoria.JobControlled
-	(*JobsControlled)(nil), // 25: scoria.JobsControlled
-	(*JobModified)(nil),    // 26: scoria.JobModified
-	(*JobsReordered)(nil),  // 27: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 28: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 29: scoria.QueueSwitched
-	(*JobState)(nil),       // 30: scoria.JobState
-	(*JobIDsUsed)(nil),     // 31: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 32: scoria.PastUsage
-	(*Outcomes)(nil),       // 33: scoria.Outcomes
-	(*Dispatch)(nil),       // 34: scoria.Dispatch
-	(*Settings)(nil),       // 35: scoria.Settings
-	(*Order)(nil),          // 36: scoria.Order
-	(*Update)(nil),         // 37: scoria.Update
-	(*Load)(nil),           // 38: scoria.Load
-	(*Reading)(nil),        // 39: scoria.Reading
-	(*Health)(nil),         // 40: scoria.Health
-	nil,                    // 41: scoria.Settings.ClientFilesEntry
+	(*Preemptor)(nil),      // 3: scoria.Preemptor
+	(*Request)(nil),        // 4: scoria.Request
+	(*Condition)(nil),      // 5: scoria.Condition
+	(*RosterExtended)(nil), // 6: scoria.RosterExtended
+	(*RosterCut)(nil),      // 7: scoria.RosterCut
+	(*Ends)(nil),           // 8: scoria.Ends
+	(*Exits)(nil),          // 9: scoria.Exits
+	(*Limits)(nil),         // 10: scoria.Limits
+	(*Array)(nil),          // 11: scoria.Array
+	(*Run)(nil),            // 12: scoria.Run
+	(*Allocation)(nil),     // 13: scoria.Allocation
+	(*Part)(nil),           // 14: scoria.Part
+	(*Holding)(nil),        // 15: scoria.Holding
+	(*Rare)(nil),           // 16: scoria.Rare
+	(*Origin)(nil),         // 17: scoria.Origin
+	(*SentSignal)(nil),     // 18: scoria.SentSignal
+	(*RunSignalled)(nil),   // 19: scoria.RunSignalled
+	(*PartState)(nil),      // 20: scoria.PartState
+	(*PartReported)(nil),   // 21: scoria.PartReported
+	(*Exit)(nil),           // 22: scoria.Exit
+	(*Host)(nil),           // 23: scoria.Host
+	(*Credential)(nil),     // 24: scoria.Credential
+	(*Batch)(nil),          // 25: scoria.Batch
+	(*Record)(nil),         // 26: scoria.Record
+	(*Particulars)(nil),    // 27: scoria.Particulars
+	(*JobSubmitted)(nil),   // 28: scoria.JobSubmitted
+	(*Receipt)(nil),        // 29: scoria.Receipt
+	(*JobControlled)(nil),  // 30: scoria.JobControlled
+	(*JobsControlled)(nil), // 31: scoria.JobsControlled
+	(*JobModified)(nil),    // 32: scoria.JobModified
+	(*JobsReordered)(nil),  // 33: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 34: scoria.HostSwitched
+	(*QueueSwitched)(nil),  // 35: scoria.QueueSwitched
+	(*JobState)(nil),       // 36: scoria.JobState
+	(*JobIDsUsed)(nil),     // 37: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 38: scoria.PastUsage
+	(*PastHolding)(nil),    // 39: scoria.PastHolding
+	(*Outcomes)(nil),       // 40: scoria.Outcomes
+	(*Dispatch)(nil),       // 41: scoria.Dispatch
+	(*Settings)(nil),       // 42: scoria.Settings
+	(*Order)(nil),          // 43: scoria.Order
+	(*Update)(nil),         // 44: scoria.Update
+	(*Load)(nil),           // 45: scoria.Load
+	(*Reading)(nil),        // 46: scoria.Reading
+	(*Health)(nil),         // 47: scoria.Health
+	nil,                    // 48: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
-	7,  // 0: scoria.Job.limits:type_name -> scoria.Limits
-	8,  // 1: scoria.Job.array:type_name -> scoria.Array
-	4,  // 2: scoria.Job.conditions:type_name -> scoria.Condition
-	3,  // 3: scoria.Job.request:type_name -> scoria.Request
+	10, // 0: scoria.Job.limits:type_name -> scoria.Limits
+	11, // 1: scoria.Job.array:type_name -> scoria.Array
+	5,  // 2: scoria.Job.conditions:type_name -> scoria.Condition
+	4,  // 3: scoria.Job.request:type_name -> scoria.Request
 	1,  // 4: scoria.Job.extras:type_name -> scoria.Extras
-	12, // 5: scoria.Note.holdings:type_name -> scoria.Holding
-	6,  // 6: scoria.Ends.exited:type_name -> scoria.Exits
-	10, // 7: scoria.Run.allocation:type_name -> scoria.Allocation
-	13, // 8: scoria.Run.rare:type_name -> scoria.Rare
-	2,  // 9: scoria.Run.waiting_notes:type_name -> scoria.Note
-	11, // 10: scoria.Allocation.parts:type_name -> scoria.Part
-	12, // 11: scoria.Allocation.holdings:type_name -> scoria.Holding
-	14, // 12: scoria.Rare.others:type_name -> scoria.PartState
-	16, // 13: scoria.Rare.ending:type_name -> scoria.Exit
-	2,  // 14: scoria.Rare.notes:type_name -> scoria.Note
-	9,  // 15: scoria.PartReported.run:type_name -> scoria.Run
-	14, // 16: scoria.PartReported.part:type_name -> scoria.PartState
-	20, // 17: scoria.Batch.records:type_name -> scoria.Record
-	9,  // 18: scoria.Record.assigned:type_name -> scoria.Run
-	9,  // 19: scoria.Record.started:type_name -> scoria.Run
-	9,  // 20: scoria.Record.ended:type_name -> scoria.Run
-	9,  // 21: scoria.Record.sampled:type_name -> scoria.Run
-	22, // 22: scoria.Record.submitted:type_name -> scoria.JobSubmitted
-	23, // 23: scoria.Record.receipt:type_name -> scoria.Receipt
-	24, // 24: scoria.Record.controlled:type_name -> scoria.JobControlled
-	17, // 25: scoria.Record.host_registered:type_name -> scoria.Host
-	28, // 26: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	29, // 27: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	30, // 28: scoria.Record.job_state:type_name -> scoria.JobState
-	32, // 29: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	31, // 30: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
-	9,  // 31: scoria.Record.requeued:type_name -> scoria.Run
-	9,  // 32: scoria.Record.revoked:type_name -> scoria.Run
-	9,  // 33: scoria.Record.doubted:type_name -> scoria.Run
-	18, // 34: scoria.Record.credential_issued:type_name -> scoria.Credential
-	18, // 35: scoria.Record.credentials_revoked:type_name -> scoria.Credential
-	24, // 36: scoria.Record.released:type_name -> scoria.JobControlled
-	5,  // 37: scoria.Record.recalled:type_name -> scoria.Ends
-	9,  // 38: scoria.Record.paused:type_name -> scoria.Run
-	9,  // 39: scoria.Record.lapsed:type_name -> scoria.Run
-	15, // 40: scoria.Record.part_reported:type_name -> scoria.PartReported
-	9,  // 41: scoria.Record.ending:type_name -> scoria.Run
-	25, // 42: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
-	26, // 43: scoria.Record.modified:type_name -> scoria.JobModified
-	27, // 44: scoria.Record.reordered:type_name -> scoria.JobsReordered
-	21, // 45: scoria.Record.likewise:type_name -> scoria.Particulars
-	0,  // 46: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,  // 47: scoria.JobModified.job:type_name -> scoria.Job
-	0,  // 48: scoria.JobState.job:type_name -> scoria.Job
-	9,  // 49: scoria.JobState.runs:type_name -> scoria.Run
-	9,  // 50: scoria.JobState.retries:type_name -> scoria.Run
-	5,  // 51: scoria.JobState.ends:type_name -> scoria.Ends
-	2,  // 52: scoria.JobState.notes:type_name -> scoria.Note
-	0,  // 53: scoria.Outcomes.job:type_name -> scoria.Job
-	9,  // 54: scoria.Outcomes.runs:type_name -> scoria.Run
-	35, // 55: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,  // 56: scoria.Dispatch.jobs:type_name -> scoria.Job
-	36, // 57: scoria.Dispatch.orders:type_name -> scoria.Order
-	41, // 58: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	11, // 59: scoria.Order.parts:type_name -> scoria.Part
-	7,  // 60: scoria.Order.limits:type_name -> scoria.Limits
-	17, // 61: scoria.Update.host:type_name -> scoria.Host
-	9,  // 62: scoria.Update.reports:type_name -> scoria.Run
-	38, // 63: scoria.Update.load:type_name -> scoria.Load
-	40, // 64: scoria.Update.health:type_name -> scoria.Health
-	39, // 65: scoria.Load.external:type_name -> scoria.Reading
-	66, // [66:66] is the sub-list for method output_type
-	66, // [66:66] is the sub-list for method input_type
-	66, // [66:66] is the sub-list for extension type_name
-	66, // [66:66] is the sub-list for extension extendee
-	0,  // [0:66] is the sub-list for field type_name
+	15, // 5: scoria.Note.holdings:type_name -> scoria.Holding
+	3,  // 6: scoria.Note.by:type_name -> scoria.Preemptor
+	5,  // 7: scoria.RosterExtended.test:type_name -> scoria.Condition
+	9,  // 8: scoria.Ends.exited:type_name -> scoria.Exits
+	13, // 9: scoria.Run.allocation:type_name -> scoria.Allocation
+	16, // 10: scoria.Run.rare:type_name -> scoria.Rare
+	2,  // 11: scoria.Run.waiting_notes:type_name -> scoria.Note
+	14, // 12: scoria.Allocation.parts:type_name -> scoria.Part
+	15, // 13: scoria.Allocation.holdings:type_name -> scoria.Holding
+	20, // 14: scoria.Rare.others:type_name -> scoria.PartState
+	22, // 15: scoria.Rare.ending:type_name -> scoria.Exit
+	2,  // 16: scoria.Rare.notes:type_name -> scoria.Note
+	18, // 17: scoria.Rare.signals:type_name -> scoria.SentSignal
+	3,  // 18: scoria.Rare.by:type_name -> scoria.Preemptor
+	17, // 19: scoria.Rare.origin:type_name -> scoria.Origin
+	12, // 20: scoria.RunSignalled.run:type_name -> scoria.Run
+	12, // 21: scoria.PartReported.run:type_name -> scoria.Run
+	20, // 22: scoria.PartReported.part:type_name -> scoria.PartState
+	26, // 23: scoria.Batch.records:type_name -> scoria.Record
+	12, // 24: scoria.Record.assigned:type_name -> scoria.Run
+	12, // 25: scoria.Record.started:type_name -> scoria.Run
+	12, // 26: scoria.Record.ended:type_name -> scoria.Run
+	12, // 27: scoria.Record.sampled:type_name -> scoria.Run
+	28, // 28: scoria.Record.submitted:type_name -> scoria.JobSubmitted
+	29, // 29: scoria.Record.receipt:type_name -> scoria.Receipt
+	30, // 30: scoria.Record.controlled:type_name -> scoria.JobControlled
+	23, // 31: scoria.Record.host_registered:type_name -> scoria.Host
+	34, // 32: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	35, // 33: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	36, // 34: scoria.Record.job_state:type_name -> scoria.JobState
+	38, // 35: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	37, // 36: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	12, // 37: scoria.Record.requeued:type_name -> scoria.Run
+	12, // 38: scoria.Record.revoked:type_name -> scoria.Run
+	12, // 39: scoria.Record.doubted:type_name -> scoria.Run
+	24, // 40: scoria.Record.credential_issued:type_name -> scoria.Credential
+	24, // 41: scoria.Record.credentials_revoked:type_name -> scoria.Credential
+	30, // 42: scoria.Record.released:type_name -> scoria.JobControlled
+	8,  // 43: scoria.Record.recalled:type_name -> scoria.Ends
+	12, // 44: scoria.Record.paused:type_name -> scoria.Run
+	12, // 45: scoria.Record.lapsed:type_name -> scoria.Run
+	21, // 46: scoria.Record.part_reported:type_name -> scoria.PartReported
+	12, // 47: scoria.Record.ending:type_name -> scoria.Run
+	31, // 48: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
+	32, // 49: scoria.Record.modified:type_name -> scoria.JobModified
+	33, // 50: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	27, // 51: scoria.Record.likewise:type_name -> scoria.Particulars
+	19, // 52: scoria.Record.signalled:type_name -> scoria.RunSignalled
+	12, // 53: scoria.Record.refunded:type_name -> scoria.Run
+	6,  // 54: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
+	7,  // 55: scoria.Record.roster_cut:type_name -> scoria.RosterCut
+	0,  // 56: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,  // 57: scoria.JobModified.job:type_name -> scoria.Job
+	0,  // 58: scoria.JobState.job:type_name -> scoria.Job
+	12, // 59: scoria.JobState.runs:type_name -> scoria.Run
+	12, // 60: scoria.JobState.retries:type_name -> scoria.Run
+	8,  // 61: scoria.JobState.ends:type_name -> scoria.Ends
+	2,  // 62: scoria.JobState.notes:type_name -> scoria.Note
+	39, // 63: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,  // 64: scoria.Outcomes.job:type_name -> scoria.Job
+	12, // 65: scoria.Outcomes.runs:type_name -> scoria.Run
+	42, // 66: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,  // 67: scoria.Dispatch.jobs:type_name -> scoria.Job
+	43, // 68: scoria.Dispatch.orders:type_name -> scoria.Order
+	48, // 69: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	14, // 70: scoria.Order.parts:type_name -> scoria.Part
+	10, // 71: scoria.Order.limits:type_name -> scoria.Limits
+	15, // 72: scoria.Order.holdings:type_name -> scoria.Holding
+	23, // 73: scoria.Update.host:type_name -> scoria.Host
+	12, // 74: scoria.Update.reports:type_name -> scoria.Run
+	45, // 75: scoria.Update.load:type_name -> scoria.Load
+	47, // 76: scoria.Update.health:type_name -> scoria.Health
+	46, // 77: scoria.Load.external:type_name -> scoria.Reading
+	78, // [78:78] is the sub-list for method output_type
+	78, // [78:78] is the sub-list for method input_type
+	78, // [78:78] is the sub-list for extension type_name
+	78, // [78:78] is the sub-list for extension extendee
+	0,  // [0:78] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -4828,7 +5670,7 @@ func file_scoria_proto_init() {
 	if File_scoria_proto != nil {
 		return
 	}
-	file_scoria_proto_msgTypes[20].OneofWrappers = []any{
+	file_scoria_proto_msgTypes[26].OneofWrappers = []any{
 		(*Record_Assigned)(nil),
 		(*Record_Started)(nil),
 		(*Record_Ended)(nil),
@@ -4869,6 +5711,10 @@ func file_scoria_proto_init() {
 		(*Record_UserTokenIssued)(nil),
 		(*Record_UserTokenRevoked)(nil),
 		(*Record_Likewise)(nil),
+		(*Record_Signalled)(nil),
+		(*Record_Refunded)(nil),
+		(*Record_RosterExtended)(nil),
+		(*Record_RosterCut)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -4876,7 +5722,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

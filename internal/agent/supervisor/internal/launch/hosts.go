@@ -1,0 +1,83 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// parts has at least this host's, which is the first.
+func (r *Run) parts() []model.Part {
+	if len(r.Parts) == 0 {
+		return []model.Part{{Host: r.Site.Host, Slots: r.Slots}}
+	}
+	return r.Parts
+}
+
+// eachSlot names a host once for each of its slots, with an ending.
+func (r *Run) eachSlot(ending string) string {
+	var list strings.Builder
+	for _, part := range r.parts() {
+		list.WriteString(strings.Repeat(string(part.Host)+ending, int(part.Slots)))
+	}
+	return list.String()
+}
+
+// describeHosts adds the variables that say what the run has been given.
+func (r *Run) describeHosts(own map[string]string) {
+	var counts []string
+	size := 0
+	for _, part := range r.parts() {
+		counts = append(counts, fmt.Sprintf("%s %d", part.Host, part.Slots))
+		size += (len(part.Host) + 1) * int(part.Slots)
+	}
+	own[api.RunVariable], own[api.HostVariable] = r.ID.String(), string(r.parts()[0].Host)
+	own["LSB_DJOB_HOSTFILE"], own["LSB_DJOB_RANKFILE"] = r.hostFile(), r.hostFile()
+	own["LSB_HOSTS"], own["LSB_MCPU_HOSTS"] = "", ""
+	// The kernel would refuse to start a process with a much longer variable.
+	const longest = 120 << 10
+	if list := strings.Join(counts, " "); len(list) < longest {
+		own["LSB_MCPU_HOSTS"] = list
+	}
+	if size < longest/2 {
+		own["LSB_HOSTS"] = strings.TrimSpace(r.eachSlot(" "))
+	}
+	if r.HasGPUs {
+		var devices []string
+		for _, device := range r.parts()[0].GPUs {
+			devices = append(devices, strconv.Itoa(int(device)))
+		}
+		// CUDA's own order, the fastest first, may differ between two processes.
+		own[gpuVariable], own["CUDA_DEVICE_ORDER"] = strings.Join(devices, ","), "PCI_BUS_ID"
+	}
+}
+
+// gpuVariable is set even if it is empty: unset, it would allow every device.
+const gpuVariable = "CUDA_VISIBLE_DEVICES"
+
+func (s Site) ownHostFile(id model.RunID) string { return s.scriptPath(id) + ".hosts" }
+
+// hostFile is shared by all runs that have as many slots on this host alone, so a start need not make a file.
+func (r *Run) hostFile() string {
+	if parts := r.parts(); len(parts) == 1 {
+		return filepath.Join(r.Site.Spool, fmt.Sprintf("%s.%d.hosts", parts[0].Host, parts[0].Slots))
+	}
+	return r.Site.ownHostFile(r.ID)
+}
+
+func (r *Run) spoolHostFiles() error {
+	if _, err := os.Stat(r.hostFile()); err == nil {
+		return nil
+	}
+	err := statedir.WriteFile(r.hostFile(), []byte(r.eachSlot("\n")), 0o644)
+	if err != nil || len(r.parts()) == 1 {
+		return err
+	}
+	return statedir.WriteFile(r.hostFile()+slotsFileEnding, []byte(r.slotsByHost()), 0o644)
+}

@@ -1,0 +1,113 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/text"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// ownDescriptor names no file of a job's, since it has none open at first.
+var ownDescriptor = regexp.MustCompile(`^/(dev/(stdout|stderr|fd/\d+)|proc/self/fd/\d+)$`)
+
+// named returns a file that the job has named for a stream, or zero.
+func (r *Run) named(file model.OutputFile) model.OutputFile {
+	if r.IsTaskHost || ownDescriptor.MatchString(file.Path) {
+		return model.OutputFile{}
+	}
+	return file
+}
+
+// openStreams returns steps of the prologue. They leave in $1 the file that keeps the output, or nothing.
+func (r *Run) openStreams() []string {
+	stdout, stderr := r.named(r.Job.Stdout), r.named(r.Job.Stderr)
+	steps := []string{r.openInput()}
+	if stdout.Path != "" {
+		steps = append(steps, r.open(1, stdout, "out"))
+	}
+	if stderr.Path != "" {
+		steps = append(steps, r.open(2, stderr, "err"))
+	}
+	// It is made last, so that a launch which fails leaves none.
+	if r.keepsOutput() {
+		steps = append(steps, r.makeOutput())
+	} else {
+		steps = append(steps, "set --")
+	}
+	if stderr.Path == "" {
+		steps = append(steps, "exec 2>&1")
+	}
+	return steps
+}
+
+func (r *Run) openInput() string {
+	if path := r.Job.More().Input; path != "" && !r.IsTaskHost {
+		return "exec <" + text.ShellQuote(r.expandFile(path))
+	}
+	return "exec </dev/null"
+}
+
+// open redirects a descriptor. Even a file that is overwritten is then appended
+// to, since both streams, or many elements, may share it.
+func (r *Run) open(fd int, file model.OutputFile, extension string) string {
+	step := r.locate(r.expandFile(file.Path), extension) + "; exec "
+	if file.Overwrite {
+		step += `4>"$1" 4>&- `
+	}
+	return step + fmt.Sprintf(`%d>>"$1"`, fd)
+}
+
+// locate sets $1 to an output file's path. A directory stands for ID.out or
+// ID.err within it, and one that ends in a slash is made if need be.
+func (r *Run) locate(path, extension string) string {
+	step := "set -- " + text.ShellQuote(path)
+	if strings.HasSuffix(path, "/") {
+		step += `; [ -d "$1" ] || command -p mkdir -p -- "$1" || exit`
+	}
+	return step + `; [ ! -d "$1" ] || set -- "$1/` + fileName(r.ID, extension) + `"`
+}
+
+// locateStreams sets $1 and $2 to the files that take the output and the error output of a run that has begun.
+func (r *Run) locateStreams(launch model.Launch) string {
+	path := func(file model.OutputFile) string { return absolute(launch.Dir, r.expandFile(file.Path)) }
+	script := "set -- " + text.ShellQuote(cmp.Or(launch.Output, os.DevNull))
+	if stdout := r.named(r.Job.Stdout); stdout.Path != "" {
+		script = r.locate(path(stdout), "out")
+	}
+	if stderr := r.named(r.Job.Stderr); stderr.Path != "" {
+		return script + "; scoria_out=$1; " + r.locate(path(stderr), "err") + `; set -- "$scoria_out" "$1"`
+	}
+	return script + `; set -- "$1" "$1"`
+}
+
+func fileName(id model.RunID, extension string) string {
+	if id.Index == 0 {
+		return fmt.Sprintf("%d.%s", id.Job, extension)
+	}
+	return fmt.Sprintf("%d.%d.%s", id.Job, id.Index, extension)
+}
+
+// Peek starts a process that shows the output to the user's bpeek, and returns
+// when that ends. Once over is closed, it expects no more output.
+func (r *Run) Peek(launch model.Launch, over <-chan struct{}) error {
+	child, input, err := r.User.start(helper{
+		script: r.locateStreams(launch) + "; exec " + r.thin(`peek "$1" "$2"`),
+		env:    []string{api.DirVariable + "=" + r.Site.StateDir, api.RunVariable + "=" + r.ID.String(), plainPath},
+	})
+	if err != nil {
+		return err
+	}
+	select {
+	case <-over:
+	case <-child.Exited():
+	}
+	err = input.Close()
+	<-child.Exited()
+	child.Reap()
+	return err
+}

@@ -1,0 +1,301 @@
+package supervisor
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
+	"github.com/scoria-sched/scoria/internal/sys/cgroup"
+	"github.com/scoria-sched/scoria/internal/sys/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/nss"
+	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+type supervisor struct {
+	journal   *journal.Journal
+	listener  net.Listener
+	users     nss.Resolver
+	processes process.Table
+	cgroups   cgroup.Parent
+	health    health
+	shutdown  shutdown
+	log       *slog.Logger
+
+	// serving is held while an agent's instructions are being read.
+	serving sync.Mutex
+
+	mu       sync.Mutex
+	agent    net.Conn             // the newest connection, or nil
+	news     *mailbox.Box[update] // for the agent, or nil
+	site     Site
+	settings model.Settings
+	attempts map[model.RunID]*attempt // those that have not ended
+	// recovered says that the runs of an earlier supervisor have been taken over.
+	recovered bool
+	// outdated says that the agent would now start another program for a supervisor.
+	outdated bool
+	leaving  bool
+}
+
+// Run is the whole life of a supervisor's process.
+func Run(dir string, log *slog.Logger) error {
+	err := run(dir, log)
+	if statedir.IsFull(err) {
+		return fmt.Errorf("%w: %w", ErrNoRoom, err)
+	}
+	return err
+}
+
+func run(dir string, log *slog.Logger) (err error) {
+	// A signal that is handled here is at its default in a job, whereas one that
+	// we were started ignoring would stay ignored. None is a reason to drop jobs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
+		syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	terms := make(chan os.Signal, 1)
+	signal.Notify(terms, syscall.SIGTERM)
+	debug.SetMaxThreads(2 * model.MaxHostSlots) // one waits for each job
+	// A thread that forks keeps its processor until the child has begun its program, and is idle meanwhile.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
+
+	unlock, err := statedir.Lock(dir)
+	if errors.Is(err, statedir.ErrLocked) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	s := &supervisor{log: log, attempts: map[model.RunID]*attempt{}, cgroups: cgroup.Discover()}
+	s.health.probe = s.probe
+	s.health.changed = s.publishHealth
+	log.Info("supervisor started", "release", model.Release, "cgroup", s.cgroups.Unified, "memory_cgroup",
+		s.cgroups.Memory)
+	containmentBy(s.cgroups).note(dir)
+	if s.journal, err = journal.Open(filepath.Join(dir, journalName)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.journal.Close()) }()
+	if s.listener, err = statedir.Listen(filepath.Join(dir, socketName)); err != nil {
+		return err
+	}
+	// On a full disk it takes no jobs, but those that are running need it all the same.
+	if err := s.syncJournal(); err != nil {
+		s.health.close(err.Error(), probeEvery)
+	}
+	s.shutdown.began = s.shutDown
+	go s.shutdown.watch(terms, log)
+	time.AfterFunc(startTimeout, func() { s.locked(s.leaveIfIdle) }) // in case our agent never comes
+	for {
+		conn, err := s.listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return os.Remove(filepath.Join(dir, socketName))
+		case err != nil:
+			log.Error("accepting the agent", "error", err)
+			time.Sleep(time.Second)
+		default:
+			go s.serve(conn)
+		}
+	}
+}
+
+func (s *supervisor) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
+func (s *supervisor) leaveIfIdle() {
+	if (s.agent == nil || s.outdated || s.shutdown.isUnderWay()) && len(s.attempts) == 0 && !s.leaving {
+		s.leaving = true
+		_ = s.listener.Close() // Run notices
+	}
+}
+
+// shutDown takes no more jobs, and leaves once those that it has are gone. A task host's run would outlast the signal.
+func (s *supervisor) shutDown() {
+	s.health.close("it is shutting down", longestShutdown)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, a := range s.attempts {
+		if a.run != nil && a.run.IsTaskHost {
+			a.orders.Put(model.Order{Kind: model.OrderKill, Run: id, Reason: model.HostRebooted})
+		}
+	}
+	s.leaveIfIdle()
+}
+
+// serve takes over from any earlier connection, and waits for the last of its
+// instructions to be carried out: the welcome must know of them all.
+func (s *supervisor) serve(conn net.Conn) {
+	defer conn.Close()
+	encoder := gob.NewEncoder(conn)
+	decoder := gob.NewDecoder(conn)
+	var greeting hello
+	if decoder.Decode(&greeting) != nil {
+		return
+	}
+	if err := checkProtocol("agent", greeting.Release, greeting.Protocol); err != nil {
+		_ = encoder.Encode(welcome{Protocol: protocol, Release: model.Release}) // so that the agent can say why
+		return
+	}
+	s.locked(func() {
+		if s.agent != nil {
+			_ = s.agent.Close()
+		}
+		s.agent = conn
+	})
+	s.serving.Lock()
+	defer s.serving.Unlock()
+	defer s.locked(func() {
+		s.news = nil
+		if s.agent == conn {
+			s.agent = nil
+			s.leaveIfIdle()
+		}
+	})
+
+	news := mailbox.New[update]()
+	if answer, ok := s.admit(greeting, news); ok && encoder.Encode(answer) == nil {
+		s.converse(encoder, decoder, news)
+	}
+}
+
+// admit returns the journal's reports, and from then on sends changes to news.
+func (s *supervisor) admit(greeting hello, news *mailbox.Box[update]) (answer welcome, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outdated = !isThisProgram(greeting.Program)
+	if s.recovered {
+		s.leaveIfIdle()
+	}
+	if s.leaving {
+		return answer, false
+	}
+	s.site = greeting.Site
+	s.news = news
+	answer = welcome{
+		Protocol: protocol, Release: model.Release, UpToDate: !s.outdated,
+		Journal: s.journal.ID(), Health: s.health.state(),
+	}
+	for _, entry := range s.journal.Entries() {
+		answer.Reports = append(answer.Reports, entry.Report)
+		if !s.recovered && !entry.Report.Ended() {
+			go s.newAttempt(entry).adopt()
+		}
+	}
+	s.recovered = true
+	return answer, true
+}
+
+// isThisProgram takes a path that cannot be read for the same: it could not be started either.
+func isThisProgram(path string) bool {
+	named, namedErr := os.Stat(path)
+	own, ownErr := os.Stat("/proc/self/exe")
+	return namedErr != nil || ownErr != nil || os.SameFile(named, own)
+}
+
+func (s *supervisor) converse(encoder *gob.Encoder, decoder *gob.Decoder, news *mailbox.Box[update]) {
+	wanted, gone := make(chan struct{}, 1), make(chan struct{})
+	defer close(gone)
+	go s.sendNews(encoder, news, wanted, gone)
+	for {
+		var in instruction
+		if decoder.Decode(&in) != nil {
+			return
+		}
+		if in.WantNews {
+			wanted <- struct{}{}
+		}
+		s.execute(in.Dispatch)
+		s.forget(in.Forget)
+	}
+}
+
+// sendNews answers within a heartbeat even if there is none, unless the supervisor is stuck.
+func (s *supervisor) sendNews(encoder *gob.Encoder, news *mailbox.Box[update], wanted, gone <-chan struct{}) {
+	for {
+		select {
+		case <-wanted:
+		case <-gone:
+			return
+		}
+		select {
+		case <-news.Ready():
+		case <-time.After(heartbeat):
+		case <-gone:
+			return
+		}
+		var items []update
+		s.locked(func() { items = news.Take() })
+		var all update
+		for _, item := range items {
+			all.Reports = append(all.Reports, item.Reports...)
+			all.Health = cmp.Or(item.Health, all.Health)
+		}
+		if encoder.Encode(all) != nil {
+			return
+		}
+	}
+}
+
+func (s *supervisor) execute(d dispatch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d.Settings != nil {
+		s.settings = *d.Settings
+	}
+	for _, sent := range d.Orders {
+		order := sent.toModel()
+		switch a := s.attempts[order.Run]; {
+		case order.Kind != model.OrderStart && a != nil:
+			a.orders.Put(order)
+		case order.Kind == model.OrderStart && !s.leaving && !s.journal.Has(order.Run):
+			s.begin(order, d.Blobs)
+		}
+	}
+}
+
+func (s *supervisor) forget(runs []model.RunID) {
+	entries := make([]journal.Entry, len(runs))
+	for i, run := range runs {
+		entries[i] = journal.Entry{Report: model.Report{Run: run}, Forgotten: true}
+	}
+	if len(entries) > 0 {
+		_ = s.journal.Write(entries...) // at worst they are reported again
+	}
+}
+
+// publish records a run's new state and tells the agent. It is one step, so
+// that no result is written again after the master has had it forgotten.
+func (s *supervisor) publish(entry journal.Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.journal.Write(entry) // the next Sync tells
+	if s.news != nil {
+		s.news.Put(update{Reports: []model.Report{entry.Report}})
+	}
+}
+
+func (s *supervisor) publishHealth() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	health := s.health.state()
+	s.log.Info("health changed", "fault", health.Fault)
+	if s.news != nil {
+		s.news.Put(update{Health: &health})
+	}
+}

@@ -1,0 +1,100 @@
+package convert
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/resreq"
+)
+
+// RequestReader checks the syntax of what the jobs of one submission ask, each different thing once.
+type RequestReader struct {
+	Config   *model.Config
+	seen     map[model.Request]*model.Request
+	Warnings []string
+	// bytes and patterns add up what the core will have to read.
+	bytes, patterns int
+}
+
+// The limits of all the different requests in one submission.
+const (
+	mostRequestBytes = 1 << 20
+	mostHostPatterns = 1000
+)
+
+// Read returns nil for a placement that asks nothing.
+func (r *RequestReader) Read(p api.Placement) (*model.Request, *api.Error) {
+	var lines []string
+	for _, text := range p.Resources {
+		if line := strings.TrimSpace(strings.ReplaceAll(string(text), "\n", " ")); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	request := model.Request{
+		Resources: strings.Join(lines, "\n"), GPU: string(p.GPU),
+		Hosts:     model.HostList(strings.TrimSpace(string(p.Hosts))),
+		Exclusive: p.Exclusive, Reservation: model.ReservationName(p.Reservation),
+		ServiceClass: model.ServiceClassName(p.ServiceClass),
+	}
+	if request == (model.Request{}) {
+		return nil, nil
+	}
+	request.Unit, request.TempUnit = r.Config.Unit, r.Config.TempUnit
+	if r.seen[request] != nil {
+		return r.seen[request], nil
+	}
+	if refusal := cmp.Or(CheckText("list of hosts", p.Hosts, api.MaxCommandBytes), r.parse(request)); refusal != nil {
+		return nil, refusal
+	}
+	if r.seen == nil {
+		r.seen = map[model.Request]*model.Request{}
+	}
+	r.seen[request] = &request
+	return &request, nil
+}
+
+// parse begins its refusals with the words by which LSF's clients know not to try again.
+func (r *RequestReader) parse(request model.Request) *api.Error {
+	hosts, err := resreq.ParseHosts(request.Hosts, r.Config.ShortName)
+	if err != nil {
+		return api.Errorf(api.BadRequest, "Bad host specification: %v", err)
+	}
+	r.bytes += len(request.Hosts) + len(request.Resources)
+	r.patterns += hosts.Patterns()
+	if r.bytes > mostRequestBytes || r.patterns > mostHostPatterns {
+		return api.Errorf(api.LimitExceeded,
+			"The different -R and -m of one submission are limited to %d MB, and to %d ranges of hosts",
+			mostRequestBytes>>20, mostHostPatterns)
+	}
+	requirement, err := resreq.ParseRequest(request)
+	if syntax, ok := errors.AsType[*resreq.SyntaxError](err); ok && syntax.Section != "" {
+		return api.Errorf(api.BadRequirement, "Bad resource requirement syntax: Error in %s section: %v",
+			syntax.Section, err)
+	} else if err != nil {
+		return api.Errorf(api.BadRequirement, "Bad resource requirement syntax: %v", err)
+	}
+	for _, what := range requirement.Ignored {
+		r.Warn(what + " is accepted, but has no effect.")
+	}
+	return CheckAgreement(requirement)
+}
+
+// CheckAgreement refuses a requirement whose -R and -gpu contradict each other.
+func CheckAgreement(requirement resreq.Requirement) *api.Error {
+	if requirement.Contradiction == "" {
+		return nil
+	}
+	return api.Errorf(api.BadRequirement,
+		"Bad resource requirement syntax: %s; give only one", requirement.Contradiction)
+}
+
+// Warn adds a warning, unless it is there already.
+func (r *RequestReader) Warn(warning string) {
+	if !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}

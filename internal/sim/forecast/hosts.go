@@ -1,0 +1,188 @@
+package forecast
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// hosts obey at once, and never fail.
+type hosts struct {
+	sessions    map[model.SessionID]model.HostName
+	lastSession model.SessionID
+	// loads are those that hosts have reported, as far as they still hold.
+	loads map[model.HostName]*model.Load
+
+	processes map[model.RunID]*process
+	// ends has the processes that are running, and whose length is known.
+	ends *btree.BTreeG[*process]
+	// endless counts those whose length is not, and bases are of those that have ended.
+	endless int
+	bases   Basis
+}
+
+// process is a run on its first host.
+type process struct {
+	id    model.RunID
+	host  model.HostName
+	slots int32
+	basis Basis
+	// left is what it had to do when it last went on. It then ends at endsAt, which is zero while it is suspended.
+	left   time.Duration
+	endsAt model.Time
+	// cpu is what it will have used in all, and memory what it had when the copy was made.
+	cpu    time.Duration
+	memory model.Bytes
+	launch model.Time
+}
+
+func newHosts(from *scheduler.Copy) hosts {
+	byEnd := func(a, b *process) bool { return cmp.Or(cmp.Compare(a.endsAt, b.endsAt), a.id.Compare(b.id)) < 0 }
+	h := hosts{
+		sessions: map[model.SessionID]model.HostName{}, loads: map[model.HostName]*model.Load{},
+		processes: map[model.RunID]*process{}, ends: btree.NewBTreeGOptions(byEnd, btree.Options{NoLocks: true}),
+	}
+	for _, c := range from.Connections() {
+		h.sessions[c.Session] = c.Host
+		h.lastSession = max(h.lastSession, c.Session)
+		h.loads[c.Host] = c.Load
+	}
+	return h
+}
+
+// adoptRun has the hosts of a run that the copy has do what they have been told and have yet to report.
+func (w *world) adoptRun(j *job, r *model.Run) {
+	ran := r.RanUntil(w.now)
+	expected := j.expectation.After(ran)
+	if r.Unknown {
+		expected = RunTime{}
+	}
+	p := w.addProcess(r.ID, r.Host, r.Slots, expected, ran)
+	p.launch = cmp.Or(r.Launch.At, w.now)
+	p.cpu += r.Usage.CPU
+	p.memory = r.Usage.Memory
+	if r.Allocation != nil {
+		for _, part := range r.Allocation.Parts[1:] {
+			w.reportPart(part.Host, r.ID, r.Ending != nil)
+		}
+	}
+	switch {
+	case r.Killed != 0 || r.Ending != nil:
+		w.end(p, r.Killed)
+	case !r.Stopped():
+		w.resume(p)
+	}
+}
+
+// addProcess takes a job to keep its slots busy, which only LSF's formula asks about.
+func (w *world) addProcess(
+	id model.RunID, host model.HostName, slots int32, expected RunTime, ran time.Duration,
+) *process {
+	p := &process{id: id, host: host, slots: slots, basis: expected.Basis, left: max(0, expected.Length-ran)}
+	p.cpu = p.left * time.Duration(slots)
+	if p.basis == 0 {
+		w.endless++
+	}
+	w.processes[id] = p
+	return p
+}
+
+func (w *world) obey(order *model.Order) {
+	host := w.sessions[order.Session]
+	p := w.processes[order.Run]
+	switch own := p != nil && p.host == host; {
+	case order.Kind == model.OrderStart && order.IsTaskHost:
+		w.reportPart(host, order.Run, false)
+	case order.Kind == model.OrderStart && !own:
+		w.start(host, order)
+	case order.Kind == model.OrderKill && own:
+		w.end(p, order.Reason)
+	case order.Kind == model.OrderKill:
+		w.reportPart(host, order.Run, true)
+	case order.Kind == model.OrderSuspend && own:
+		w.suspend(p)
+	case order.Kind == model.OrderResume && own:
+		w.resume(p)
+	}
+}
+
+// start reports nothing: the core needs no launch before the end.
+func (w *world) start(host model.HostName, order *model.Order) {
+	j := w.jobs[order.Run.Job]
+	w.noteStart(j, order.Run, host)
+	expected := j.expectation.After(0)
+	if w.draining {
+		expected = instant
+	}
+	p := w.addProcess(order.Run, host, order.Slots, expected, 0)
+	p.launch = w.now
+	w.resume(p)
+}
+
+func (w *world) reportPart(host model.HostName, id model.RunID, ended bool) {
+	report := model.Report{Run: id, Launch: model.Launch{At: w.now}}
+	if ended {
+		report.Exit.At = w.now
+	}
+	w.core.Report(host, []model.Report{report})
+}
+
+func (w *world) resume(p *process) {
+	if p.endsAt == 0 && p.basis != 0 {
+		p.endsAt = w.now.Add(p.left)
+		w.ends.Set(p)
+	}
+}
+
+func (w *world) suspend(p *process) {
+	if p.endsAt != 0 {
+		w.ends.Delete(p)
+		p.left = p.endsAt.Sub(w.now)
+		p.endsAt = 0
+	}
+}
+
+func (w *world) nextEnd() model.Time {
+	if p, found := w.ends.Min(); found {
+		return p.endsAt
+	}
+	return 0
+}
+
+func (w *world) endDue() {
+	for p, found := w.ends.Min(); found && p.endsAt <= w.now; p, found = w.ends.Min() {
+		w.bases |= p.basis
+		w.end(p, model.EndedByItself)
+	}
+}
+
+func (w *world) end(p *process, why model.EndReason) {
+	w.suspend(p)
+	delete(w.processes, p.id)
+	if p.basis == 0 {
+		w.endless--
+	}
+	w.core.Report(p.host, []model.Report{{
+		Run: p.id, Launch: model.Launch{At: p.launch}, Exit: model.Exit{At: w.now, Reason: why},
+		Usage: model.Usage{CPU: p.cpu - p.left*time.Duration(p.slots)},
+	}})
+	w.relieve(p.host, p.memory)
+}
+
+// relieve gives a host back the memory of a run that has ended. Nothing tells how much of its other load was that
+// run's, so it is taken to have been all.
+func (w *world) relieve(host model.HostName, memory model.Bytes) {
+	was := w.loads[host]
+	if was == nil || memory == 0 && was.Utilisation == 0 && was.Queue15m == 0 {
+		return
+	}
+	w.loads[host] = &model.Load{
+		FreeMemory: was.FreeMemory + memory, FreeSwap: was.FreeSwap, FreeTemp: was.FreeTemp,
+		External: was.External, Unreported: was.Unreported,
+	}
+	w.core.Observe(host, w.loads[host], nil)
+}

@@ -1,0 +1,97 @@
+package hosts
+
+import (
+	"github.com/scoria-sched/scoria/scheduler/internal/base"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// Connect begins a session, in place of any other.
+func (r *Registry) Connect(h *Host, session model.SessionID) {
+	r.stopWaitingFor(h)
+	if h.session == 0 {
+		r.TrafficOf(h).Joins++
+	}
+	h.session = session
+	h.health = model.Health{}
+	r.refresh(h)
+}
+
+// Disconnect ends a session. The caller then has the host Awaited.
+func (r *Registry) Disconnect(h *Host) {
+	r.TrafficOf(h).Leaves++
+	h.session = 0
+	r.refresh(h)
+	r.cache.Observe(h.Host, nil)
+}
+
+// Reset is for a pool's host whose machine has gone for good. The caller then Enlists it anew.
+func (r *Registry) Reset(h *Host) {
+	r.stopWaitingFor(h)
+	h.session = 0
+	h.health = model.Health{}
+	r.cache.Observe(h.Host, nil)
+}
+
+// Observe takes in what a host says of itself. Either may be nil, for no change.
+func (r *Registry) Observe(name model.HostName, load *model.Load, health *model.Health) {
+	h := r.byName[name]
+	if h == nil || !h.HasJoined() {
+		return
+	}
+	if load != nil {
+		r.cache.Observe(h.Host, load)
+	}
+	if health != nil {
+		h.health = *health
+		r.refresh(h)
+	}
+}
+
+// Send gives a host an order. One that is away gets none, and learns what it missed when it joins again.
+func (r *Registry) Send(h *Host, order model.Order) {
+	if h.session != 0 {
+		order.Session = h.session
+		r.orders = append(r.orders, order)
+	}
+}
+
+// Unsent returns how many orders TakeOrders would return.
+func (r *Registry) Unsent() int { return len(r.orders) }
+
+// TakeOrders returns those since the last call.
+func (r *Registry) TakeOrders() []model.Order { return base.Drain(&r.orders) }
+
+// Origin says where a host is from. It is zero for those in no pool.
+type Origin struct {
+	Pool model.PoolID
+	Type string
+	Zone model.Zone
+}
+
+// Traffic counts what has happened to hosts since this process began. FailedRuns leaves out those that were killed.
+type Traffic struct{ Joins, Leaves, Placements, FailedRuns, FailedLaunches uint64 }
+
+// TrafficOf returns the counts that a host's doings go to.
+func (r *Registry) TrafficOf(h *Host) *Traffic {
+	if h.Pool == nil {
+		return &r.unpooled
+	}
+	return r.TrafficFrom(h.machine.Origin)
+}
+
+// TrafficFrom returns the counts of an origin.
+func (r *Registry) TrafficFrom(origin Origin) *Traffic {
+	if r.traffic[origin] == nil {
+		r.traffic[origin] = new(Traffic)
+	}
+	return r.traffic[origin]
+}
+
+// Traffic returns a copy of all the counts.
+func (r *Registry) Traffic() map[Origin]Traffic {
+	all := map[Origin]Traffic{}
+	for origin, traffic := range r.traffic {
+		all[origin] = *traffic
+	}
+	return all
+}

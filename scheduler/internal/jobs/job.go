@@ -1,0 +1,285 @@
+package jobs
+
+import (
+	"cmp"
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/scoria-sched/scoria/scheduler/internal/deps"
+	"github.com/scoria-sched/scoria/scheduler/internal/pending"
+	"github.com/scoria-sched/scoria/scheduler/internal/place"
+	"github.com/scoria-sched/scoria/scheduler/internal/queues"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+)
+
+// Job is one with elements that have yet to finish. Other packages only read it.
+type Job struct {
+	pending.Entry
+	Queue *queues.Queue
+	owner *User
+	own   perJob
+
+	pending, held model.IndexSet
+	// waiting counts those, and the elements whose dependency is unmet.
+	waiting int32
+	waiter  *deps.Waiter // nil unless a dependency is unmet
+	*past
+}
+
+// past is what has happened to a job since it was submitted.
+type past struct {
+	runs    btree.Map[model.Index, *Run]
+	retries map[model.Index]model.Retry // of waiting elements that have had a run
+	// avoiding has all of those that avoid some hosts.
+	avoiding model.IndexSet
+	// stoppedByAdmin is as in a model.JobState.
+	stoppedByAdmin model.IndexSet
+	done, exited   int32
+	// ends is kept of an array, and of a job that a dependency names.
+	ends  *model.Ends
+	notes model.Notes
+	// payer is that of the runs without an Origin, once there has been one.
+	payer *queues.Payer
+	// backoffUntil, which is not durable, spaces out the tries of a pre-execution command that fails.
+	backoffUntil model.Time
+}
+
+// noPast is shared by the jobs that have only ever waited, which in a deep queue are nearly all. It is never written.
+var noPast past
+
+// Run returns an element's, or nil.
+func (j *Job) Run(index model.Index) *Run {
+	r, _ := j.runs.Get(index)
+	return r
+}
+
+// Runs yields all in the order of their indices.
+func (j *Job) Runs(yield func(*Run) bool) {
+	j.runs.Scan(func(_ model.Index, r *Run) bool { return yield(r) })
+}
+
+// RunsAmong is Runs for the chosen elements.
+func (j *Job) RunsAmong(chosen model.IndexSet) iter.Seq[*Run] {
+	return func(yield func(*Run) bool) {
+		last := chosen.Max()
+		j.runs.Ascend(chosen.Min(), func(index model.Index, r *Run) bool {
+			return index <= last && (!chosen.Has(index) || yield(r))
+		})
+	}
+}
+
+// RunCount returns how many there are.
+func (j *Job) RunCount() int { return j.runs.Len() }
+
+// Waiting counts the elements that are not on hosts.
+func (j *Job) Waiting() int { return int(j.waiting) }
+
+// HasPending reports whether an element is neither held nor waiting for its dependency.
+func (j *Job) HasPending() bool { return !j.pending.Empty() }
+
+// HasHeld reports whether any of the chosen elements is held.
+func (j *Job) HasHeld(chosen model.IndexSet) bool { return !j.held.Intersection(chosen).Empty() }
+
+// HasStoppedByAdmin reports whether an administrator has held or suspended any of the chosen elements.
+func (j *Job) HasStoppedByAdmin(chosen model.IndexSet) bool {
+	return !j.stoppedByAdmin.Intersection(chosen).Empty()
+}
+
+// IsWhole reports whether some of the live elements are all of them.
+func (j *Job) IsWhole(live model.IndexSet) bool { return live.Len() == j.Waiting()+j.runs.Len() }
+
+// Startable counts the elements that could start now, given hosts.
+func (j *Job) Startable() int {
+	if array := j.Template.Array; array != nil && array.Limit > 0 {
+		return min(j.pending.Len(), int(array.Limit)-j.runs.Len())
+	}
+	return j.pending.Len()
+}
+
+// Counts has the number of elements in each phase, at a cost that is that of its runs.
+func (j *Job) Counts() (counts model.PhaseCounts) {
+	counts[model.PhaseHeld] = j.held.Len()
+	counts[model.PhasePending] = j.Waiting() - j.held.Len()
+	counts[model.PhaseDone] = int(j.done)
+	counts[model.PhaseExited] = int(j.exited)
+	for r := range j.Runs {
+		counts[r.Phase()]++
+	}
+	return counts
+}
+
+// LiveAmong returns a new set of the chosen elements that have yet to finish. No chosen ones means all.
+func (j *Job) LiveAmong(chosen model.IndexSet) model.IndexSet {
+	live := j.unmet()
+	live.Merge(j.pending)
+	live.Merge(j.held)
+	runs := j.Runs
+	if !chosen.Empty() {
+		live = live.Intersection(chosen)
+		runs = j.RunsAmong(chosen)
+	}
+	for r := range runs {
+		live.Add(r.ID.Index)
+	}
+	return live
+}
+
+// State returns a copy of the job that later changes do not touch.
+// Unless only is empty, it has just the runs of those elements.
+func (j *Job) State(only model.IndexSet) model.JobState {
+	state := model.JobState{
+		Job: j.Whole(), Pending: j.pending.Clone(), Held: j.held.Clone(),
+		Done: int(j.done), Exited: int(j.exited), Place: j.Position(), Notes: j.notes,
+		StoppedByAdmin: j.stoppedByAdmin.Clone(),
+	}
+	if j.waiter != nil {
+		state.Pending.Merge(j.unmet())
+		state.Unmet = j.waiter.Unmet.Clone()
+	}
+	for _, retry := range j.retries {
+		if only.Empty() || only.Has(retry.Index) {
+			state.Retries = append(state.Retries, retry)
+		}
+	}
+	slices.SortFunc(state.Retries, func(a, b model.Retry) int { return cmp.Compare(a.Index, b.Index) })
+	runs := j.RunsAmong(only)
+	if only.Empty() {
+		state.Runs = slices.Grow(state.Runs, j.runs.Len())
+		runs = j.Runs
+	}
+	for r := range runs {
+		state.Runs = append(state.Runs, r.Run)
+	}
+	return state
+}
+
+// NextRun returns the id of the run that the job would start next. It must have a pending element.
+func (s *Store) NextRun(j *Job) model.RunID {
+	index := j.next()
+	return model.RunID{Job: j.ID, Index: index, Attempt: max(j.retries[index].Attempt, s.usedAttempts) + 1}
+}
+
+// next returns the pending element whose turn it is. Those that avoid some hosts come last, or they would hold up the
+// rest.
+func (j *Job) next() model.Index {
+	if first := j.pending.Min(); !j.avoiding.Has(first) {
+		return first
+	}
+	rest := j.pending.Clone()
+	rest.Subtract(j.avoiding)
+	if rest.Empty() {
+		return j.pending.Min()
+	}
+	return rest.Min()
+}
+
+func (j *Job) nextAvoids() model.HostList {
+	if len(j.retries) == 0 || j.pending.Empty() {
+		return ""
+	}
+	return j.retries[j.next()].Avoid
+}
+
+// MatchKey returns that of the job's next element.
+func (s *Store) MatchKey(j *Job) place.MatchKey {
+	t := j.Template
+	key := place.MatchKey{
+		Request: j.Request().Request, Slots: t.MinSlots, Cohort: s.cache.CohortOf(t), Avoid: j.nextAvoids(),
+		Loan: s.cache.LoanOf(t),
+	}
+	if s.hosts.IsParticular(t.User) {
+		key.Owner = t.User
+	}
+	return key
+}
+
+// OwnReason returns what of its own keeps a job's pending elements from being tried, or zero.
+func (s *Store) OwnReason(j *Job) pend.Reason {
+	t := j.Template
+	if name := t.More().Application; name != "" {
+		if why := WhyNotRunnable(s.Config, name); why.Code != "" {
+			return why
+		}
+	}
+	switch {
+	case t.BeginAt > s.Now:
+		return pend.Reason{Code: pend.BeforeBeginTime, At: t.BeginAt}
+	case j.backoffUntil > s.Now:
+		return pend.Reason{Code: pend.PreExecHasFailed, At: j.backoffUntil}
+	case t.Array != nil && t.Array.Limit > 0 && j.runs.Len() >= int(t.Array.Limit):
+		return pend.Reason{Code: pend.ArrayAtLimit, Count: int(t.Array.Limit)}
+	}
+	if claims := s.cache.ClaimsOf(j.ID); claims > 0 && claims >= j.startable() {
+		return pend.Reason{Code: pend.AwaitsVictims}
+	}
+	return pend.Reason{}
+}
+
+// WhyNotRunnable is zero if an application's jobs can be run. It may wrap them in a starter, hooks or a container,
+// and no job runs without those.
+func WhyNotRunnable(config *model.Config, name model.ApplicationName) pend.Reason {
+	switch app := config.Application(name); {
+	case app == nil:
+		return pend.Reason{Code: pend.ApplicationIsGone, Subject: string(name)}
+	case app.Hooks.Unsupported != "":
+		return pend.Reason{
+			Code: pend.WrapperIsUnsupported, Subject: app.Hooks.Unsupported + " of application " + string(name),
+		}
+	}
+	return pend.Reason{}
+}
+
+// refile puts a job in its shard if an element of it could start, and takes it out if none could.
+func (s *Store) refile(j *Job) {
+	var why pend.Code
+	if j.HasPending() {
+		why = s.OwnReason(j).Code
+	}
+	eligible := j.HasPending() && why == ""
+	if shard := j.Shard(); !eligible || shard != nil && shard.Class.Avoid != j.nextAvoids() {
+		s.pending.Remove(&j.Entry)
+	}
+	if eligible && j.Shard() == nil {
+		s.pending.Add(&j.Entry, s.MatchKey(j))
+	}
+	s.pending.Count(&j.Entry, why, j.pending.Len(), j.held.Len())
+}
+
+// Rematch is for a user whom hosts have begun to treat otherwise than the rest.
+func (s *Store) Rematch(user model.UserName) {
+	for _, j := range s.Of(user).Scan {
+		if j.Shard() != nil {
+			s.pending.Remove(&j.Entry)
+			s.refile(j)
+		}
+	}
+}
+
+func (j *Job) noteRetry(retry model.Retry) {
+	if j.retries == nil {
+		j.retries = map[model.Index]model.Retry{}
+	}
+	j.retries[retry.Index] = retry
+	if retry.Avoid != "" {
+		j.avoiding.Add(retry.Index)
+	}
+}
+
+func (j *Job) countWaiting(elements int) {
+	slots := elements * int(j.Template.MinSlots)
+	j.waiting += int32(elements)
+	j.owner.waiting += elements
+	j.countStored(0, elements)
+	j.owner.slots.Pending += slots
+	j.Queue.CountWaiting(elements, slots)
+	j.Request().CountWaiting(j.Template.User, elements)
+}
+
+// SharedAreBlank is for tests. It reports whether nothing has written to what all fresh jobs share.
+func SharedAreBlank() bool {
+	return reflect.ValueOf(noPast).IsZero() && reflect.ValueOf(noEnds).IsZero()
+}

@@ -1,0 +1,115 @@
+package pending
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/scoria-sched/scoria/scheduler/internal/queues"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+)
+
+// counts are kept as things change, so that counting what waits looks at no job.
+type counts struct {
+	held, inShards int
+	// bySize ranks the shards by the power of two of their elements, so that
+	// a count that cannot look at all can begin with those that matter most.
+	bySize [bits.UintSize][]*elementCount
+}
+
+// elementCount is of pending elements that wait for the same reason.
+type elementCount struct {
+	size int
+	// shard is set if they are a shard's, and then at is its place in its rank.
+	shard *Shard
+	at    int
+}
+
+// counted is one job's part in the counts.
+type counted struct {
+	in            *elementCount
+	pending, held int32
+}
+
+// Count follows every change to a job's waiting elements or to its shard. Why is for pending ones that are in none.
+func (x *Index) Count(e *Entry, why pend.Code, pending, held int) {
+	was := e.counted
+	e.counted = counted{pending: int32(pending), held: int32(held)}
+	x.counts.held += held - int(was.held)
+	switch outside := e.request.queue.outside; {
+	case pending == 0:
+	case e.shard != nil:
+		e.counted.in = &e.shard.elements
+	default:
+		if outside[why] == nil {
+			outside[why] = new(elementCount)
+		}
+		e.counted.in = outside[why]
+	}
+	if was.in == e.counted.in {
+		x.counts.grow(was.in, pending-int(was.pending))
+	} else {
+		x.counts.grow(was.in, -int(was.pending))
+		x.counts.grow(e.counted.in, pending)
+	}
+	if was.in != nil && was.in.shard != nil {
+		x.trimCollectors(was.in.shard)
+	}
+}
+
+func (all *counts) grow(c *elementCount, by int) {
+	if by == 0 {
+		return
+	}
+	from := bits.Len(uint(c.size))
+	c.size += by
+	if c.shard == nil {
+		return
+	}
+	all.inShards += by
+	if demand := c.shard.demand; demand != nil {
+		demand.Count(by)
+	}
+	c.shard.account.elements += by
+	c.shard.Class.queue.elements += by
+	to := bits.Len(uint(c.size))
+	if from == to {
+		return
+	}
+	if from > 0 {
+		rank := all.bySize[from]
+		last := len(rank) - 1
+		rank[last].at = c.at
+		rank[c.at] = rank[last]
+		all.bySize[from] = slices.Delete(rank, last, last+1)
+	}
+	if to > 0 {
+		c.at = len(all.bySize[to])
+		all.bySize[to] = append(all.bySize[to], c)
+	}
+}
+
+// Held counts the elements that are.
+func (x *Index) Held() int { return x.counts.held }
+
+// InShards counts the pending elements that wait for nothing but room.
+func (x *Index) InShards() int { return x.counts.inShards }
+
+// EachOutside visits the numbers of the other pending elements, by queue and by why they wait, in no order.
+func (x *Index) EachOutside(visit func(q *queues.Queue, why pend.Code, elements int)) {
+	for _, q := range x.byQueue {
+		for why, count := range q.outside {
+			visit(q.Queue, why, count.size)
+		}
+	}
+}
+
+// LargestFirst yields the shards, roughly by their pending elements.
+func (x *Index) LargestFirst(yield func(*Shard) bool) {
+	for _, rank := range slices.Backward(x.counts.bySize[:]) {
+		for _, c := range rank {
+			if !yield(c.shard) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package pending
+
+import (
+	"maps"
+
+	"github.com/scoria-sched/scoria/fairshare"
+	"github.com/scoria-sched/scoria/scheduler/internal/place"
+	"github.com/scoria-sched/scoria/scheduler/internal/queues"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// Request is one request in one queue, read once for all the live jobs that make it.
+type Request struct {
+	*place.Request
+	// Spec is the one copy that those jobs share, or nil if they ask for nothing.
+	Spec *model.Request
+
+	queue *Queue
+	jobs  int
+	// wants has those of the resources that it reserves.
+	wants []*want
+}
+
+// want counts the elements, pending or held, that ask for one resource.
+type want struct {
+	waiting int
+	// byUser is nil unless hosts may share the resource.
+	byUser map[model.UserName]int
+	// classes are those of them that are in shards.
+	classes fairshare.ClassSet
+}
+
+type requestKey struct {
+	queue *Queue
+	spec  model.Request
+}
+
+// requestCache keeps unused requests for a while, and with them their matchers.
+type requestCache struct {
+	byKey   map[requestKey]*Request
+	purgeAt int
+	wanted  map[model.ResourceName]*want
+}
+
+// RequestOf reads a request, which may be nil, as it stands in a queue.
+func (x *Index) RequestOf(configured *queues.Queue, spec *model.Request) (*Request, error) {
+	q := x.queueOf(configured)
+	all := &x.requests
+	if spec == nil && q.plain != nil {
+		return q.plain, nil
+	}
+	key := requestKey{queue: q}
+	if spec != nil {
+		key.spec = *spec
+	}
+	if r := all.byKey[key]; r != nil {
+		return r, nil
+	}
+	read, err := x.cache.NewRequest(key.spec, &configured.Queue)
+	if err != nil {
+		return nil, err
+	}
+	if len(all.byKey) >= all.purgeAt {
+		maps.DeleteFunc(all.byKey, func(_ requestKey, r *Request) bool { return r.jobs == 0 && r.Spec != nil })
+		all.purgeAt = 2*len(all.byKey) + 256
+	}
+	r := &Request{Request: read, Spec: spec, queue: q}
+	for name := range r.Reserved {
+		r.wants = append(r.wants, all.wantOf(name))
+	}
+	all.byKey[key] = r
+	if spec == nil {
+		q.plain = r
+	}
+	return r, nil
+}
+
+// HasAttachedJobs reports whether any live job has its service class by AUTO_ATTACH.
+func (x *Index) HasAttachedJobs() bool {
+	for key, r := range x.requests.byKey {
+		if key.spec.Attached && r.jobs > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *requestCache) wantOf(name model.ResourceName) *want {
+	w := c.wanted[name]
+	if w == nil {
+		w = new(want)
+		if name.IsShared() {
+			w.byUser = map[model.UserName]int{}
+		}
+		c.wanted[name] = w
+	}
+	return w
+}
+
+// CountWaiting takes in a change of how many elements of a user's wait with the request, pending or held.
+func (r *Request) CountWaiting(user model.UserName, elements int) {
+	for _, w := range r.wants {
+		w.waiting += elements
+		if w.byUser == nil {
+			continue
+		}
+		w.byUser[user] += elements
+		if w.byUser[user] == 0 {
+			delete(w.byUser, user)
+		}
+	}
+}
+
+// WaitingFor counts the elements that ask for a resource and have yet to start.
+func (x *Index) WaitingFor(name model.ResourceName) int {
+	if w := x.requests.wanted[name]; w != nil {
+		return w.waiting
+	}
+	return 0
+}
+
+// EachWaiting is WaitingFor for each user and each resource that hosts may share, in no order.
+func (x *Index) EachWaiting(visit func(model.ResourceName, model.UserName, int)) {
+	for name, w := range x.requests.wanted {
+		for user, elements := range w.byUser {
+			visit(name, user, elements)
+		}
+	}
+}
+
+// JobsNaming counts the live jobs whose request has the resource anywhere.
+func (x *Index) JobsNaming(name model.ResourceName) (jobs int) {
+	for _, r := range x.requests.byKey {
+		if r.Names(name) {
+			jobs += r.jobs
+		}
+	}
+	return jobs
+}

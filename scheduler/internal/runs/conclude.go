@@ -1,0 +1,147 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// conclude decides what becomes of an element whose run is over.
+func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
+	if r.Ending == nil {
+		m.tellTaskHosts(r, abandon(r.ID))
+	}
+	spared := r.Killed == model.EndedByItself
+	if spared && exit.Reason.Declines() && r.Launch.At == 0 {
+		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
+		m.backOff(r, r.FirstHost, exit.Reason)
+		m.Record(model.RunRevoked{Run: r.ID})
+		return
+	}
+	if neverBegan(r, exit.Reason) && m.cache.HasSpent(&r.Run) {
+		m.Record(model.RunRefunded{Run: r.ID})
+	}
+	exit, stranded := m.blameLeavingHost(r, exit)
+	if spared && !exit.Succeeded() {
+		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
+	}
+	ended := model.RunEnded{Run: r.ID, Usage: usage, Exit: exit}
+	again := model.RunRequeued{RunEnded: ended, Avoid: r.Avoid}
+	switch reason, policy := exit.Reason, r.Job.Queue.Requeue; {
+	case r.Killed.Requeues():
+		again.Exit.Reason = r.Killed
+		m.Record(again)
+	case spared && reason == model.PreExecFailed && exit.Code == model.PreExecAbortCode:
+		m.Record(ended)
+	case spared && reason == model.PreExecFailed:
+		again.Avoid = m.avoiding(r)
+		m.Record(again)
+	case spared && reason.HostFailed() && r.Job.Template.Rerunnable && !stranded:
+		m.Record(again)
+	case spared && reason.HasOwnCode() && policy.Requeues(exit.Code, r.Failures):
+		again.Exit.Reason = model.RequeuedByExitCode
+		if slices.Contains(policy.Elsewhere, exit.Code) {
+			again.Avoid = m.avoiding(r)
+		}
+		m.Record(again)
+	case reason.Requeues() || reason.Declines() || reason == model.PreExecFailed:
+		ended.Exit.Reason = cmp.Or(r.Killed, model.Lost) // a kill has overtaken it
+		m.Record(ended)
+	default:
+		m.Record(ended)
+	}
+}
+
+// concludeUnreported ends a run without its host's word.
+func (m *Manager) concludeUnreported(r *jobs.Run, reason model.EndReason, detail string) {
+	exit := model.Exit{At: m.Now, Code: model.NoExitCode, Reason: reason, Detail: detail, Output: r.Launch.Output}
+	m.conclude(r, r.Usage, exit)
+}
+
+// losePart ends a run for the failure of one of its hosts. If the command has yet to start, the element merely waits
+// again.
+func (m *Manager) losePart(r *jobs.Run, h *hosts.Host, reason model.EndReason, detail string) {
+	detail = strings.TrimSuffix(fmt.Sprintf("on host %s: %s", h.Name, detail), ": ")
+	switch {
+	case hasOutlived(r, reason):
+		m.conclude(r, r.Usage, *r.Ending)
+	case r.Ending != nil:
+		exit := *r.Ending
+		exit.Reason = reason
+		exit.Detail = detail
+		m.conclude(r, r.Usage, exit)
+	case isAssembled(r):
+		m.hosts.Send(r.FirstHost, abandon(r.ID))
+		m.concludeUnreported(r, reason, detail)
+	case reason == model.LaunchFailed:
+		m.concludeUnreported(r, reason, detail) // it would fail there again
+	default:
+		m.tellTaskHosts(r, abandon(r.ID))
+		if !reason.HostFailed() {
+			m.backOff(r, h, reason)
+		}
+		m.Record(model.RunRevoked{Run: r.ID})
+	}
+}
+
+// hasOutlived reports whether the failure of one of its other hosts has no bearing on how the run has ended.
+// A host that shuts down ends its tasks first, and the command may fail of that before the host has said so.
+func hasOutlived(r *jobs.Run, failure model.EndReason) bool {
+	return r.Ending != nil &&
+		(failure != model.HostRebooted || r.Ending.Succeeded() || r.Ending.Reason != model.EndedByItself)
+}
+
+// neverBegan reports whether it is certain, of a run that ends for that reason, that its command has not run.
+func neverBegan(r *jobs.Run, reason model.EndReason) bool {
+	inDoubt := reason.HostFailed() || reason.Abandons() || r.Unknown
+	return reason == model.LaunchFailed || r.Launch.At == 0 && (!inDoubt || !isAssembled(r))
+}
+
+func (m *Manager) backOff(r *jobs.Run, h *hosts.Host, reason model.EndReason) {
+	if user := r.Job.Template.User; m.hosts.BackOff(h, user, reason) {
+		m.jobs.Rematch(user)
+	}
+}
+
+// blameLeavingHost puts a run's failure down to a host of its that is leaving its pool: it may well have come of the
+// warning, or of the machine's shutdown. Stranded says that no host or pool that is left could run the job.
+func (m *Manager) blameLeavingHost(r *jobs.Run, exit model.Exit) (_ model.Exit, stranded bool) {
+	mayBeTheHost := exit.Reason == model.EndedByItself || exit.Reason == model.LaunchFailed || exit.Reason.HostFailed()
+	if exit.Succeeded() || r.Killed != 0 || !mayBeTheHost {
+		return exit, false
+	}
+	for h := range r.InCache.Hosts {
+		if machine := m.hosts.Get(h.Name).Machine(); machine.Leaving {
+			exit.Reason = model.HostTakenAway
+			if machine.Reclaimed {
+				exit.Reason = model.HostReclaimed
+			}
+			return exit, !m.couldRun(r.Job, "")
+		}
+	}
+	return exit, false
+}
+
+// avoiding adds a run's host to those that its element avoids. Once that would leave no
+// others, it begins the list anew.
+func (m *Manager) avoiding(r *jobs.Run) model.HostList {
+	for _, avoid := range [...]model.HostList{r.Avoid + " " + model.HostList(r.Host), model.HostList(r.Host)} {
+		if m.couldRun(r.Job, avoid) {
+			return avoid
+		}
+	}
+	return ""
+}
+
+func (m *Manager) couldRun(j *jobs.Job, avoid model.HostList) bool {
+	key := m.jobs.MatchKey(j)
+	key.Avoid = avoid
+	matcher := m.cache.Matcher(key)
+	defer matcher.Close()
+	return !matcher.Unschedulable()
+}

@@ -1,0 +1,28 @@
+package model
+
+// Allowance is how much a user may store on the master. The zero value is any amount.
+type Allowance struct {
+	// Of Limit, Used is taken by what the core does not count: scripts, environments and history.
+	Limit, Used Bytes
+}
+
+// StoredBytes returns about how much the master must store for a job: once, and for each element that waits.
+// History has a job's text again with each element. That counts beforehand where it is more than is usual.
+func (j *Job) StoredBytes() (once, each Bytes) {
+	const fixed, usual = 128, 1024
+	e := j.More()
+	text := len(j.Name) + len(j.Project) + len(j.Command) + len(j.SubmitDir) + len(j.WorkDir) + len(j.Stdout.Path) +
+		len(j.Stderr.Path) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
+		len(e.PreExec) + len(e.PostExec) + len(e.Mail.To)
+	if r := j.Request; r != nil {
+		text += len(r.Resources) + len(r.GPU) + len(r.Hosts)
+	}
+	if j.Array != nil {
+		text += len(j.Array.Spec)
+	}
+	once = Bytes(fixed + min(text, usual))
+	if j.Dependency != nil {
+		once += Bytes(len(j.Dependency.Text))
+	}
+	return once, Bytes(max(0, text-usual))
+}

@@ -1,0 +1,135 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+)
+
+// JobView is a live job, and why its pending elements wait.
+type JobView struct {
+	model.JobState
+	// NeverMet has those of Unmet whose dependency can never be met.
+	NeverMet model.IndexSet
+	// Requirement is as in a model.Run, for the elements that wait.
+	Requirement string
+	// Reasons are of the elements that are Pending and not Unmet.
+	Reasons []pend.Reason
+	// Awaited has what its paused runs lack to go on.
+	Awaited map[model.Index][]pend.Reason
+}
+
+// JobQuery selects live jobs.
+type JobQuery struct {
+	// User, if set, limits the search to one user's jobs, through an index.
+	User model.UserName
+	// Match, if set, is asked about each job, which it must not keep.
+	Match func(*model.Job) bool
+	// Resource, if set, limits it to the jobs that reserve that.
+	Resource model.ResourceName
+	// Skim, if set, is told of each matching job of which nothing runs. If it returns true, Jobs makes no view of it.
+	Skim func(id, place model.JobID) bool
+	// Explain asks for Reasons.
+	Explain bool
+}
+
+func (q *JobQuery) matches(j *jobs.Job, scratch *model.Job) bool {
+	*scratch = j.Copy()
+	return (q.Match == nil || q.Match(scratch)) && (q.Resource == "" || j.Request().Reserves(q.Resource))
+}
+
+// IsLive reports whether a job has elements that have yet to finish.
+func (r *Reader) IsLive(id model.JobID) bool { return r.core.Jobs.Get(id) != nil }
+
+// LiveJob returns a copy of a job, if it is live.
+func (r *Reader) LiveJob(id model.JobID) (_ model.Job, isLive bool) {
+	j := r.core.Jobs.Get(id)
+	if j == nil {
+		return model.Job{}, false
+	}
+	return j.Copy(), true
+}
+
+// JobsByID returns a view for each of the first few targets, visiting about budget jobs and runs.
+// The view of a job that is not live is zero. That of some elements may lack the runs of the others.
+func (r *Reader) JobsByID(targets []model.Target, explain bool, budget int) (page []JobView) {
+	e := r.newExplainer(explain)
+	for _, target := range targets {
+		var view JobView
+		if j := r.core.Jobs.Get(target.Job); j != nil {
+			view = e.view(j, target.Elements)
+		}
+		page = append(page, view)
+		budget--
+		if budget <= e.effort {
+			break
+		}
+	}
+	return page
+}
+
+// Jobs returns a page of the matching jobs with ids above after, visiting about budget jobs and runs.
+// Next is the after of the following page, or zero.
+func (r *Reader) Jobs(q JobQuery, after model.JobID, budget int) (page []JobView, next model.JobID) {
+	e := r.newExplainer(q.Explain)
+	scratch := new(model.Job)
+	r.core.Jobs.Of(q.User).Ascend(after+1, func(id model.JobID, j *jobs.Job) bool {
+		if q.matches(j, scratch) && (q.Skim == nil || j.RunCount() > 0 || !q.Skim(id, j.Position())) {
+			page = append(page, e.view(j, model.IndexSet{}))
+		}
+		budget--
+		if budget <= e.effort {
+			next = id
+		}
+		return next == 0
+	})
+	return page, next
+}
+
+// JobSummary is a live job at a cost that is that of its runs, at most. The view of an array has none of those.
+type JobSummary struct {
+	JobView
+	Counts model.PhaseCounts
+}
+
+// SummaryQuery selects live jobs that have an element in one of some phases, and on one of some hosts.
+// Either may be nil, for any.
+type SummaryQuery struct {
+	JobQuery
+	Phases []model.Phase
+	Hosts  map[model.HostName]bool
+}
+
+// Summaries returns up to limit of the matching jobs with ids below before, the newest first, visiting about budget
+// jobs and runs. It has looked at all whose ids are at least reached, which is zero at the end.
+func (r *Reader) Summaries(
+	q SummaryQuery, before model.JobID, limit, budget int,
+) (page []JobSummary, reached model.JobID) {
+	e := r.newExplainer(q.Explain)
+	scratch := new(model.Job)
+	r.core.Jobs.Of(q.User).Descend(before-1, func(id model.JobID, j *jobs.Job) bool {
+		if q.matches(j, scratch) {
+			budget -= j.RunCount()
+			if counts := j.Counts(); counts.HasAny(q.Phases) && (q.Hosts == nil || q.isOnHost(j)) {
+				page = append(page, JobSummary{e.view(j, model.Indices(0)), counts})
+			}
+		}
+		budget--
+		if budget <= e.effort || len(page) == limit {
+			reached = id
+		}
+		return reached == 0
+	})
+	return page, reached
+}
+
+func (q *SummaryQuery) isOnHost(j *jobs.Job) bool {
+	for r := range j.Runs {
+		if q.Hosts[r.Host] || slices.ContainsFunc(r.OtherParts(), func(p model.Part) bool { return q.Hosts[p.Host] }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,136 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
+	"github.com/scoria-sched/scoria/scheduler/internal/pending"
+	"github.com/scoria-sched/scoria/scheduler/internal/place"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+)
+
+// explainer works out reasons when asked, looking at the hosts once for all jobs that are alike.
+type explainer struct {
+	Parts
+	// These are nil unless reasons are wanted.
+	known map[pending.Alike][]pend.Reason
+	ahead *pending.AheadCounter
+	// effort is in the terms of a budget: jobs and runs visited.
+	effort int
+}
+
+func (r *Reader) newExplainer(wanted bool) *explainer {
+	e := &explainer{Parts: r.core}
+	if wanted {
+		e.known = map[pending.Alike][]pend.Reason{}
+		e.ahead = r.core.Pending.NewAheadCounter()
+	}
+	return e
+}
+
+func (e *explainer) view(j *jobs.Job, only model.IndexSet) JobView {
+	view := JobView{JobState: j.State(only), NeverMet: j.NeverMet(), Requirement: j.Request().Merged}
+	if e.ahead != nil && j.HasPending() {
+		view.Reasons = e.reasons(j)
+	}
+	if e.ahead != nil {
+		view.Awaited = awaitedBy(j, view.Runs)
+	}
+	e.effort += len(view.Runs)
+	return view
+}
+
+func awaitedBy(j *jobs.Job, runs []model.Run) (awaited map[model.Index][]pend.Reason) {
+	for i := range runs {
+		if run := &runs[i]; run.Paused != model.NotPaused {
+			if awaited == nil {
+				awaited = map[model.Index][]pend.Reason{}
+			}
+			awaited[run.ID.Index] = j.Run(run.ID.Index).InCache.Awaits()
+		}
+	}
+	return awaited
+}
+
+func (e *explainer) reasons(j *jobs.Job) []pend.Reason {
+	if why := firstReason(e.Jobs.OwnReason(j), j.Queue.WhyIdle()); why.Code != "" {
+		return []pend.Reason{why}
+	}
+	shard := j.Shard()
+	if shard == nil { // its time has only just come
+		return []pend.Reason{{Code: pend.AwaitingTurn}}
+	}
+	if why := e.Pools.Awaited(&j.Entry); why.Code != "" {
+		return []pend.Reason{why}
+	}
+	if reservation, slots := j.Reservation(); reservation != nil {
+		wanted := model.Amount(max(reservation.Wanted(), int(j.Template.MinSlots))) * model.One
+		holds := pend.Reason{Code: pend.HoldsSlots, Count: slots, Total: wanted, At: reservation.At}
+		return append(e.withPools(e.inTheWay(j, reservation), j), holds)
+	}
+	if e.known[shard.Alike] == nil {
+		e.known[shard.Alike] = e.withPools(e.inTheWay(j, nil), j)
+	}
+	reasons := slices.Clip(e.known[shard.Alike])
+	first := reasons[0]
+	if first.Code == pend.Unschedulable || first.Code == pend.NoHosts || first.Personal && len(reasons) == 1 {
+		return reasons
+	}
+	ahead, effort := e.ahead.Reasons(&j.Entry)
+	e.effort += effort
+	return append(reasons, ahead...)
+}
+
+// firstReason chooses between a job's own and its queue's. An array's limit matters only if its queue starts jobs.
+func firstReason(own, ofQueue pend.Reason) pend.Reason {
+	if ofQueue.Code != "" && (own.Code == "" || own.Code == pend.ArrayAtLimit) {
+		return ofQueue
+	}
+	return own
+}
+
+func (e *explainer) inTheWay(j *jobs.Job, own *place.SlotReservation) []pend.Reason {
+	const hostsToAJob = 4
+	m := j.Shard().Class.Matcher()
+	if short := m.Shortages(j.Template); short != nil && !m.Unschedulable() {
+		return short
+	}
+	e.effort += e.Hosts.Len() / hostsToAJob
+	if m.Unschedulable() {
+		return whyUnschedulable(m)
+	}
+	if reasons := m.Reasons(j.Template, own); reasons != nil {
+		return reasons
+	}
+	return []pend.Reason{{Code: pend.AwaitingTurn}}
+}
+
+// withPools adds why no host is launched, to reasons that another host might overcome.
+func (e *explainer) withPools(reasons []pend.Reason, j *jobs.Job) []pend.Reason {
+	if reasons[0].Hosts == 0 {
+		return reasons
+	}
+	return slices.Concat(reasons, e.Pools.Stuck(j.Shard()), e.Pools.Full(j.Queue))
+}
+
+func whyUnschedulable(m *place.Matcher) []pend.Reason {
+	if reasons := m.Reasons(nil, nil); reasons != nil {
+		return append([]pend.Reason{{Code: pend.Unschedulable}}, reasons...)
+	}
+	return []pend.Reason{{Code: pend.NoHosts}}
+}
+
+// WhyUnschedulable returns why no known hosts or pools could ever do for a live job, or nil if some could.
+func (r *Reader) WhyUnschedulable(id model.JobID) []pend.Reason {
+	j := r.core.Jobs.Get(id)
+	if j == nil {
+		return nil
+	}
+	m := r.core.Cache.Matcher(r.core.Jobs.MatchKey(j))
+	defer m.Close()
+	if !m.Unschedulable() {
+		return nil
+	}
+	return whyUnschedulable(m)
+}

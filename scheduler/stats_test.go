@@ -1,0 +1,114 @@
+package scheduler_test
+
+import (
+	"maps"
+	"math"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/pend"
+	"github.com/scoria-sched/scoria/scheduler/query"
+)
+
+// follower knows of jobs only what their transitions have said.
+type follower struct {
+	unread []model.Transition
+	phases map[model.RunID]model.Phase // with no Attempt
+}
+
+// checkTransitions asserts that each begins where the one before it ended, and that they lead to
+// what the core lists and sums up.
+func (w *world) checkTransitions() {
+	w.t.Helper()
+	f := &w.follower
+	if f.phases == nil {
+		f.phases = map[model.RunID]model.Phase{}
+	}
+	for _, t := range f.unread {
+		if t.Elements.Empty() {
+			t.Elements = model.Indices(t.Index)
+		}
+		for index := range t.Elements.All() {
+			element := model.RunID{Job: t.Job, Index: index}
+			if f.phases[element] != t.From || t.From == t.To {
+				w.t.Fatalf("%v was in phase %d, and goes from %d to %d", element, f.phases[element], t.From, t.To)
+			}
+			f.phases[element] = t.To
+		}
+	}
+	f.unread = nil
+
+	listed := map[model.RunID]model.Phase{}
+	for _, view := range w.jobs() {
+		for phase, elements := range map[model.Phase]model.IndexSet{
+			model.PhasePending: view.Pending, model.PhaseHeld: view.Held,
+		} {
+			for index := range elements.All() {
+				listed[model.RunID{Job: view.Job.ID, Index: index}] = phase
+			}
+		}
+		for _, run := range view.Runs {
+			listed[model.RunID{Job: view.Job.ID, Index: run.ID.Index}] = run.Phase()
+		}
+	}
+	live := maps.Clone(f.phases)
+	maps.DeleteFunc(live, func(_ model.RunID, p model.Phase) bool { return p >= model.PhaseDone })
+	if !maps.Equal(listed, live) {
+		w.t.Fatalf("phases (-listed +followed):\n%s", cmp.Diff(listed, live))
+	}
+
+	counts := map[model.JobID]model.PhaseCounts{}
+	for element, phase := range f.phases {
+		sum := counts[element.Job]
+		sum[phase]++
+		counts[element.Job] = sum
+	}
+	summaries, _ := w.core.Query().Summaries(query.SummaryQuery{}, math.MaxInt64, math.MaxInt, math.MaxInt)
+	for _, s := range summaries {
+		if s.Counts != counts[s.Job.ID] {
+			w.t.Fatalf("job %d is summed up as %v, and was followed to %v", s.Job.ID, s.Counts, counts[s.Job.ID])
+		}
+	}
+}
+
+// checkStats counts again from the jobs.
+func (w *world) checkStats() {
+	w.t.Helper()
+	type figures struct {
+		Waiting, Held, OnDependency int
+		Holdings                    map[[2]string]model.Amount
+	}
+	want := figures{Holdings: map[[2]string]model.Amount{}}
+	got := figures{Holdings: map[[2]string]model.Amount{}}
+	for _, view := range w.jobs() {
+		want.Waiting += view.Pending.Len() + view.Held.Len()
+		want.Held += view.Held.Len()
+		want.OnDependency += view.Pending.Intersection(view.Unmet).Len()
+		for _, run := range view.Runs {
+			for i := 0; run.Allocation != nil && i < len(run.Allocation.Holdings); i++ {
+				if h := run.Allocation.Holdings[i]; !h.Resource.IsSize() && h.Resource != model.GPUs && h.Amount != 0 &&
+					run.Keeps(h) {
+					want.Holdings[[2]string{string(h.Resource), string(view.Job.User)}] += h.Amount
+				}
+			}
+		}
+	}
+	stats := w.core.Query().Stats()
+	for _, count := range stats.Waiting {
+		got.Waiting += count
+	}
+	got.Held = stats.Waiting[query.ReasonKey{Code: pend.IsHeld}]
+	got.OnDependency = stats.Waiting[query.ReasonKey{Code: pend.AwaitsDependency}]
+	for resource, usages := range w.core.Query().ResourceUsages() {
+		for user, usage := range usages {
+			if usage.Held != 0 {
+				got.Holdings[[2]string{string(resource), string(user)}] = usage.Held
+			}
+		}
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		w.t.Fatalf("the stats (-from the jobs +kept):\n%s\n%v", diff, stats.Waiting)
+	}
+}
