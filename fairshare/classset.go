@@ -77,6 +77,20 @@ func (s *ClassSet) Equal(other *ClassSet) bool { return slices.Equal(s.words, ot
 // Set makes s a copy of other.
 func (s *ClassSet) Set(other *ClassSet) { s.words = append(s.words[:0], other.words...) }
 
+// differing returns the two sets without the classes that both begin and end with. The results must not be changed.
+func differing(a, b *ClassSet) (ClassSet, ClassSet) {
+	x, y := a.words, b.words
+	first := 0
+	for first < min(len(x), len(y)) && x[first] == y[first] {
+		first++
+	}
+	x, y = x[first:], y[first:]
+	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	return ClassSet{x}, ClassSet{y}
+}
+
 // Merge adds every class of other, and reports whether any was new.
 func (s *ClassSet) Merge(other *ClassSet) (grew bool) {
 	missing := 0

@@ -82,11 +82,13 @@ func (q *PriorityQueue[T]) SetClasses(n *Node[T], classes *ClassSet) {
 		n.classes.Set(classes)
 		return
 	}
+	// It may have thousands, of which one has changed.
+	was, is := differing(&n.classes, classes)
 	lost := &q.scratch
-	lost.Set(&n.classes)
-	lost.Subtract(classes)
+	lost.Set(&was)
+	lost.Subtract(&is)
 	n.classes.Set(classes)
-	n.spread(classes)
+	n.spread(&is)
 	n.forget(lost)
 }
 

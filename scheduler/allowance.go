@@ -1,42 +1,48 @@
 package scheduler
 
 import (
+	"cmp"
+
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-func storedBytes(j *model.Job, waiting int) model.Bytes {
+// size is what a job takes on disk, and its text in memory.
+type size struct{ stored, text model.Bytes }
+
+// add takes in a job with so many elements waiting, and with a dependency that is yet to be bound, or nil.
+func (s *size) add(j *model.Job, waiting int, after *depend.Expression) {
 	once, each := j.StoredBytes()
-	return once + model.Bytes(waiting)*each
+	once += model.Bytes(after.TextBytes())
+	s.stored += once + model.Bytes(waiting)*each
+	s.text += once + each
 }
 
-func (c *Cluster) checkSubmissionFits(s Submission) error {
-	if s.Allowance.Limit == 0 {
-		return nil
-	}
-	more := c.jobs.NewBlobBytes(s.Blobs)
+func (c *Cluster) checkSubmissionFits(s *Submission) error {
+	more := size{stored: c.jobs.NewBlobBytes(s.Blobs)}
 	for _, n := range s.Jobs {
-		more += storedBytes(n.Job, n.Elements.Len()) + model.Bytes(n.After.TextBytes())
+		more.add(n.Job, n.Elements.Len(), n.After)
 	}
-	return c.checkAllowance(s.User, s.Allowance, more)
+	return cmp.Or(c.checkAllowance(s.User, s.Allowance, more.stored), c.jobs.CheckText(s.User, more.text))
 }
 
-// checkChangeFits lets a change pass that adds next to nothing, so that a user who is at the limit can still bswitch.
+// checkChangeFits lets a change pass that adds next to nothing, so that a user who is at a limit can still bswitch.
 func (c *Cluster) checkChangeFits(by model.Actor, m Modification, before, after *model.Job, waiting int) error {
 	const slight = 256
-	was, is := storedBytes(before, waiting), storedBytes(after, waiting)
-	if m.Rebind {
-		is += model.Bytes(m.After.TextBytes())
-	}
-	if m.Allowance.Limit == 0 || by.User != before.User || is <= was+slight {
+	var was, is size
+	was.add(before, waiting, nil)
+	is.add(after, waiting, m.After)
+	if by.User != before.User || is.stored <= was.stored+slight && is.text <= was.text+slight {
 		return nil
 	}
-	return c.checkAllowance(by.User, m.Allowance, is-was)
+	return cmp.Or(c.checkAllowance(by.User, m.Allowance, is.stored-min(is.stored, was.stored)),
+		c.jobs.CheckText(by.User, is.text-min(is.text, was.text)))
 }
 
 func (c *Cluster) checkAllowance(user model.UserName, a model.Allowance, more model.Bytes) error {
 	total := a.Used + c.jobs.StoredOf(user) + more
-	if total <= a.Limit {
+	if a.Limit == 0 || total <= a.Limit {
 		return nil
 	}
 	return api.Errorf(api.LimitExceeded, "Storage limit reached: <%s> would have %.1f MB of jobs, scripts and history "+

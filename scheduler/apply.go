@@ -36,6 +36,10 @@ func (c *Cluster) ReplayTransitions(records []model.Record) ([]model.Transition,
 // apply is the only way in which durable state changes. It passes an event to the part that owns what it changes.
 // It fails only on an event that contradicts those before it, which means a damaged log.
 func (c *Cluster) apply(event model.Event) error {
+	switch event.(type) {
+	case model.Configured, model.QueueSwitched, model.ResourceRemoved, model.ReservationRemoved:
+		c.ruleChanges++
+	}
 	switch e := event.(type) {
 	case model.Configured:
 		return c.applyConfig(e.Config)

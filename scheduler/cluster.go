@@ -37,6 +37,10 @@ type Cluster struct {
 	windowMoves uint64
 	// reattachFrom is the next job whose class is to follow the configuration, or zero if all do.
 	reattachFrom model.JobID
+	// ruleChanges counts the events after which a job that has been admitted might no longer be.
+	ruleChanges uint64
+	// isDispatchOwed says that filing has been put off since the last dispatch.
+	isDispatchOwed bool
 	// records are those of the round so far.
 	records []model.Record
 }

@@ -13,6 +13,7 @@ import (
 // hosts until none can start. It makes about budget tries at each, plans the pools' hosts if that is due, and reports
 // whether there is more to do.
 func (c *Cluster) Schedule(budget int) (more bool) {
+	const triesPerFiling = 4
 	c.followCalendar()
 	// No job may start that is past its termination time, so all timers come first.
 	for fired := 0; c.jobs.HasDueTimer(); fired++ {
@@ -23,10 +24,11 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 			c.runs.Kill(overdue, model.DeadlineReached)
 		}
 	}
-	// Nor may one start in a class that it is about to leave.
-	if c.reattach() {
+	// Nor may one start in a class that it is about to leave, or pass one that is not yet in its shard.
+	if c.reattach() || c.jobs.File(budget/triesPerFiling+1) {
 		return true
 	}
+	c.isDispatchOwed = false
 	c.jobs.Deps().Settle(budget)
 	more = c.dispatch(budget) || c.jobs.Deps().Busy()
 	c.runs.EndOverdueLoans()

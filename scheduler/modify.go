@@ -1,9 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/internal/admit"
@@ -66,7 +63,7 @@ func (c *Cluster) Modify(by model.Actor, m Modification) error {
 	if err != nil {
 		return err
 	}
-	if err := c.jobs.CheckKinds(current.User, after); err != nil {
+	if err := c.jobs.CheckKinds(current.User, terms.Kind); err != nil {
 		return err
 	}
 	checker.Impose(terms, after)
@@ -94,55 +91,4 @@ func (c *Cluster) resolveWhole(by model.Actor, target model.Target) (*jobs.Job, 
 		return nil, api.Errorf(api.BadRequest, "The elements of an array cannot be changed apart; name the whole array")
 	}
 	return j, err
-}
-
-// maxPassed bounds the jobs that one may be moved past, each of which changes its position.
-const maxPassed = 100_000
-
-// Move puts a waiting job at a rank, from 1 at the top or from -1 at the bottom, among those of its queue and priority.
-// A user's jobs only change places with each other; an administrator moves one among everybody's.
-func (c *Cluster) Move(by model.Actor, target model.Target, rank int) error {
-	j, err := c.resolveWhole(by, target)
-	if err != nil {
-		return err
-	}
-	if j.Waiting() == 0 {
-		return api.Errorf(api.AlreadyStarted, "Job has already started")
-	}
-	peers := c.peersOf(j, by)
-	from, to := slices.Index(peers, j), min(rank, len(peers))-1
-	if rank < 0 {
-		to = max(0, len(peers)+rank)
-	}
-	moved := peers[min(from, to) : max(from, to)+1]
-	if len(moved) > maxPassed {
-		return api.Errorf(api.LimitExceeded,
-			"It would pass over %d jobs, which is the limit; give it another priority with bmod -sp", maxPassed)
-	}
-	if to > from {
-		slices.Reverse(moved)
-	}
-	// The job is the last of these. It takes the first one's position, and each of the others the next one's.
-	var e model.JobsReordered
-	for i, other := range moved {
-		e.Jobs = append(e.Jobs, other.ID)
-		e.Places = append(e.Places, moved[(i+1)%len(moved)].Position())
-	}
-	c.record(e)
-	return nil
-}
-
-// peersOf returns in order the jobs that the actor may move one among, itself included.
-func (c *Cluster) peersOf(j *jobs.Job, by model.Actor) (peers []*jobs.Job) {
-	whose := j.Template.User
-	if by.Administers(&j.Queue.Queue) {
-		whose = ""
-	}
-	for _, other := range c.jobs.Of(whose).Scan {
-		if other.Queue == j.Queue && other.Waiting() > 0 && other.Priority() == j.Priority() {
-			peers = append(peers, other)
-		}
-	}
-	slices.SortFunc(peers, func(a, b *jobs.Job) int { return cmp.Compare(a.Position(), b.Position()) })
-	return peers
 }

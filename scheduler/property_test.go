@@ -197,7 +197,8 @@ func (r *randomWorld) modify(t *rapid.T) {
 	n := rapid.Int32Range(1, 4).Draw(t, "value")
 	switch rapid.IntRange(1, 5).Draw(t, "change") {
 	case 1:
-		_ = r.core.Move(by, m.Target, rapid.SampledFrom([]int{1, 2, -1, -2}).Draw(t, "position"))
+		rank := rapid.SampledFrom([]int{1, 2, -1, -2}).Draw(t, "position")
+		_ = moveWholly(r.core, scheduler.Move{By: by, Target: m.Target, Rank: rank}, int(n))
 		return
 	case 2:
 		m.Queues = []model.QueueName{anyQueue.Draw(t, "queue")}

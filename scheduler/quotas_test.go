@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -60,4 +61,25 @@ func TestAUsersIndicesAreOnlySoScattered(t *testing.T) {
 	must(0, submit(1_000_000, 1))
 	must(0, core.Control(ana, model.Target{Job: 1}, model.Kill))
 	must(0, submit(stretches*model.StretchSize-1, model.StretchSize))
+}
+
+func TestAUsersJobsHaveOnlySoMuchText(t *testing.T) {
+	core := scheduler.New()
+	core.Configure(fairQueue())
+	command := strings.Repeat("x", int(jobs.MaxText/100)) // which all share
+	submit := func(user model.UserName) error {
+		n := namedJob("", "")
+		n.Job.Command = command
+		_, err := core.Submit(scheduler.Submission{User: user, Jobs: []scheduler.NewJob{n}})
+		return err
+	}
+	for range 99 {
+		must(0, submit(ana.User))
+	}
+	if err := submit(ana.User); api.CodeOf(err) != api.LimitExceeded {
+		t.Errorf("one more gives %v", err)
+	}
+	must(0, submit("bo"))
+	must(0, core.Control(ana, model.Target{Job: 1}, model.Kill))
+	must(0, submit(ana.User))
 }

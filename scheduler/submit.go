@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -10,11 +11,16 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/internal/admit"
 	"github.com/scoria-sched/scoria/scheduler/internal/base"
 	"github.com/scoria-sched/scoria/scheduler/internal/deps"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// retryWindow is how long a submission is recognised by its request id.
-const retryWindow = 15 * time.Minute
+const (
+	// retryWindow is how long a submission is recognised by its request id.
+	retryWindow = 15 * time.Minute
+	// filedAtOnce bounds the jobs that Submit puts in their shards. Schedule does that for a larger submission.
+	filedAtOnce = 512
+)
 
 // Submission asks for jobs. All are accepted, or none.
 type Submission struct {
@@ -28,6 +34,10 @@ type Submission struct {
 	Blobs     []model.Blob
 	Lookup    depend.Lookup
 	Allowance model.Allowance
+
+	// terms are of the first jobs, as of so many changes to the rules.
+	terms       []admit.Terms
+	ruleChanges uint64
 }
 
 // NewJob is a job yet to be accepted.
@@ -52,16 +62,26 @@ func (c *Cluster) newChecker() *admit.Checker {
 	}
 }
 
+// Prepare does for about budget jobs the work of Submit that can be done beforehand. It changes nothing durable, and
+// reports whether there is more. Any refusal is left for Submit. First it files the jobs of earlier submissions.
+func (c *Cluster) Prepare(s *Submission, budget int) (more bool) {
+	if c.jobs.File(budget) {
+		return true
+	}
+	err := c.admitJobs(c.newChecker(), s, budget)
+	return err == nil && len(s.terms) < len(s.Jobs)
+}
+
 // Submit accepts jobs, or refuses, or returns a *depend.Unready. A repeated request gets its first receipt.
 func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 	if earlier := c.jobs.Receipt(s.User, s.Request); earlier != nil {
 		return *earlier, nil
 	}
 	checker := c.newChecker()
-	terms, err := c.admit(checker, s)
-	if err != nil {
+	if err := c.admit(checker, &s); err != nil {
 		return model.Receipt{}, err
 	}
+	terms := s.terms
 	binder, err := c.prepareDependencies(s)
 	if err != nil {
 		return model.Receipt{}, err
@@ -71,6 +91,9 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		First: c.jobs.LastID() + 1, Count: len(s.Jobs), Queues: queuesOf(terms),
 	}
 	c.jobs.OfferBlobs(s.Blobs)
+	if len(s.Jobs) > filedAtOnce {
+		c.putOffFiling()
+	}
 	for i, n := range s.Jobs {
 		j := n.Job
 		checker.Impose(terms[i], j)
@@ -94,27 +117,52 @@ func (c *Cluster) CheckQuota(user model.UserName, elements int) error {
 	return c.newChecker().CheckQuota(user, c.jobs.WaitingOf(user), elements)
 }
 
-func (c *Cluster) admit(checker *admit.Checker, s Submission) (terms []admit.Terms, err error) {
-	if err := c.checkSubmissionFits(s); err != nil {
-		return nil, err
+// putOffFiling holds up dispatch, and so is done only once between two, however many large submissions come.
+func (c *Cluster) putOffFiling() {
+	if c.isDispatchOwed {
+		c.jobs.File(math.MaxInt)
+		return
 	}
-	terms = make([]admit.Terms, len(s.Jobs))
-	asked := make([]*model.Job, len(s.Jobs))
+	c.isDispatchOwed = true
+	c.jobs.PutOffFiling()
+}
+
+func (c *Cluster) admit(checker *admit.Checker, s *Submission) error {
+	if err := c.checkSubmissionFits(s); err != nil {
+		return err
+	} else if err := c.admitJobs(checker, s, len(s.Jobs)); err != nil {
+		return err
+	}
+	kinds := make([]jobs.Kind, len(s.Jobs))
 	elements, scatter := 0, 0
 	for i, n := range s.Jobs {
-		checker.GiveDefaultApplication(n.Job)
-		terms[i], err = checker.Admit(model.Actor{User: s.User, Admin: s.Admin}, n.Job, n.Elements.Len(), n.Queues, nil)
-		if err != nil {
-			refusal := base.AsRefusal(err, api.BadRequest, "Bad job")
-			refusal.Position = i + 1
-			return nil, refusal
-		}
-		asked[i] = n.Job
+		kinds[i] = s.terms[i].Kind
 		elements += n.Elements.Len()
 		scatter += n.Elements.Scatter()
 	}
-	return terms, cmp.Or(checker.CheckQuota(s.User, c.jobs.WaitingOf(s.User), elements),
-		c.jobs.CheckScatter(s.User, scatter), c.jobs.CheckKinds(s.User, asked...))
+	return cmp.Or(checker.CheckQuota(s.User, c.jobs.WaitingOf(s.User), elements),
+		c.jobs.CheckScatter(s.User, scatter), c.jobs.CheckKinds(s.User, kinds...))
+}
+
+// admitJobs finds the terms of up to most more jobs.
+func (c *Cluster) admitJobs(checker *admit.Checker, s *Submission, most int) error {
+	if s.terms == nil || s.ruleChanges != c.ruleChanges {
+		s.terms = make([]admit.Terms, 0, len(s.Jobs))
+		s.ruleChanges = c.ruleChanges
+	}
+	by := model.Actor{User: s.User, Admin: s.Admin}
+	rest := s.Jobs[len(s.terms):]
+	for _, n := range rest[:min(len(rest), most)] {
+		checker.GiveDefaultApplication(n.Job)
+		terms, err := checker.Admit(by, n.Job, n.Elements.Len(), n.Queues, nil)
+		if err != nil {
+			refusal := base.AsRefusal(err, api.BadRequest, "Bad job")
+			refusal.Position = len(s.terms) + 1
+			return refusal
+		}
+		s.terms = append(s.terms, terms)
+	}
+	return nil
 }
 
 // prepareDependencies returns nil if there are none.

@@ -126,12 +126,22 @@ func pebbleOptions(disk *disk) *pebble.Options {
 		}},
 		// Older formats take a damaged write-ahead log for a short one.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
-		MemTableSize:       16 << 20,
+		MemTableSize:       memTableSize(disk),
 		CacheSize:          32 << 20,
 		// Writes must not stall while a burst waits for its compaction.
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       1000,
 	}
+}
+
+// memTableSize is smaller on a small disk, since Pebble keeps several logs of that size for good, to use them again.
+func memTableSize(disk *disk) uint64 {
+	const least, usual = 1 << 20, 16 << 20
+	usage, err := disk.GetDiskUsage(disk.dir)
+	if err != nil {
+		return usual
+	}
+	return min(max(least, usage.TotalBytes/128), usual)
 }
 
 func openVersioned(disk *disk) (*pebble.DB, error) {

@@ -106,7 +106,10 @@ func waits(ctx context.Context, s *site, size int) (string, error) {
 		return "", err
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	// That is sooner than a shell can start one command after another.
+	next := time.Tick(time.Millisecond)
 	for range size {
+		<-next
 		group.Go(func() error {
 			result, err := s.abuser.AwaitCondition(ctx, api.Condition{Dependency: "ended(sim*)"})
 			if err == nil && !result.Met {

@@ -14,6 +14,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -180,6 +181,31 @@ func TestLargeBodiesTakeTurnsByUserAndOneThatStallsLosesItsTurn(t *testing.T) {
 		got := []time.Duration{waited("bo", large+`"}`), waited("ana", "{}"), waited("ana", large+`"}`)}
 		if diff := cmp.Diff([]time.Duration{0, 0, 3 * bodyPatience}, got); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+// A body is read a job at a time, and measured on the way. Neither may change what it says.
+func FuzzBodies(f *testing.F) {
+	f.Add(`{"dir":"/","env":["A=\u00e9\"]"],"jobs":[{"command":"true","queues":["q"]},null],"Jobs":[{}]}`)
+	f.Add(`{"jobs":[{"script":{"base64":"/w=="},"limits":{}}],"umask":18}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		var whole, piecemeal string
+		wholeErr := postTo(submit(keeping[api.Submission](&whole)), strings.NewReader(body))
+		piecemealErr := postTo(submit(keeping[api.Submission](&piecemeal)),
+			iotest.OneByteReader(strings.NewReader(body)))
+		if api.CodeOf(wholeErr) == "" != (wholeErr == nil) {
+			t.Errorf("the refusal has no code: %v", wholeErr)
+		}
+		if !json.Valid([]byte(body)) {
+			return
+		}
+		if whole != piecemeal || (wholeErr == nil) != (piecemealErr == nil) {
+			t.Errorf("it is %s (%v), and a byte at a time %s (%v)", whole, wholeErr, piecemeal, piecemealErr)
+		}
+		var s shape
+		if s.scan([]byte(body)) == nil && (s.depth != 0 || s.inText || !utf8.ValidString(body)) {
+			t.Errorf("it ends as %+v", s)
 		}
 	})
 }

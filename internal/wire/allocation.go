@@ -7,18 +7,14 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-func encodeRequest(r *model.Request) *pb.Request {
-	if r == nil {
-		return nil
+func encodeRequest(m *pb.Request, r *model.Request) *pb.Request {
+	*m = pb.Request{
+		Resources: view(r.Resources), Gpu: view(r.GPU), Unit: uint64(r.Unit), TempUnit: uint64(r.TempUnit),
+		Hosts: view(r.Hosts), LocalType: view(r.LocalType), Exclusive: r.Exclusive,
+		Reservation: view(r.Reservation), ReservationId: uint64(r.ReservationID),
+		ServiceClass: view(r.ServiceClass), Attached: r.Attached, Application: view(r.Application),
 	}
-	return &pb.Request{
-		Resources: []byte(r.Resources), Gpu: []byte(r.GPU), Unit: uint64(r.Unit), Hosts: []byte(r.Hosts),
-		LocalType: []byte(r.LocalType),
-		Exclusive: r.Exclusive, Reservation: []byte(r.Reservation), ReservationId: uint64(r.ReservationID),
-		ServiceClass: []byte(r.ServiceClass), Attached: r.Attached,
-		Application: []byte(r.Application),
-		TempUnit:    uint64(r.TempUnit),
-	}
+	return m
 }
 
 // request keeps one copy of each.

@@ -20,7 +20,7 @@ func AppendBatch(b []byte, batch Batch) []byte {
 		Epoch: uint64(batch.Epoch), Previous: uint64(batch.Previous), PreviousEpoch: uint64(batch.PreviousEpoch),
 	})
 	var record pb.Record
-	var run pb.Run
+	var s scratch
 	var last model.Record
 	delta := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
 	for _, r := range batch.Records {
@@ -28,7 +28,7 @@ func AppendBatch(b []byte, batch Batch) []byte {
 		if encodeDelta(delta.Likewise, r.Event, last.Event) {
 			record.Event = delta
 		} else {
-			encodeEvent(&record, &run, r.Event)
+			s.encodeEvent(&record, r.Event)
 		}
 		b = appendItem(b, batchRecords, &record)
 		last = r
@@ -91,19 +91,20 @@ func (d *decoder) receipt(m *pb.Receipt) model.Receipt {
 	return r
 }
 
-func encodeJobState(s model.JobState) *pb.JobState {
+func (s *scratch) jobState(state model.JobState) *pb.JobState {
 	m := &pb.JobState{
-		Job: encodeWholeJob(s.Job), Pending: encodeIndices(s.Pending), Held: encodeIndices(s.Held),
-		Done: int64(s.Done), Exited: int64(s.Exited), Unmet: encodeIndices(s.Unmet), Place: uint64(s.Place),
-		Notes: each(s.Notes, encodeNote), StoppedByAdmin: encodeIndices(s.StoppedByAdmin),
+		Job: s.wholeJob(state.Job), Pending: encodeIndices(state.Pending), Held: encodeIndices(state.Held),
+		Done: int64(state.Done), Exited: int64(state.Exited), Unmet: encodeIndices(state.Unmet),
+		Place: uint64(state.Place),
+		Notes: each(state.Notes, encodeNote), StoppedByAdmin: encodeIndices(state.StoppedByAdmin),
 	}
-	if s.Ends != nil {
-		m.Ends = encodeEnds(0, s.Ends)
+	if state.Ends != nil {
+		m.Ends = encodeEnds(0, state.Ends)
 	}
-	for i := range s.Runs {
-		m.Runs = append(m.Runs, encodeRun(new(pb.Run), &s.Runs[i], model.Exit{}))
+	for i := range state.Runs {
+		m.Runs = append(m.Runs, encodeRun(new(pb.Run), &state.Runs[i], model.Exit{}))
 	}
-	for _, r := range s.Retries {
+	for _, r := range state.Retries {
 		m.Retries = append(m.Retries, encodeRun(new(pb.Run), &model.Run{
 			ID: model.RunID{Index: r.Index, Attempt: r.Attempt}, Earlier: r.Earlier,
 		}, model.Exit{}))

@@ -10,8 +10,8 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// encodeEvent uses run for an event that is about one.
-func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
+func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
+	run := &s.run
 	switch e := event.(type) {
 	case model.RunAssigned:
 		assigned := model.Run{
@@ -26,7 +26,7 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 		m.Event = &pb.Record_Ended{Ended: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, e.Exit)}
 	case model.JobSubmitted:
 		m.Event = &pb.Record_Submitted{
-			Submitted: &pb.JobSubmitted{Job: encodeWholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},
+			Submitted: &pb.JobSubmitted{Job: s.wholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},
 		}
 	case model.Receipt:
 		m.Event = &pb.Record_Receipt{Receipt: encodeReceipt(e)}
@@ -43,7 +43,7 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 			},
 		}
 	case model.JobModified:
-		m.Event = &pb.Record_Modified{Modified: &pb.JobModified{Job: encodeWholeJob(e.Job), Rebound: e.Rebound}}
+		m.Event = &pb.Record_Modified{Modified: &pb.JobModified{Job: s.wholeJob(e.Job), Rebound: e.Rebound}}
 	case model.JobsReordered:
 		m.Event = &pb.Record_Reordered{
 			Reordered: &pb.JobsReordered{Jobs: convertIDs[uint64](e.Jobs), Places: convertIDs[uint64](e.Places)},
@@ -71,7 +71,7 @@ func encodeEvent(m *pb.Record, run *pb.Run, event model.Event) {
 			QueueSwitched: &pb.QueueSwitched{Queue: []byte(e.Queue), Closed: e.Closed, Inactive: e.Inactive},
 		}
 	case model.JobState:
-		m.Event = &pb.Record_JobState{JobState: encodeJobState(e)}
+		m.Event = &pb.Record_JobState{JobState: s.jobState(e)}
 	case model.PastUsage:
 		m.Event = &pb.Record_PastUsage{PastUsage: &pb.PastUsage{
 			Queue: []byte(e.Queue), User: []byte(e.User), Group: []byte(e.Group),

@@ -7,19 +7,16 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-func encodeExtras(e *model.Extras) *pb.Extras {
-	if e == nil {
-		return nil
+func encodeExtras(m *pb.Extras, e *model.Extras) *pb.Extras {
+	*m = pb.Extras{
+		JobGroup: view(e.JobGroup), Description: view(e.Description), Application: view(e.Application),
+		Estimate: int64(e.Estimate), Esubs: view(e.Esubs),
+		Input: view(e.Input), LoginShell: view(e.LoginShell), PreExec: view(e.PreExec), PostExec: view(e.PostExec),
+		Interaction: uint32(e.Interaction),
+		MailTo:      view(e.Mail.To), MailAtStart: e.Mail.AtStart, MailAtEnd: e.Mail.AtEnd,
+		WarningSignal: view(e.Warning.Signal), WarningBefore: int64(e.Warning.Before),
 	}
-	return &pb.Extras{
-		JobGroup: []byte(e.JobGroup), Description: []byte(e.Description), Application: []byte(e.Application),
-		Estimate: int64(e.Estimate),
-		Input:    []byte(e.Input), LoginShell: []byte(e.LoginShell), PreExec: []byte(e.PreExec),
-		PostExec:    []byte(e.PostExec),
-		Interaction: uint32(e.Interaction), MailTo: []byte(e.Mail.To), MailAtStart: e.Mail.AtStart,
-		MailAtEnd:     e.Mail.AtEnd,
-		WarningSignal: []byte(e.Warning.Signal), WarningBefore: int64(e.Warning.Before), Esubs: []byte(e.Esubs),
-	}
+	return m
 }
 
 func (d *decoder) extras(m *pb.Extras) *model.Extras {

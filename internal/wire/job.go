@@ -43,28 +43,60 @@ func shared[S ~string](d *decoder, b []byte) S {
 	return S(*slot)
 }
 
+// scratch has the messages that are written for each of many jobs or runs. What is encoded in it is good until its
+// next use.
+type scratch struct {
+	job      pb.Job
+	extras   pb.Extras
+	request  pb.Request
+	limits   pb.Limits
+	run      pb.Run
+	outcomes pb.Outcomes
+}
+
 // encodeJobForHost leaves out a dependency and most of a request, which may be large and are of no use there.
 func encodeJobForHost(j *model.Job) *pb.Job {
-	m := encodeJob(j)
+	m := encodeJob(new(pb.Job), j)
+	if j.Extras != nil {
+		m.Extras = encodeExtras(new(pb.Extras), j.Extras)
+	}
+	if j.Limits != (model.Limits{}) {
+		m.Limits = encodeLimits(new(pb.Limits), &j.Limits)
+	}
 	if j.Request != nil && j.Request.Resources != "" {
 		m.Request = &pb.Request{Resources: view(j.Request.Resources)}
 	}
 	return m
 }
 
-// encodeWholeJob is for the log.
-func encodeWholeJob(j *model.Job) *pb.Job {
-	m := encodeJob(j)
-	m.Request = encodeRequest(j.Request)
+// wholeJob is for the log.
+func (s *scratch) wholeJob(j *model.Job) *pb.Job {
+	m := s.independentJob(j)
 	if d := j.Dependency; d != nil {
-		m.Dependency = []byte(d.Text)
+		m.Dependency = view(d.Text)
 		m.Conditions = encodeCondition(nil, &d.Condition)
 	}
 	return m
 }
 
-func encodeJob(j *model.Job) *pb.Job {
-	m := &pb.Job{
+// independentJob leaves out only the dependency.
+func (s *scratch) independentJob(j *model.Job) *pb.Job {
+	m := encodeJob(&s.job, j)
+	if j.Extras != nil {
+		m.Extras = encodeExtras(&s.extras, j.Extras)
+	}
+	if j.Limits != (model.Limits{}) {
+		m.Limits = encodeLimits(&s.limits, &j.Limits)
+	}
+	if j.Request != nil {
+		m.Request = encodeRequest(&s.request, j.Request)
+	}
+	return m
+}
+
+// encodeJob overwrites m with what every job has, and returns it.
+func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
+	*m = pb.Job{
 		Id: uint64(j.ID), User: view(j.User), Group: view(j.Group), Queue: view(j.Queue),
 		Name: view(j.Name), Project: view(j.Project), Command: view(j.Command),
 		Script: encodeDigest(&j.Script), Env: encodeDigest(&j.Env),
@@ -75,10 +107,7 @@ func encodeJob(j *model.Job) *pb.Job {
 		Umask: uint32(j.Umask), UnixGroup: view(j.UnixGroup), Priority: j.Priority,
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
-		Inherited: uint32(j.Inherited), Extras: encodeExtras(j.Extras), ModifiedAt: int64(j.ModifiedAt),
-	}
-	if j.Limits != (model.Limits{}) {
-		m.Limits = encodeLimits(&j.Limits)
+		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt),
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}
@@ -120,11 +149,12 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 	return j
 }
 
-func encodeLimits(l *model.Limits) *pb.Limits {
-	return &pb.Limits{
+func encodeLimits(m *pb.Limits, l *model.Limits) *pb.Limits {
+	*m = pb.Limits{
 		Run: int64(l.Run), Cpu: int64(l.CPU), Memory: uint64(l.Memory), Processes: l.Processes,
 		Core: uint64(l.Core), Stack: uint64(l.Stack), Data: uint64(l.Data), File: uint64(l.File),
 	}
+	return m
 }
 
 func decodeLimits(l *pb.Limits) model.Limits {

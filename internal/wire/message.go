@@ -51,7 +51,7 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			Pause: uint32(o.Pause),
 		}
 		if o.Limits != nil {
-			order.Limits = encodeLimits(o.Limits)
+			order.Limits = encodeLimits(new(pb.Limits), o.Limits)
 		}
 		b = appendItem(b, dispatchOrders, &order)
 	}

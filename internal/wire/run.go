@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/wire/internal/pb"
@@ -70,21 +71,24 @@ func decodeUsage(m usageFields) model.Usage {
 	}
 }
 
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 // AppendOutcomes encodes outcomes of one job, of which there must be at least one.
 func AppendOutcomes(b []byte, outcomes ...*model.Outcome) []byte {
-	m := &pb.Outcomes{Job: encodeJob(outcomes[0].Job)}
-	m.Job.Request = encodeRequest(outcomes[0].Job.Request)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	m := &s.outcomes
+	m.Job = s.independentJob(outcomes[0].Job)
 	// An array has an entry for each round in which elements end.
 	if d := outcomes[0].Job.Dependency; d != nil {
 		m.Job.Dependency = view(d.Text[:min(len(d.Text), model.KeptDependencyBytes)])
 	}
 	b = appendMessage(b, m)
-	var run pb.Run
 	for _, o := range outcomes {
-		encodeRun(&run, &o.Run, o.Exit)
+		run := encodeRun(&s.run, &o.Run, o.Exit)
 		run.Unstarted = encodeIndices(o.Unstarted)
 		run.WaitingNotes = each(o.Notes, encodeNote)
-		b = appendItem(b, outcomesRuns, &run)
+		b = appendItem(b, outcomesRuns, run)
 	}
 	return b
 }

@@ -8,6 +8,7 @@ package depend
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -21,13 +22,22 @@ const (
 	MaxTests = 100_000
 	// MaxPairs bounds the tests that are made for each element.
 	MaxPairs = 100
+	// leastList is the length of the shortest List.
+	leastList = 1024
 )
 
-// Ref is how an expression names jobs: by ID, or else by Name.
+// Ref is how an expression names jobs: by ID, by a List of those, or else by Name.
 type Ref struct {
-	ID model.JobID
+	ID   model.JobID
+	List *List
 	// Name may end in a star, for any text.
 	Name string
+}
+
+// List is a long row of ids, of all of which one test must hold. Like the many jobs of a name, it is bound in slices.
+type List struct {
+	// IDs rise.
+	IDs []model.JobID
 }
 
 func (r Ref) String() string {
@@ -57,8 +67,43 @@ type Expression struct {
 	refs []Ref
 }
 
-// Refs returns every mention of jobs, in order.
-func (e *Expression) Refs() []Ref { return e.refs }
+// Refs returns every id and name, in order.
+func (e *Expression) Refs() []Ref {
+	return slices.DeleteFunc(slices.Clone(e.refs), func(r Ref) bool { return r.List != nil })
+}
+
+// gather puts a List in the place of each long row of operands that make the same test of whole jobs by their ids.
+func (e *Expression) gather(operands []model.Condition) (gathered []model.Condition) {
+	for len(operands) > 0 {
+		ids := e.likeFirst(operands)
+		row := operands[:max(1, len(ids))]
+		operands = operands[len(row):]
+		if len(ids) < leastList {
+			gathered = append(gathered, row...)
+			continue
+		}
+		slices.Sort(ids)
+		test := row[0].Test
+		test.Job = model.JobID(len(e.refs))
+		e.refs = append(e.refs, Ref{List: &List{IDs: slices.Compact(ids)}})
+		gathered = append(gathered, model.Condition{Test: test})
+	}
+	return gathered
+}
+
+// likeFirst returns the ids of the row that the operands begin with.
+func (e *Expression) likeFirst(operands []model.Condition) (ids []model.JobID) {
+	wanted := operands[0].Test
+	for _, c := range operands {
+		wanted.Job = c.Test.Job
+		if c.Connective != model.Leaf || c.Test != wanted || wanted.Index != 0 || wanted.Paired ||
+			e.refs[c.Test.Job].ID == 0 {
+			break
+		}
+		ids = append(ids, e.refs[c.Test.Job].ID)
+	}
+	return ids
+}
 
 // Bind puts in the place of each test those that expand makes of it, all of which must hold.
 // It returns the first error of that.
@@ -102,7 +147,9 @@ func (e *Expression) WithIDs(find func(Ref) []model.JobID) *Expression {
 	out.root, _ = rewrite(e.root, func(test model.Test) (tests []model.Test, _ error) {
 		ref := e.refs[test.Job]
 		ids := []model.JobID{ref.ID}
-		if ref.ID == 0 {
+		if ref.List != nil {
+			ids = ref.List.IDs
+		} else if ref.ID == 0 {
 			ids = find(ref)
 		}
 		for _, id := range ids {

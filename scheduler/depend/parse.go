@@ -72,6 +72,9 @@ func (p *parser) list(connective model.Connective, separator string, operand fun
 	for p.take(separator) {
 		c.Operands = append(c.Operands, operand())
 	}
+	if connective == model.All && len(c.Operands) >= leastList && p.err == nil {
+		c.Operands = p.gather(c.Operands)
+	}
 	if len(c.Operands) == 1 {
 		return c.Operands[0]
 	}

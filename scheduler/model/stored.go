@@ -8,11 +8,14 @@ type Allowance struct {
 
 // StoredBytes returns about how much the master must store for a job: once, and for each element that waits.
 // History has a job's text again with each element. That counts beforehand where it is more than is usual.
-func (j *Job) StoredBytes() (once, each Bytes) {
+func (j *Job) StoredBytes() (once, each Bytes) { return j.StoredBytesWith(j.PerJobFields()) }
+
+// StoredBytesWith is StoredBytes of j.With(p), without the cost of a copy.
+func (j *Job) StoredBytesWith(p PerJobFields) (once, each Bytes) {
 	const fixed, usual = 128, 1024
 	e := j.More()
-	text := len(j.Name) + len(j.Project) + len(j.Command) + len(j.SubmitDir) + len(j.WorkDir) + len(j.Stdout.Path) +
-		len(j.Stderr.Path) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
+	text := len(p.Name) + len(j.Project) + len(p.Command) + len(j.SubmitDir) + len(j.WorkDir) + len(p.Stdout) +
+		len(p.Stderr) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
 		len(e.PreExec) + len(e.PostExec) + len(e.Mail.To)
 	if r := j.Request; r != nil {
 		text += len(r.Resources) + len(r.GPU) + len(r.Hosts)

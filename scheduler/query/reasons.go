@@ -37,7 +37,7 @@ func (e *explainer) view(j *jobs.Job, only model.IndexSet) JobView {
 	if e.ahead != nil {
 		view.Awaited = awaitedBy(j, view.Runs)
 	}
-	e.effort += len(view.Runs)
+	e.effort += len(view.Runs) + j.Scatter()
 	return view
 }
 

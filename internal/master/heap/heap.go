@@ -1,19 +1,24 @@
 // Package heap sets how far a master's memory may grow between two garbage collections.
 //
-// Go lets a heap double. For a small one that is cheap, but a deep queue is gigabytes that
-// mostly lie still, so the headroom stops growing with it. GOGC, if it is set, wins.
+// Go lets a heap double. For a small one that is cheap, but a deep queue is gigabytes that mostly lie still, so the
+// headroom does not grow with it. It follows the load: a master that keeps making garbage gets room to collect less
+// often, and a burst does not. GOGC, if it is set, wins.
 package heap
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"time"
 )
 
 const (
-	headroom = 160 << 20
+	// The headroom is what is allocated in wantedGap, on average over about the last memory, within these bounds.
+	wantedGap, memory           = 2 * time.Second, 30 * time.Second
+	leastHeadroom, mostHeadroom = 48 << 20, 160 << 20
 	// These are in percent of what is live.
 	least, most, hurried = 33, 100, 400
 )
@@ -22,6 +27,7 @@ var state struct {
 	sync.Mutex
 	governed bool
 	hurries  int
+	load     load
 }
 
 // Govern holds for the rest of the process's life.
@@ -34,7 +40,7 @@ func Govern() {
 	}
 }
 
-// Hurry trades memory for time until done is called. While a state is being
+// Hurry trades memory for time until done is called. While a large state is being
 // loaded, each collection would only find again that all of it is needed.
 func Hurry() (done func()) {
 	adjust(+1)
@@ -51,16 +57,34 @@ func afterNextCollection() {
 func adjust(hurries int) {
 	state.Lock()
 	defer state.Unlock()
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	state.hurries += hurries
 	switch {
 	case !state.governed:
 	case state.hurries > 0:
 		debug.SetGCPercent(hurried)
 	default:
-		metrics.Read(live)
-		debug.SetGCPercent(percentFor(live[0].Value.Uint64()))
+		metrics.Read(samples)
+		state.load.observe(time.Now(), samples[1].Value.Uint64())
+		debug.SetGCPercent(state.load.percentFor(samples[0].Value.Uint64()))
 	}
 }
 
-func percentFor(live uint64) int { return int(min(max(least, 100*headroom/max(1, live)), most)) }
+// load follows how much is being allocated.
+type load struct {
+	// total had been allocated by at, and about recent of that in the memory before.
+	at     time.Time
+	total  uint64
+	recent float64
+}
+
+func (l *load) observe(now time.Time, total uint64) {
+	l.recent = l.recent*math.Exp(-float64(now.Sub(l.at))/float64(memory)) + float64(total-l.total)
+	l.at = now
+	l.total = total
+}
+
+func (l *load) percentFor(live uint64) int {
+	headroom := min(max(leastHeadroom, l.recent*float64(wantedGap)/float64(memory)), mostHeadroom)
+	return int(min(max(least, 100*headroom/float64(max(1, live))), most))
+}

@@ -1,11 +1,31 @@
 package heap
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
+
+func allocating(perSecond uint64, seconds int) *load {
+	l := new(load)
+	for second := range seconds {
+		l.observe(time.Unix(int64(second), 0), l.total+perSecond)
+	}
+	return l
+}
 
 func TestTheHeadroomStopsGrowing(t *testing.T) {
-	for live, want := range map[uint64]int{0: most, headroom: most, 2 * headroom: 50, 100 * headroom: least} {
-		if got := percentFor(live); got != want {
+	busy := allocating(mostHeadroom, 300)
+	for live, want := range map[uint64]int{
+		0: most, mostHeadroom: most, 2 * mostHeadroom: 50, 100 * mostHeadroom: least,
+	} {
+		if got := busy.percentFor(live); got != want {
 			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)
 		}
+	}
+}
+
+func TestABurstGetsTheLeastHeadroom(t *testing.T) {
+	if got := allocating(mostHeadroom, 3).percentFor(2 * leastHeadroom); got != 50 {
+		t.Errorf("it is %d%%, want 50%%", got)
 	}
 }

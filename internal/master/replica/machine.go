@@ -184,10 +184,17 @@ type State struct {
 }
 
 func replay(store *storage.Store) (*State, error) {
-	defer heap.Hurry()()
+	const long = 250_000 // records
+	calm := func() {}
+	defer func() { calm() }()
 	s := &State{Core: scheduler.New(), Feed: new(listing.Feed)}
 	var sizes []int
+	total := 0
 	replayed, err := store.Replay(func(records []model.Record) error {
+		if total < long && total+len(records) >= long {
+			calm = heap.Hurry()
+		}
+		total += len(records)
 		sizes = append(sizes, len(records))
 		return s.relive(records)
 	})

@@ -85,6 +85,26 @@ func Ask[T any](ctx context.Context, core *Core, question func(*scheduler.Cluste
 	return answer, nil
 }
 
+// StepSize is how many jobs and runs a step of InSlices may visit.
+const StepSize = 128
+
+// InSlices takes steps with the core until one is the last or refuses, and lets others have the core every few
+// milliseconds. What the steps before an error have done stands.
+func (c *Core) InSlices(ctx context.Context, step func(*scheduler.Cluster) (done bool, _ error)) error {
+	const sliceTime = 4 * time.Millisecond
+	for {
+		done, err := Ask(ctx, c, func(core *scheduler.Cluster) (done bool, err error) {
+			for start := time.Now(); !done && err == nil && time.Since(start) < sliceTime; {
+				done, err = step(core)
+			}
+			return done, err
+		})
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
 // AskInOrder is Ask, and calls then once the answer is durable, in the order of the log, and
 // even if the caller has hung up.
 func AskInOrder[T any](

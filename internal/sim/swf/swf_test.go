@@ -166,3 +166,20 @@ func TestAPreemptedJobCountsOnceAndInFull(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTraces(f *testing.F) {
+	f.Add(tidy)
+	f.Add("; Preemption: Yes\r; MaxProcs: 2\r1 0 0 5 1 -1 -1 1 9 -1 2 1 1 1 1 1 -1 -1\r" +
+		"1 0 9 5 1 -1 -1 1 9 -1 3 1 1 1 1 1 -1 -1")
+	f.Fuzz(func(t *testing.T, text string) {
+		trace, err := swf.Read("t.swf", strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, j := range trace.Jobs {
+			if j.MinSlots < 1 || j.Limits.Run < 0 || j.SubmittedAt < 0 || j.Tasks[0].Run < 0 || j.Tasks[0].CPU < 0 {
+				t.Errorf("it has the job %+v", j)
+			}
+		}
+	})
+}

@@ -111,4 +111,7 @@ func ConnState(conn net.Conn, state http.ConnState) {
 	if c, is := conn.(*headConn); is {
 		c.enter(state)
 	}
+	if c, is := Accepted(conn).(*Conn); is && c.givesWay {
+		c.listener.idle.follow(c, state)
+	}
 }

@@ -3,6 +3,7 @@
 package peercred
 
 import (
+	"container/list"
 	"net"
 	"net/http"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 
 // Limit keeps callers from using up this process's memory, or its descriptors, which the store and the hosts need.
 // An eighth of those are for connections that wait for jobs, and as many for all others. Each is a ration.Pool.
-// On TCP an address counts as a user.
+// On TCP an address counts as a user. Many may share one, so its longest idle connection gives way to a new one.
 //
 // The listener's server must call ConnState, and Conn.Ration for each request.
 func Limit(listener net.Listener) net.Listener {
@@ -40,6 +41,7 @@ type limited struct {
 	connections, waits *ration.Pool
 	// refusing bounds the connections that are held only to be told no.
 	refusing chan struct{}
+	idle     idleConns
 }
 
 func (l *limited) Accept() (net.Conn, error) {
@@ -55,8 +57,9 @@ func (l *limited) Accept() (net.Conn, error) {
 			c.caller = strconv.Itoa(int(peer.Uid))
 		} else {
 			c.caller, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
+			c.givesWay = true
 		}
-		if l.connections.Take(c.caller, 1) {
+		if l.connections.Take(c.caller, 1) || l.idle.closeOldest(c.caller) && l.connections.Take(c.caller, 1) {
 			return c, nil
 		}
 		l.refuse(conn)
@@ -70,6 +73,9 @@ type Conn struct {
 	UID, GID uint32
 	caller   string
 	listener *limited
+	givesWay bool
+	// idleAt is its place among the listener's idle ones, whose mutex guards it.
+	idleAt *list.Element
 
 	mu sync.Mutex
 	// pool is where it counts, and nil once it is closed.

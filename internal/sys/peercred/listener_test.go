@@ -110,3 +110,25 @@ func TestLongHeadsShareBoundedRoom(t *testing.T) {
 	}
 	expect(send("/", long), http.StatusOK)
 }
+
+func TestIdleConnectionsKeepNobodyAtTheirAddressOut(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := &http.Server{Handler: http.NotFoundHandler(), ConnState: ConnState}
+	go func() { _ = server.Serve(limit(listener, 4, 4)) }()
+	defer server.Close()
+
+	var last net.Conn
+	for range 20 {
+		if last, err = new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String()); err != nil {
+			t.Fatal(err)
+		}
+		defer last.Close()
+	}
+	fmt.Fprint(last, "GET / HTTP/1.0\r\n\r\n")
+	if status, err := bufio.NewReader(last).ReadString('\n'); !strings.Contains(status, "404") {
+		t.Errorf("the last got %q (%v)", status, err)
+	}
+}

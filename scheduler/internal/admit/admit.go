@@ -32,7 +32,8 @@ type Checker struct {
 // Terms are what a job is accepted with.
 type Terms struct {
 	Queue     *queues.Queue
-	request   *model.Request
+	Kind      jobs.Kind
+	request   *pending.Request
 	limits    model.Limits
 	inherited model.LimitSet
 }
@@ -69,7 +70,14 @@ func (c *Checker) Admit(
 		err := cmp.Or(checkQueue(terms.Queue, by, j, staying), c.settleLimits(&terms, j), barred)
 		if err == nil {
 			terms.request, err = c.settleRequest(by, j, terms.Queue, member)
-			return terms, err
+			if err != nil {
+				return Terms{}, err
+			}
+			slots, _ := slotsIn(terms.Queue, j)
+			terms.Kind = jobs.Kind{
+				Request: terms.request.Spec, Slots: slots, RunLimit: j.Limits.Run, Estimate: j.More().Estimate,
+			}
+			return terms, nil
 		}
 		firstRefusal = cmp.Or(firstRefusal, err)
 	}
@@ -82,7 +90,7 @@ func (c *Checker) Admit(
 // Impose gives a job the terms that it has been accepted with.
 func (c *Checker) Impose(terms Terms, j *model.Job) {
 	j.Queue = terms.Queue.Name
-	j.Request = terms.request
+	j.Request = c.Pending.Keep(terms.request).Spec
 	j.Limits = terms.limits
 	j.Inherited = terms.inherited
 	j.MinSlots, j.MaxSlots = slotsIn(terms.Queue, j)
@@ -174,7 +182,7 @@ func (c *Checker) settleLimits(terms *Terms, j *model.Job) error {
 // settleRequest fills in what a request's words mean now, and returns the copy that other jobs have.
 func (c *Checker) settleRequest(
 	by model.Actor, j *model.Job, q *queues.Queue, member membership,
-) (*model.Request, error) {
+) (*pending.Request, error) {
 	spec := member.in(j.Request)
 	if app := c.Config.Application(j.More().Application); app != nil && app.Requirement != "" {
 		spec = copyOf(spec)
@@ -199,7 +207,7 @@ func (c *Checker) settleRequest(
 	if err != nil {
 		return nil, api.Errorf(api.BadRequirement, "Bad resource requirement: %v", err)
 	}
-	return request.Spec, c.checkNames(request, q)
+	return request, c.checkNames(request, q)
 }
 
 func copyOf(spec *model.Request) *model.Request { return new(*cmp.Or(spec, &model.Request{})) }

@@ -114,6 +114,13 @@ func (x *index) pageAfter(ref depend.Ref, after model.JobID, most int) page {
 	return p
 }
 
+// pageOf is pageAfter for rising ids.
+func pageOf(ids []model.JobID, after model.JobID, most int) page {
+	first, _ := slices.BinarySearch(ids, after+1)
+	end := min(len(ids), first+most)
+	return page{jobs: ids[first:end], searched: ids[end-1], more: end < len(ids)}
+}
+
 // merge is for the pages of two indexes that have no job in common.
 func (p page) merge(other page) page {
 	both := page{jobs: slices.Concat(p.jobs, other.jobs), searched: max(p.searched, other.searched)}

@@ -166,6 +166,9 @@ func (d *directory) matching(ref depend.Ref, most int) []model.JobID {
 }
 
 func (d *directory) pageAfter(ref depend.Ref, after model.JobID, most int) page {
+	if ref.List != nil {
+		return pageOf(ref.List.IDs, after, most)
+	}
 	return d.live.pageAfter(ref, after, most).merge(d.recent.pageAfter(ref, after, most))
 }
 

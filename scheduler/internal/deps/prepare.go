@@ -41,8 +41,11 @@ type Binder struct {
 	tracker *Tracker
 	jobs    history
 	lookup  depend.Lookup
-	// names is nil until a name is met.
-	names  *directory
+	// names is nil until a name or a list is met, and hasNames false until a name is.
+	names    *directory
+	hasNames bool
+	// first is the lowest id among the request's own jobs.
+	first  model.JobID
 	budget int
 
 	// The rest is of the first pass. Earlier has the request's jobs so far, and joining counts their places in rosters.
@@ -60,7 +63,7 @@ func (t *Tracker) Prepare(jobs []Dependent, lookup depend.Lookup) (*Binder, erro
 	b := &Binder{
 		tracker: t, lookup: lookup, budget: slice + len(jobs), earlierNames: newIndex(),
 		earlier: map[model.JobID]model.IndexSet{}, earlierSearched: map[rosterKey]model.JobID{},
-		paired: map[model.JobID]model.IndexSet{},
+		paired: map[model.JobID]model.IndexSet{}, first: cmp.Or(jobs[0].ID, noJob),
 	}
 	b.jobs = history{live: t.jobs.live, ends: b.endsOf}
 	for i, d := range jobs {
@@ -134,10 +137,14 @@ func (b *Binder) checkLoad(more int) error {
 
 // openNames makes the user's directory true as of now.
 func (b *Binder) openNames(ref depend.Ref) error {
-	if ref.ID != 0 || b.names != nil {
+	if ref.ID != 0 || b.hasNames {
 		return nil
 	}
 	b.names = b.tracker.useDirectory(b.lookup.User)
+	if ref.List != nil {
+		return nil
+	}
+	b.hasNames = true
 	if !b.names.recent.isWhole {
 		b.lacks().LacksNames = true
 		return errOutOfBudget
@@ -183,6 +190,10 @@ func (b *Binder) jobsOf(ref depend.Ref, test model.Test, earlier *index) (jobs [
 	switch {
 	case ref.ID != 0:
 		return []model.JobID{ref.ID}, false
+	case ref.List != nil && ref.List.IDs[len(ref.List.IDs)-1] >= b.first:
+		return ref.List.IDs, false // a roster can have only jobs that are there before the request's
+	case ref.List != nil:
+		return nil, true
 	case b.tracker.Config.DependOnLast:
 		if newest := max(b.names.live.newest(ref), b.names.recent.newest(ref), earlier.newest(ref)); newest != 0 {
 			jobs = append(jobs, newest)

@@ -13,8 +13,9 @@ type subject struct {
 	mentions, durable int32
 	// ends stand in for the recalled ones, which go with the last durable mention.
 	ends *model.Ends
-	// probes are by their tests' Index.
-	probes   map[model.Index][]*probe
+	// whole has the probes whose tests have no Index, and byIndex the others.
+	whole    []*probe
+	byIndex  map[model.Index][]*probe
 	rosters  []*roster
 	elements model.IndexSet
 
@@ -117,20 +118,36 @@ func (t *Tracker) detach(leaf *node) {
 	t.dropMention(s, leaf.waiter.isDurable())
 }
 
-func (s *subject) addProbe(p *probe) {
-	if s.probes == nil {
-		s.probes = map[model.Index][]*probe{}
+func (s *subject) probes(index model.Index) []*probe {
+	if index == 0 {
+		return s.whole
 	}
-	p.place = len(s.probes[p.test.Index])
-	s.probes[p.test.Index] = append(s.probes[p.test.Index], p)
+	return s.byIndex[index]
+}
+
+func (s *subject) setProbes(index model.Index, list []*probe) {
+	if index == 0 {
+		s.whole = list
+		return
+	}
+	if s.byIndex == nil {
+		s.byIndex = map[model.Index][]*probe{}
+	}
+	s.byIndex[index] = list
+}
+
+func (s *subject) addProbe(p *probe) {
+	list := s.probes(p.test.Index)
+	p.place = len(list)
+	s.setProbes(p.test.Index, append(list, p))
 }
 
 func (s *subject) dropProbe(p *probe) {
-	list := s.probes[p.test.Index]
+	list := s.probes(p.test.Index)
 	last := len(list) - 1
 	list[p.place] = list[last]
 	list[last].place = p.place
-	s.probes[p.test.Index] = list[:last]
+	s.setProbes(p.test.Index, list[:last])
 }
 
 // Watches reports whether the job is named.
@@ -213,14 +230,15 @@ func (t *Tracker) update(s *subject) {
 		r.setVerdict(s.id, t.jobs.verdictOn(s.id, r.test))
 		t.rosters.noteChange(r)
 	}
-	if s.touched.Empty() || len(s.probes) == 0 {
+	if s.touched.Empty() {
 		return
 	}
-	t.measure(s, s.probes[0])
+	t.measure(s, s.whole)
+	if len(s.byIndex) == 0 {
+		return
+	}
 	for index := range s.touched.All() {
-		if index != 0 {
-			t.measure(s, s.probes[index])
-		}
+		t.measure(s, s.byIndex[index])
 	}
 }
 

@@ -35,19 +35,11 @@ func (s *Store) ReviewClaims(start func(*Job, place.Plan)) (ended bool) {
 // wants reports whether a claim's job would start if that were free.
 func (s *Store) wants(claim *place.Claim) bool {
 	j := s.Get(claim.Job)
-	if j == nil || s.cache.ClaimsOf(j.ID) > j.startable() || !j.Queue.Dispatches() {
+	if j == nil || s.cache.ClaimsOf(j.ID) > j.Startable() || !j.Queue.Dispatches() {
 		return false
 	}
 	why := s.OwnReason(j).Code
 	return (why == "" || why == pend.AwaitsVictims) && s.MatchKey(j) == claim.Key
-}
-
-// startable counts the pending elements that its array's limit would let start.
-func (j *Job) startable() int {
-	if array := j.Template.Array; array != nil && array.Limit > 0 {
-		return min(j.pending.Len(), int(array.Limit)-j.runs.Len())
-	}
-	return j.pending.Len()
 }
 
 // Preemptor describes the job for the history of its victims.

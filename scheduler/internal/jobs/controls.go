@@ -82,7 +82,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 	if killed.Empty() {
 		return
 	}
-	j.ownTemplate()
+	whole := j.Whole()
 	j.countWaiting(-killed.Len())
 	exit := model.Exit{At: s.Now, Code: model.NoExitCode, Reason: e.Reason}
 	if e.Control == model.Finish {
@@ -104,7 +104,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 		if killed.Has(index) {
 			notes := append(j.notes.About(index), j.retries[index].Notes...)
 			s.outcomes = append(s.outcomes, model.Outcome{
-				Job: j.Template, Unstarted: model.Indices(index), Exit: exit, Notes: notes,
+				Job: whole, Unstarted: model.Indices(index), Exit: exit, Notes: notes,
 			})
 			delete(j.retries, index)
 			killed.Remove(index)
@@ -112,7 +112,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 	}
 	if !killed.Empty() {
 		s.outcomes = append(s.outcomes, model.Outcome{
-			Job: j.Template, Unstarted: killed, Exit: exit, Notes: j.notes.Among(killed),
+			Job: whole, Unstarted: killed, Exit: exit, Notes: j.notes.Among(killed),
 		})
 	}
 }

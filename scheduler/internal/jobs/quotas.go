@@ -13,30 +13,29 @@ import (
 // MaxKinds bounds those of one user's live jobs. Each is placed apart, and takes five times a job's memory.
 const MaxKinds = 50_000
 
-// kind is what a user has asked that bears on where and when a job fits.
-type kind struct {
-	request            model.Request
-	slots              int32
-	runLimit, estimate time.Duration
+// Kind is what a user has asked that bears on where and when a job fits.
+type Kind struct {
+	// Request is the copy that jobs share.
+	Request            *model.Request
+	Slots              int32
+	RunLimit, Estimate time.Duration
 }
 
-func kindOf(j *model.Job) kind {
-	k := kind{slots: max(1, j.MinSlots), runLimit: j.OwnLimits().Run, estimate: j.More().Estimate}
-	if j.Request != nil {
-		k.request = *j.Request
-	}
-	return k
-}
+// isPlain is true of most jobs, which ask for nothing.
+func (k Kind) isPlain() bool { return k == Kind{Slots: 1} }
 
-// countKind passes over a job that asks for nothing, as most do.
 func (j *Job) countKind(sign int32) {
-	k := kindOf(j.Template)
-	if k == (kind{slots: 1}) {
+	t := j.Template
+	k := Kind{Request: j.Request().Spec, Slots: t.MinSlots, Estimate: t.More().Estimate}
+	if t.Inherited&model.RunLimit == 0 {
+		k.RunLimit = t.Limits.Run
+	}
+	if k.isPlain() {
 		return
 	}
 	u := j.owner
 	if u.kinds == nil {
-		u.kinds = map[kind]int32{}
+		u.kinds = map[Kind]int32{}
 	}
 	u.kinds[k] += sign
 	if u.kinds[k] == 0 {
@@ -45,14 +44,14 @@ func (j *Job) countKind(sign int32) {
 }
 
 // CheckKinds refuses jobs that would give a user more than MaxKinds.
-func (s *Store) CheckKinds(user model.UserName, jobs ...*model.Job) error {
+func (s *Store) CheckKinds(user model.UserName, kinds ...Kind) error {
 	u := s.users[user]
-	if u == nil || len(u.kinds)+len(jobs) <= MaxKinds {
+	if u == nil || len(u.kinds)+len(kinds) <= MaxKinds {
 		return nil
 	}
-	added := map[kind]bool{}
-	for _, j := range jobs {
-		if k := kindOf(j); u.kinds[k] == 0 && k != (kind{slots: 1}) {
+	added := map[Kind]bool{}
+	for _, k := range kinds {
+		if u.kinds[k] == 0 && !k.isPlain() {
 			added[k] = true
 		}
 	}
@@ -62,6 +61,21 @@ func (s *Store) CheckKinds(user model.UserName, jobs ...*model.Job) error {
 	}
 	return nil
 }
+
+// MaxText bounds that of one user's live jobs, such as their commands. It is about as much memory as the most jobs take.
+const MaxText = 4096 * model.MB
+
+// CheckText refuses so many more bytes if that would give a user more than MaxText.
+func (s *Store) CheckText(user model.UserName, more model.Bytes) error {
+	if more > 0 && cmp.Or(s.users[user], new(User)).text+more > MaxText {
+		return api.Errorf(api.LimitExceeded, "The commands, paths and other text of your unfinished jobs would be "+
+			"over %d GB, which is the limit; put long commands in scripts", MaxText>>30)
+	}
+	return nil
+}
+
+// Scatter returns what an array had when it was submitted. A look at it costs as much as at so many jobs.
+func (j *Job) Scatter() int { return j.owner.scattered[j.ID] }
 
 func (u *User) setScatter(id model.JobID, scatter int) {
 	u.scatter += scatter - u.scattered[id]

@@ -6,7 +6,7 @@
 //
 // Every change to a job goes through change, which keeps these true:
 //   - A snapshot that is under way has the job as it was.
-//   - The job is in a shard of package pending exactly if an element could start, given a host.
+//   - The job is in a shard of package pending exactly if an element could start, given a host, and it has been filed.
 //   - The counts of its queue, its user and its hosts are the sums of their jobs and runs.
 package jobs
 
@@ -52,6 +52,8 @@ type Store struct {
 	scratch    []fairshare.Holding
 	// mayResume are paused runs that may have room again.
 	mayResume []model.RunID
+	// unfiledFrom is the first of the newest jobs that have yet to be put in shards, or zero if there are none.
+	unfiledFrom model.JobID
 	// These are nil unless they are under way.
 	snapshot, excerpt *Snapshot
 
@@ -68,7 +70,8 @@ type User struct {
 	slots     model.SlotCounts
 	waiting   int // elements, pending or held
 	stored    int // bytes; see StoredOf
-	kinds     map[kind]int32
+	text      model.Bytes
+	kinds     map[Kind]int32
 	// scatter sums that of their arrays, and scattered has it for each that has any.
 	scatter   int
 	scattered map[model.JobID]int
@@ -193,10 +196,14 @@ func (s *Store) TakeRound() model.Round {
 // Configure enrols every job anew, after all that it reads has followed a new configuration.
 // It is the one operation whose cost grows with the number of live jobs.
 func (s *Store) Configure() error {
+	for _, u := range s.users {
+		clear(u.kinds)
+	}
 	for _, j := range s.byID.Scan {
 		if err := s.enrol(j); err != nil {
 			return err
 		}
+		j.countKind(+1)
 		j.Request().CountWaiting(j.Template.User, int(j.waiting))
 		for r := range j.Runs {
 			s.payerOf(r).Start(&r.Run)

@@ -12,9 +12,9 @@ func (s *Store) StoredOf(user model.UserName) model.Bytes {
 
 // countStored adds the job so many times, and so many of its elements.
 func (j *Job) countStored(times, elements int) {
-	whole := j.Copy()
-	once, each := whole.StoredBytes()
+	once, each := j.Template.StoredBytesWith(j.perJobFields())
 	j.owner.stored += times*int(once) + elements*int(each)
+	j.owner.text += model.Bytes(times) * (once + each)
 }
 
 // NewBlobBytes returns the size of those that no live job has yet.

@@ -22,15 +22,17 @@ type outputs struct{ stdout, stderr string }
 func outputsOf(j *model.Job) outputs { return outputs{j.Stdout.Path, j.Stderr.Path} }
 
 // Copy returns the whole job, and allocates nothing.
-func (j *Job) Copy() model.Job {
+func (j *Job) Copy() model.Job { return j.Template.With(j.perJobFields()) }
+
+func (j *Job) perJobFields() model.PerJobFields {
 	paths := outputsOf(j.Template)
 	if j.own.outputs != nil {
 		paths = *j.own.outputs
 	}
-	return j.Template.With(model.PerJobFields{
+	return model.PerJobFields{
 		ID: j.ID, SubmittedAt: j.own.submittedAt, Name: j.own.name, Command: j.own.command,
 		Stdout: paths.stdout, Stderr: paths.stderr,
-	})
+	}
 }
 
 // Whole returns the whole job, which never changes.

@@ -1,8 +1,6 @@
 package pending
 
 import (
-	"maps"
-
 	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
@@ -15,8 +13,9 @@ type Request struct {
 	// Spec is the one copy that those jobs share, or nil if they ask for nothing.
 	Spec *model.Request
 
-	queue *Queue
-	jobs  int
+	queue       *Queue
+	jobs        int
+	isForgotten bool
 	// wants has those of the resources that it reserves.
 	wants []*want
 }
@@ -37,9 +36,10 @@ type requestKey struct {
 
 // requestCache keeps unused requests for a while, and with them their matchers.
 type requestCache struct {
-	byKey   map[requestKey]*Request
-	purgeAt int
-	wanted  map[model.ResourceName]*want
+	byKey map[requestKey]*Request
+	// inTurn has them in the order in which add looks at them.
+	inTurn []*Request
+	wanted map[model.ResourceName]*want
 }
 
 // RequestOf reads a request, which may be nil, as it stands in a queue.
@@ -56,23 +56,52 @@ func (x *Index) RequestOf(configured *queues.Queue, spec *model.Request) (*Reque
 	if r := all.byKey[key]; r != nil {
 		return r, nil
 	}
-	read, err := x.cache.NewRequest(key.spec, &configured.Queue)
+	read, err := x.cache.NewRequest(spec, &configured.Queue)
 	if err != nil {
 		return nil, err
-	}
-	if len(all.byKey) >= all.purgeAt {
-		maps.DeleteFunc(all.byKey, func(_ requestKey, r *Request) bool { return r.jobs == 0 && r.Spec != nil })
-		all.purgeAt = 2*len(all.byKey) + 256
 	}
 	r := &Request{Request: read, Spec: spec, queue: q}
 	for name := range r.Reserved {
 		r.wants = append(r.wants, all.wantOf(name))
 	}
-	all.byKey[key] = r
+	all.add(key, r)
 	if spec == nil {
 		q.plain = r
 	}
 	return r, nil
+}
+
+// Keep spares RequestOf the reading of a request that it has returned under this configuration, and may have forgotten
+// since. It returns the one that RequestOf now has.
+func (x *Index) Keep(r *Request) *Request {
+	if !r.isForgotten {
+		return r
+	}
+	key := requestKey{r.queue, *r.Spec}
+	if other := x.requests.byKey[key]; other != nil {
+		return other
+	}
+	r.isForgotten = false
+	x.requests.add(key, r)
+	return r
+}
+
+// add looks at two others, and forgets those that no job has.
+func (c *requestCache) add(key requestKey, r *Request) {
+	const spare, looks = 256, 2
+	for i := 0; i < looks && len(c.inTurn) > spare; i++ {
+		oldest := c.inTurn[0]
+		c.inTurn[0] = nil
+		c.inTurn = c.inTurn[1:]
+		if oldest.jobs > 0 || oldest.Spec == nil {
+			c.inTurn = append(c.inTurn, oldest)
+			continue
+		}
+		oldest.isForgotten = true
+		delete(c.byKey, requestKey{oldest.queue, *oldest.Spec})
+	}
+	c.byKey[key] = r
+	c.inTurn = append(c.inTurn, r)
 }
 
 // HasAttachedJobs reports whether any live job has its service class by AUTO_ATTACH.

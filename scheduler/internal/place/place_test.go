@@ -33,7 +33,7 @@ func newSite(t *testing.T, queue model.Queue, names ...model.HostName) *site {
 }
 
 func (s *site) job(slots int32, resources string, limit time.Duration) (*place.Matcher, *model.Job) {
-	request, err := s.NewRequest(model.Request{Resources: resources, Unit: model.MB}, s.queue)
+	request, err := s.NewRequest(&model.Request{Resources: resources, Unit: model.MB}, s.queue)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ type Request struct {
 	resreq.Requirement
 	// Merged is that as text. It is empty if it says no more than the job's one -R.
 	Merged string
-	spec   model.Request
+	spec   *model.Request
 	queue  *model.Queue
 	// asked is the job's list of hosts, and allowed the queue's.
 	asked, allowed *resreq.Hosts
@@ -22,10 +22,15 @@ type Request struct {
 	broad bool
 }
 
-// NewRequest fails only on a request that cannot be read. The request lasts as long as the configuration.
-func (hc *HostCache) NewRequest(request model.Request, queue *model.Queue) (*Request, error) {
+// noRequest is never written.
+var noRequest model.Request
+
+// NewRequest fails only on a request that cannot be read. The result lasts as long as the configuration, and
+// keeps the request, which is nil for one that asks nothing.
+func (hc *HostCache) NewRequest(request *model.Request, queue *model.Queue) (*Request, error) {
+	request = cmp.Or(request, &noRequest)
 	req := &Request{spec: request, queue: queue}
-	own, ownErr := resreq.ParseRequest(request)
+	own, ownErr := resreq.ParseRequest(*request)
 	usual, usualErr := resreq.ParseRequest(hc.config.RequestFor(queue.Requirement))
 	var askedErr, allowedErr error
 	req.asked, askedErr = resreq.ParseHosts(request.Hosts, hc.config.ShortName)
@@ -60,7 +65,7 @@ func (hc *HostCache) Broaden(n MatchKey) MatchKey {
 	if hc.broad[queue] == nil {
 		hc.broad[queue] = &Request{
 			Requirement: resreq.Requirement{Usage: [][]resreq.Use{nil}}, queue: queue, allowed: n.Request.allowed,
-			broad: true,
+			spec: &noRequest, broad: true,
 		}
 	}
 	return MatchKey{Request: hc.broad[queue], Slots: 1, Cohort: n.Cohort, Owner: n.Owner}

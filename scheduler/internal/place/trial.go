@@ -58,7 +58,7 @@ func (m *Matcher) begin(job *model.Job, depth depth, outlook outlook) *trial {
 	t.reset()
 	t.view = view{HostCache: hc, outlook: outlook}
 	t.Matcher = m
-	t.spec = &m.Request.spec
+	t.spec = m.Request.spec
 	t.depth = depth
 	t.advance = nil
 	t.who = consumer{queue: m.Request.queue.Name, project: m.Cohort.project}

@@ -87,7 +87,7 @@ func (c *Catalogue) CheckRequest(spec model.Request) error {
 }
 
 func (c *Catalogue) readRequest(spec model.Request) (*place.Request, error) {
-	request, err := c.cache.NewRequest(spec, &model.Queue{})
+	request, err := c.cache.NewRequest(&spec, &model.Queue{})
 	if err != nil {
 		return nil, api.Errorf(api.BadRequirement, "Bad resource requirement: %v", err)
 	}

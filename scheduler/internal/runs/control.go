@@ -21,7 +21,7 @@ func (m *Manager) Control(by model.Actor, targets []model.Target, control model.
 		}
 		j, chosen, err := m.jobs.Resolve(by, target)
 		if err == nil {
-			budget -= j.RunCount()
+			budget -= j.RunCount() + j.Scatter()
 			err = checkControl(j, chosen, control)
 		}
 		if err == nil && control == model.Resume && !m.mayResume(by, j, chosen) {

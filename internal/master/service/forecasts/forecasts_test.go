@@ -146,6 +146,7 @@ func TestATestSubmissionIsJudgedByTheWholeClusterThoughTheCopyIsCutShort(t *test
 		const waiting = forecast.MostWaiting + 10
 		m := startMaster(t, model.Config{MaxUserPending: waiting + 2})
 		running := m.submit(anHourOn(2))
+		atItsEnd := expectedIn(time.Hour, "h", api.ByEstimate)
 		var notCopied api.JobID
 		for batch := range slices.Chunk(slices.Repeat([]api.JobRequest{{Held: true}}, waiting), 10_000) {
 			notCopied = m.submit(batch...)
@@ -154,7 +155,7 @@ func TestATestSubmissionIsJudgedByTheWholeClusterThoughTheCopyIsCutShort(t *test
 			return m.jobs.TestSubmission(t.Context(), ana, submission(requests...))
 		}
 
-		expect(t, must(test(after(running))).Jobs[0].Forecast.Start, expectedIn(time.Hour, "h", api.ByEstimate))
+		expect(t, must(test(after(running))).Jobs[0].Forecast.Start, atItsEnd)
 		expect(t, must(test(after(notCopied))).Jobs[0].Forecast.Start, api.Moment{Outlook: api.OutlookNone})
 		_, err := test(after(notCopied), after(notCopied+100))
 		expect(t, api.CodeOf(err), api.NoSuchJob)

@@ -34,23 +34,15 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 	changed, err := s.forEach(ctx, caller, api.JobControl{
 		JobFilter: in.JobFilter, All: in.All, Latest: in.Latest,
 	}, m.Lookup,
-		func(c *scheduler.Cluster, targets []model.Target) (results []error, err error) {
-			const perJob = 8 // of a batch
-			before := c.Untaken()
-			for i := 0; i < len(targets) && perJob*len(results)+c.Untaken()-before < service.BatchSize; i++ {
-				m.Target = targets[i]
-				err = c.Modify(caller.Actor(), m)
-				if errors.As(err, new(*depend.Unready)) {
-					break
-				} else if err == nil {
-					warnings.consider(c, m.Job)
-				}
-				results = append(results, err)
-			}
-			if len(results) == 0 {
+		func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+			m.Target = targets[0]
+			err := c.Modify(caller.Actor(), m)
+			if errors.As(err, new(*depend.Unready)) {
 				return nil, err
+			} else if err == nil {
+				warnings.consider(c, m.Job)
 			}
-			return results, nil
+			return []error{err}, nil
 		})
 	for i, result := range changed {
 		if result.Error == nil {
@@ -161,10 +153,15 @@ func (s *Service) Move(ctx context.Context, caller service.Caller, in api.JobMov
 		return api.JobResult{}, api.Errorf(api.BadRequest,
 			"A position counts from 1 at the top, or from -1 at the bottom")
 	}
+	move := scheduler.Move{By: caller.Actor(), Rank: in.Position}
 	results, err := s.forEach(ctx, caller, api.JobControl{JobFilter: api.JobFilter{Jobs: []api.JobRef{in.Job}}},
 		depend.Lookup{},
 		func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-			return []error{c.Move(caller.Actor(), targets[0], in.Position)}, nil
+			move.Target = targets[0]
+			if done, refusal := c.Move(&move, service.StepSize); done || refusal != nil {
+				return []error{refusal}, nil
+			}
+			return nil, nil
 		})
 	if err != nil {
 		return api.JobResult{}, err

@@ -23,10 +23,10 @@ func (s *Service) Control(ctx context.Context, caller service.Caller, in api.Job
 	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
 }
 
-// action deals with the first few targets, and returns a result for each of those.
+// action takes a step with the first few targets, and returns a result for each that it has done with.
 type action func(*scheduler.Cluster, []model.Target) ([]error, error)
 
-// forEach applies an action to the jobs that a control selects, a bounded batch at a time.
+// forEach applies an action to the jobs that a control selects, in slices.
 func (s *Service) forEach(
 	ctx context.Context, caller service.Caller, in api.JobControl, lookup depend.Lookup, act action,
 ) ([]api.JobResult, error) {
@@ -46,23 +46,25 @@ func (s *Service) forEach(
 	if err != nil {
 		return nil, err
 	}
-	results := []api.JobResult{}
-	for len(results) < len(targets) {
-		refusals, err := askUntilReady(ctx, s, lookup, func(c *scheduler.Cluster) ([]error, error) {
-			return act(c, targets[len(results):])
-		})
-		if err != nil {
-			return nil, err
+	refusals := make([]error, 0, len(targets))
+	err = s.untilReady(ctx, lookup, func(c *scheduler.Cluster) (done bool, err error) {
+		if len(refusals) < len(targets) {
+			var more []error
+			more, err = act(c, targets[len(refusals):])
+			refusals = append(refusals, more...)
 		}
-		for _, refusal := range refusals {
-			i := len(results)
-			result := api.JobResult{Job: refs[i]}
-			if refusal != nil && hidden[targets[i].Job] {
-				result.Error = api.Errorf(api.NoSuchJob, "No matching job found")
-			} else {
-				result.Error = s.explainRefusal(targets[i], service.APIError(refusal))
-			}
-			results = append(results, result)
+		return len(refusals) == len(targets), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	results := make([]api.JobResult, len(targets))
+	for i, refusal := range refusals {
+		results[i].Job = refs[i]
+		if refusal != nil && hidden[targets[i].Job] {
+			results[i].Error = api.Errorf(api.NoSuchJob, "No matching job found")
+		} else {
+			results[i].Error = s.explainRefusal(targets[i], service.APIError(refusal))
 		}
 	}
 	return results, nil
@@ -90,16 +92,12 @@ func actionOf(by model.Actor, in api.JobControl) (action, error) {
 	case !slices.Contains(api.Signals(), signal):
 		return nil, api.Errorf(api.BadRequest, "%s: Illegal signal value", signal)
 	default:
-		return func(c *scheduler.Cluster, targets []model.Target) (results []error, _ error) {
-			for before := c.Untaken(); len(results) < len(targets) &&
-				len(results)+c.Untaken()-before < service.BatchSize; {
-				results = append(results, c.Signal(by, targets[len(results)], model.Signal(signal)))
-			}
-			return results, nil
+		return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+			return []error{c.Signal(by, targets[0], model.Signal(signal))}, nil
 		}, nil
 	}
 	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-		return c.ControlMany(by, targets, control, service.BatchSize), nil
+		return c.ControlMany(by, targets, control, service.StepSize), nil
 	}, nil
 }
 

@@ -42,27 +42,27 @@ func (s *Service) lookUp(
 	return l, err
 }
 
-// askUntilReady is service.Ask, for a question with dependencies. It gives the core what that lacks, and asks again.
-func askUntilReady[T any](
-	ctx context.Context, s *Service, l depend.Lookup, question func(*scheduler.Cluster) (T, error),
-) (T, error) {
+// untilReady is InSlices, for steps with dependencies. It gives the core what that lacks, and takes the step again.
+func (s *Service) untilReady(
+	ctx context.Context, l depend.Lookup, step func(*scheduler.Cluster) (done bool, _ error),
+) error {
 	for {
 		var unready *depend.Unready
-		answer, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) (T, error) {
-			answer, err := question(c)
+		err := s.core.InSlices(ctx, func(c *scheduler.Cluster) (bool, error) {
+			done, err := step(c)
 			if errors.As(err, &unready) {
-				return answer, nil
+				return true, nil
 			}
-			return answer, err
+			return done, err
 		})
 		if err != nil || unready == nil {
-			return answer, err
+			return err
 		}
 		if unready.LacksNames {
 			err = s.recallNames(ctx, l.User)
 		}
 		if err := cmp.Or(err, s.recallEnds(l, unready.LacksEnds)); err != nil {
-			return answer, err
+			return err
 		}
 	}
 }
@@ -147,12 +147,12 @@ func (s *Service) AwaitCondition(
 		// It fails only if the core has gone, and the wait with it.
 		_ = s.core.Pipeline.Post(context.WithoutCancel(ctx), func(*scheduler.Cluster) { stop() }, nil)
 	}()
-	_, err = askUntilReady(ctx, s, lookup, func(c *scheduler.Cluster) (struct{}, error) {
+	err = s.untilReady(ctx, lookup, func(c *scheduler.Cluster) (bool, error) {
 		giveUp, err := c.Dependencies().Await(expression, lookup, answer)
 		if err == nil {
 			stop = giveUp
 		}
-		return struct{}{}, err
+		return true, err
 	})
 	if err != nil {
 		return api.ConditionResult{}, err

@@ -29,11 +29,15 @@ func (s *Service) Submit(ctx context.Context, caller service.Caller, in api.Subm
 	if err != nil {
 		return api.Receipt{}, err
 	}
+	var receipt model.Receipt
 	var unfit []unschedulable
-	receipt, err := askUntilReady(ctx, s, submission.Lookup, func(c *scheduler.Cluster) (model.Receipt, error) {
-		receipt, err := c.Submit(submission)
+	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
+		if len(submission.Jobs) > service.StepSize && c.Prepare(&submission, service.StepSize) {
+			return false, nil
+		}
+		receipt, err = c.Submit(submission)
 		unfit = findUnschedulable(c, submission.Jobs, receipt)
-		return receipt, err
+		return true, err
 	})
 	if err != nil {
 		return api.Receipt{}, err

@@ -66,7 +66,7 @@ func (s *Service) TestSubmission(
 	return result, nil
 }
 
-// submitTo is askUntilReady for a copy, to which a live job that it lacks looks like a finished one.
+// submitTo is untilReady for a copy, to which a live job that it lacks looks like a finished one.
 func (s *Service) submitTo(ctx context.Context, t *forecast.Trial, in scheduler.Submission) (model.Receipt, error) {
 	for {
 		receipt, err := t.Submit(in)

@@ -85,6 +85,7 @@ func (s site) submit(sizes ...model.Index) {
 	}
 	s.do(func(c *scheduler.Cluster) error {
 		_, err := c.Submit(submission)
+		c.Schedule(1 << 30)
 		return err
 	})
 }
@@ -131,7 +132,10 @@ func TestWaitingJobsAreListedByTheirPlaces(t *testing.T) {
 		want = append(want, id+1)
 	}
 	for id, position := range map[model.JobID]int{4000: 1, 5000: -1} {
-		s.do(func(c *scheduler.Cluster) error { return c.Move(owner.Actor(), model.Target{Job: id}, position) })
+		s.do(func(c *scheduler.Cluster) error {
+			_, err := c.Move(&scheduler.Move{By: owner.Actor(), Target: model.Target{Job: id}, Rank: position}, 1<<30)
+			return err
+		})
 	}
 	want = slices.Concat(want[:1], want[3999:4000], want[1:3999], want[4000:4999], want[5000:], want[4999:5000])
 	var got []api.JobID

@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -196,7 +197,12 @@ func (s *Service) Targets(
 		return sel.targets, in.Jobs, nil
 	}
 	var targets []model.Target
-	var refs []api.JobRef
+	if sel.hosts == nil && sel.elements.Empty() && in.Action != api.Requeue && in.Action != api.Resume {
+		sel.skim = func(id, _ model.JobID) bool {
+			targets = append(targets, model.Target{Job: id})
+			return true
+		}
+	}
 	err = sel.eachLive(ctx, s.core, false, func(_ jobKey, view *query.JobView) error {
 		// Resuming all of one's jobs is about those that are stopped, and
 		// requeueing about those that have started.
@@ -215,13 +221,15 @@ func (s *Service) Targets(
 		}
 		if !target.Elements.Empty() {
 			targets = append(targets, target)
-			refs = append(refs, api.JobRef{ID: api.JobID(view.Job.ID)})
 		}
 		return nil
 	})
-	if last := len(targets) - 1; in.Latest && last > 0 {
-		targets = targets[last:]
-		refs = refs[last:]
+	if err != nil {
+		return nil, nil, err
 	}
-	return targets, refs, err
+	slices.SortFunc(targets, func(a, b model.Target) int { return cmp.Compare(a.Job, b.Job) })
+	if in.Latest {
+		targets = targets[max(0, len(targets)-1):]
+	}
+	return targets, convert.Each(targets, func(t model.Target) api.JobRef { return api.JobRef{ID: api.JobID(t.Job)} }), nil
 }

@@ -1,0 +1,199 @@
+package scheduler_test
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/test/seeded"
+	"github.com/scoria-sched/scoria/internal/wire"
+	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/query"
+)
+
+func moveWholly(core *scheduler.Cluster, m scheduler.Move, budget int) error {
+	for {
+		if done, err := core.Move(&m, budget); done || err != nil {
+			return err
+		}
+	}
+}
+
+func packOf(count int, job func(i int) scheduler.NewJob) scheduler.Submission {
+	s := scheduler.Submission{User: ana.User}
+	for i := range count {
+		s.Jobs = append(s.Jobs, job(i))
+	}
+	return s
+}
+
+func plainPack(count int) scheduler.Submission {
+	return packOf(count, func(int) scheduler.NewJob { return namedJob("", "") })
+}
+
+func (w *world) line() (ids []model.JobID) {
+	byPlace := func(a, b query.JobView) int { return cmp.Compare(a.Place, b.Place) }
+	for _, view := range slices.SortedFunc(slices.Values(w.jobs()), byPlace) {
+		ids = append(ids, view.Job.ID)
+	}
+	return ids
+}
+
+func TestAMoveInStepsEndsAtItsRank(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		const jobs = 12
+		w := newNamingWorld(t, 0)
+		must(w.submitAll(plainPack(jobs)))
+		want := w.line()
+		for range 4 {
+			id := want[rapid.IntRange(0, len(want)-1).Draw(t, "job")]
+			rank := rapid.IntRange(1, jobs+1).Draw(t, "rank") * rapid.SampledFrom([]int{1, -1}).Draw(t, "end")
+			budget := rapid.IntRange(1, 5).Draw(t, "budget")
+			must(0, moveWholly(w.core, scheduler.Move{By: ana, Target: model.Target{Job: id}, Rank: rank}, budget))
+			at := min(rank, jobs) - 1
+			if rank < 0 {
+				at = max(0, jobs+rank)
+			}
+			want = slices.Insert(slices.DeleteFunc(want, func(other model.JobID) bool { return other == id }), at, id)
+			if got := w.line(); !slices.Equal(got, want) {
+				t.Fatalf("the line is %v, want %v", got, want)
+			}
+		}
+		w.commit()
+		w.check()
+	})
+}
+
+func TestAMoveOutlastsTheJobsThatItWasToPass(t *testing.T) {
+	w := newNamingWorld(t, 0)
+	must(w.submitAll(plainPack(10)))
+	w.commit()
+	m := scheduler.Move{By: ana, Target: model.Target{Job: 10}, Rank: 1}
+	for w.core.Untaken() == 0 {
+		must(w.core.Move(&m, 2))
+	}
+	for _, id := range []model.JobID{1, 6, 7} {
+		must(0, w.core.Control(ana, model.Target{Job: id}, model.Kill))
+	}
+	must(0, moveWholly(w.core, m, 2))
+	if got, want := w.line(), []model.JobID{10, 2, 3, 4, 5, 8, 9}; !slices.Equal(got, want) {
+		t.Errorf("the line is %v, want %v", got, want)
+	}
+}
+
+func TestALargePackIsFiledInStepsAndPassedByNobody(t *testing.T) {
+	const jobs = 2000
+	w := newNamingWorld(t, 1)
+	must(w.submitAll(plainPack(jobs)))
+	later := plainPack(1)
+	later.Jobs[0].Job.MinSlots = 0
+	must(w.submitAll(later))
+	steps := 0
+	for ; w.core.Schedule(400); steps++ {
+		if len(w.runs()) > 0 {
+			t.Fatal("a job has started before all were filed")
+		}
+	}
+	w.commit()
+	if runs := w.runs(); steps < jobs/400 || len(runs) != 1 || runs[0].ID.Job != 1 {
+		t.Errorf("after %d steps the runs are %v", steps, runs)
+	}
+	w.check()
+}
+
+func TestLargePacksOneAfterAnotherCannotKeepJobsFromStarting(t *testing.T) {
+	w := newNamingWorld(t, 1)
+	for range 2 {
+		must(w.submitAll(plainPack(2000)))
+		w.core.Schedule(4)
+	}
+	if len(w.runs()) != 1 {
+		t.Error("nothing has started")
+	}
+}
+
+func TestAPreparedSubmissionGoesByTheRulesOfItsLastMoment(t *testing.T) {
+	w := newNamingWorld(t, 1)
+	s := packOf(1000, func(i int) scheduler.NewJob {
+		n := namedJob("", "")
+		n.Job.Request = &model.Request{Resources: fmt.Sprintf("rusage[mem=%d]", 1+i%900), Unit: model.MB}
+		return n
+	})
+	steps := 1
+	for w.core.Prepare(&s, 100) {
+		steps++
+	}
+	if steps != 10 {
+		t.Errorf("it was prepared in %d steps", steps)
+	}
+	admin, queue := model.Actor{Admin: true}, w.core.Config().Queues[0].Name
+	must(0, w.core.SwitchQueue(admin, queue, model.CloseQueue))
+	if _, err := w.core.Submit(s); api.CodeOf(err) != api.QueueClosed {
+		t.Fatalf("after the queue was closed it got %v", err)
+	}
+	must(0, w.core.SwitchQueue(admin, queue, model.OpenQueue))
+	w.core.Prepare(&s, math.MaxInt)
+	must(w.core.Submit(s))
+	w.schedule()
+	if jobs := w.jobs(); len(jobs) != 1000 || jobs[0].Job.Request != jobs[900].Job.Request {
+		t.Errorf("there are %d jobs, or two that ask the same have a request each", len(jobs))
+	}
+	w.check()
+}
+
+func TestALongListOfIDsIsBoundInSlices(t *testing.T) {
+	const jobs = 6000
+	var terms []string
+	for id := jobs; id > 0; id-- {
+		terms = append(terms, fmt.Sprintf("ended(%d)", id))
+	}
+	all := strings.Join(terms, " && ")
+	w := newNamingWorld(t, 0)
+	must(w.submitAll(plainPack(jobs)))
+	must(0, w.core.Control(ana, model.Target{Job: 7}, model.Kill))
+	w.schedule()
+	dependent := func(after string) (model.Receipt, error) {
+		return w.submitAll(packOf(1, func(int) scheduler.NewJob { return namedJob("", after) }))
+	}
+	if _, err := dependent(all + " && ended(99999)"); api.CodeOf(err) != api.NoSuchJob {
+		t.Errorf("with a job that never was it got %v", err)
+	}
+	rounds := len(w.log)
+	met, lost := must(dependent(all)).First, must(dependent(strings.ReplaceAll(all, "ended", "done"))).First
+	w.schedule()
+	for _, data := range w.log[rounds:] {
+		bound := 0
+		for _, r := range must(wire.DecodeBatch(data)).Records {
+			switch e := r.Event.(type) {
+			case model.RosterExtended:
+				bound += len(e.Jobs)
+			case model.JobSubmitted:
+				bound += len(e.Job.Dependency.Condition.Operands)
+			}
+		}
+		if bound > 2*jobs/3 {
+			t.Errorf("one round has bound %d jobs", bound)
+		}
+	}
+	w.restart()
+	view := func(id model.JobID) query.JobView {
+		w.schedule()
+		return w.core.Query().JobsByID([]model.Target{{Job: id}}, false, 1)[0]
+	}
+	for id := model.JobID(1); id <= jobs; id++ {
+		if view(met).Unmet.Empty() {
+			t.Fatalf("it is met before job %d has ended", id)
+		}
+		_ = w.core.Control(ana, model.Target{Job: id}, model.Kill) // one has been
+	}
+	if !view(met).Unmet.Empty() || view(lost).NeverMet.Empty() {
+		t.Errorf("the jobs are %+v and %+v", view(met), view(lost))
+	}
+}
