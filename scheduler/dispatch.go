@@ -13,7 +13,7 @@ import (
 // hosts until none can start. It makes about budget tries at each, plans the pools' hosts if that is due, and reports
 // whether there is more to do.
 func (c *Cluster) Schedule(budget int) (more bool) {
-	const triesPerFiling = 4
+	const triesPerFiling = 8
 	c.followCalendar()
 	// No job may start that is past its termination time, so all timers come first.
 	for fired := 0; c.jobs.HasDueTimer(); fired++ {

@@ -17,12 +17,19 @@ func emptyJobs(ctx context.Context, s *site, size int) (string, error) {
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return s.abuser.dial(ctx) },
 	}
 	defer transport.CloseIdleConnections()
-	body := `{"dir":"/","jobs":[` + strings.Repeat("{},", size-1) + "{}]}"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://scoria/api/v1/jobs",
-		strings.NewReader(body))
+	// It is never whole in memory, which would hold up this process and so the bystander.
+	const inPiece = 1000
+	piece := strings.Repeat("{},", inPiece)
+	pieces := []io.Reader{strings.NewReader(`{"dir":"/","jobs":[`)}
+	for left := size - 1; left > 0; left -= inPiece {
+		pieces = append(pieces, strings.NewReader(piece[:len("{},")*min(left, inPiece)]))
+	}
+	body := io.MultiReader(append(pieces, strings.NewReader("{}]}"))...)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://scoria/api/v1/jobs", body)
 	if err != nil {
 		return "", err
 	}
+	request.ContentLength = int64(len(`{"dir":"/","jobs":[]}`) + len("{},")*size - 1)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := transport.RoundTrip(request)
 	if err != nil {

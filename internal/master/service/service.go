@@ -91,7 +91,7 @@ const StepSize = 128
 // InSlices takes steps with the core until one is the last or refuses, and lets others have the core every few
 // milliseconds. What the steps before an error have done stands.
 func (c *Core) InSlices(ctx context.Context, step func(*scheduler.Cluster) (done bool, _ error)) error {
-	const sliceTime = 4 * time.Millisecond
+	const sliceTime = 3 * time.Millisecond
 	for {
 		done, err := Ask(ctx, c, func(core *scheduler.Cluster) (done bool, err error) {
 			for start := time.Now(); !done && err == nil && time.Since(start) < sliceTime; {

@@ -209,7 +209,7 @@ func (x *Index) Enrol(e *Entry, q *queues.Queue) error {
 	if err != nil {
 		return err
 	}
-	request.jobs++
+	x.requests.countJob(request, +1)
 	e.request = request
 	e.shard = nil
 	e.counted = counted{}
@@ -227,7 +227,7 @@ func (x *Index) Enrol(e *Entry, q *queues.Queue) error {
 func (x *Index) Withdraw(e *Entry) {
 	x.Remove(e)
 	x.Count(e, "", 0, 0)
-	e.request.jobs--
+	x.requests.countJob(e.request, -1)
 }
 
 // Position orders the jobs of one priority. It is the ID, until btop or bbot moves the job.

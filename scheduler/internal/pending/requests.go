@@ -1,6 +1,7 @@
 package pending
 
 import (
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
@@ -39,6 +40,7 @@ type requestCache struct {
 	byKey map[requestKey]*Request
 	// inTurn has them in the order in which add looks at them.
 	inTurn []*Request
+	used   int
 	wanted map[model.ResourceName]*want
 }
 
@@ -86,10 +88,11 @@ func (x *Index) Keep(r *Request) *Request {
 	return r
 }
 
-// add looks at two others, and forgets those that no job has.
+// add looks at two others if too many are unused, and forgets those that are.
 func (c *requestCache) add(key requestKey, r *Request) {
-	const spare, looks = 256, 2
-	for i := 0; i < looks && len(c.inTurn) > spare; i++ {
+	const looks = 2
+	// Those of a submission are unused from its admission until it is accepted.
+	for i := 0; i < looks && len(c.inTurn)-c.used > api.MaxJobsPerSubmission; i++ {
 		oldest := c.inTurn[0]
 		c.inTurn[0] = nil
 		c.inTurn = c.inTurn[1:]
@@ -102,6 +105,14 @@ func (c *requestCache) add(key requestKey, r *Request) {
 	}
 	c.byKey[key] = r
 	c.inTurn = append(c.inTurn, r)
+}
+
+// countJob takes in one more that has the request, or with -1 one fewer.
+func (c *requestCache) countJob(r *Request, sign int) {
+	if r.jobs == 0 || r.jobs+sign == 0 {
+		c.used += sign
+	}
+	r.jobs += sign
 }
 
 // HasAttachedJobs reports whether any live job has its service class by AUTO_ATTACH.
