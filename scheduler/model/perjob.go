@@ -27,15 +27,15 @@ func (j Job) With(p PerJobFields) Job {
 
 // IsLike reports whether two jobs, which are no arrays and wait for no others, differ in their per-job fields alone.
 func (j *Job) IsLike(other *Job) bool {
-	if j.Array != nil || j.Dependency != nil {
+	// The fields that most often differ come before the cost of a copy.
+	if j.Array != nil || j.Dependency != nil || j.Env != other.Env || j.Project != other.Project ||
+		!pointToEqual(j.Request, other.Request) || !pointToEqual(j.Extras, other.Extras) {
 		return false
 	}
 	twin := j.With(other.PerJobFields())
-	if j.Request != nil && other.Request != nil && *j.Request == *other.Request {
-		twin.Request = other.Request
-	}
-	if j.Extras != nil && other.Extras != nil && *j.Extras == *other.Extras {
-		twin.Extras = other.Extras
-	}
+	twin.Request = other.Request
+	twin.Extras = other.Extras
 	return twin == *other
 }
+
+func pointToEqual[T comparable](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }

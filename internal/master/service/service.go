@@ -102,6 +102,8 @@ func (c *Core) InSlices(ctx context.Context, step func(*scheduler.Cluster) (done
 		if done || err != nil {
 			return err
 		}
+		// On a small machine, the garbage of slices without a rest would have the collector hold up everybody.
+		time.Sleep(sliceTime / 2)
 	}
 }
 

@@ -41,6 +41,8 @@ type requestCache struct {
 	// inTurn has them in the order in which add looks at them.
 	inTurn []*Request
 	used   int
+	// kept is the one that Keep last returned.
+	kept   *Request
 	wanted map[model.ResourceName]*want
 }
 
@@ -50,6 +52,9 @@ func (x *Index) RequestOf(configured *queues.Queue, spec *model.Request) (*Reque
 	all := &x.requests
 	if spec == nil && q.plain != nil {
 		return q.plain, nil
+	}
+	if r := all.kept; r != nil && r.Spec == spec && r.queue == q && !r.isForgotten {
+		return r, nil
 	}
 	key := requestKey{queue: q}
 	if spec != nil {
@@ -76,15 +81,16 @@ func (x *Index) RequestOf(configured *queues.Queue, spec *model.Request) (*Reque
 // Keep spares RequestOf the reading of a request that it has returned under this configuration, and may have forgotten
 // since. It returns the one that RequestOf now has.
 func (x *Index) Keep(r *Request) *Request {
-	if !r.isForgotten {
-		return r
+	all := &x.requests
+	if r.isForgotten {
+		key := requestKey{r.queue, *r.Spec}
+		if all.byKey[key] == nil {
+			r.isForgotten = false
+			all.add(key, r)
+		}
+		r = all.byKey[key]
 	}
-	key := requestKey{r.queue, *r.Spec}
-	if other := x.requests.byKey[key]; other != nil {
-		return other
-	}
-	r.isForgotten = false
-	x.requests.add(key, r)
+	all.kept = r
 	return r
 }
 
