@@ -44,6 +44,7 @@ const (
 	NoSuchMember      Code = "no_such_member"
 	MemberNeeded      Code = "member_needed"
 
+	NoSuchJobGroup      Code = "no_such_job_group"
 	NoSuchServiceClass  Code = "no_such_service_class"
 	NoSuchGuaranteePool Code = "no_such_guarantee_pool"
 

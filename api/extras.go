@@ -4,7 +4,7 @@ import "time"
 
 // Extras is what few jobs ask for.
 type Extras struct {
-	// JobGroup is a path such as "/regress/nightly", by which jobs can be selected.
+	// JobGroup is a path such as "/regress/nightly", by which jobs can be selected and limited.
 	JobGroup    Text `json:"job_group,omitempty"`
 	Description Text `json:"description,omitempty"`
 	// Application names a section of lsb.applications.
@@ -13,6 +13,8 @@ type Extras struct {
 	Esubs Text `json:"esubs,omitempty"`
 	// Estimate is of the run time. The job may backfill by it, and is not killed for it.
 	Estimate time.Duration `json:"estimate,omitempty"`
+	// EndIfOrphaned has an element killed as soon as its dependency can never be met.
+	EndIfOrphaned bool `json:"end_if_orphaned,omitempty"`
 
 	// Input is a path as in an OutputFile. LoginShell is that of a shell that sets up the environment.
 	Input      Text `json:"input,omitempty"`

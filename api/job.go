@@ -213,6 +213,7 @@ const (
 	HostSilent           EndReason = "TERM_HOST_SILENT"
 	HostReclaimed        EndReason = "TERM_RC_RECLAIM"
 	HostTakenAway        EndReason = "TERM_HOST_REMOVED"
+	Orphaned             EndReason = "TERM_ORPHAN_SYSTEM"
 )
 
 var reasonTexts = map[EndReason]string{
@@ -222,6 +223,7 @@ var reasonTexts = map[EndReason]string{
 	MemoryLimitReached:   "job killed after reaching LSF memory usage limit",
 	CPULimitReached:      "job killed after reaching LSF CPU usage limit",
 	ProcessLimitReached:  "job killed after reaching LSF process limit",
+	Orphaned:             "job killed since its dependency can never be met",
 	DeadlineReached:      "job killed after deadline expires",
 	ForcedByOwner:        "job killed by owner without time for cleanup",
 	ForcedByAdmin:        "job killed by root or an administrator without time for cleanup",

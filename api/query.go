@@ -62,6 +62,8 @@ type JobQuery struct {
 	RunTimes bool
 	// Forecast asks for that too, and when pending jobs start and arrays end. The answer may take a few seconds.
 	Forecast bool
+	// Superseded asks also for the ends of elements that have been rerun since, which are then listed more than once.
+	Superseded bool
 }
 
 // Entry is one line of a listing, with one field set. A listing that does not
@@ -106,6 +108,7 @@ func (q JobQuery) Values() url.Values {
 	}
 	for key, on := range map[string]bool{
 		"explain": q.Explain, "arrays": q.Arrays, "events": q.Events, "run_times": q.RunTimes, "forecast": q.Forecast,
+		"superseded": q.Superseded,
 	} {
 		if on {
 			v.Set(key, "true")
@@ -189,6 +192,8 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.Arrays, err = strconv.ParseBool(value)
 	case "run_times":
 		q.RunTimes, err = strconv.ParseBool(value)
+	case "superseded":
+		q.Superseded, err = strconv.ParseBool(value)
 	case "forecast":
 		q.Forecast, err = strconv.ParseBool(value)
 	default:

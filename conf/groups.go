@@ -3,6 +3,7 @@ package conf
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,8 @@ var reservedNames = []string{"all", "default", "others"}
 // readGroups reads lsb.users.
 func (p *parser) readGroups() {
 	type groupRow struct {
-		name            model.GroupName
-		members, shares syntax.Setting
+		name                    model.GroupName
+		members, shares, admins syntax.Setting
 	}
 	var rows []groupRow
 	var userTables []syntax.Section
@@ -30,6 +31,7 @@ func (p *parser) readGroups() {
 			p.apply(keys{
 				honoured: handlers{
 					"GROUP_NAME": name(p, &r.name), "GROUP_MEMBER": keep(&r.members), "USER_SHARES": keep(&r.shares),
+					"GROUP_ADMIN": keep(&r.admins),
 				},
 				lsf: lsfSection("lsb.users", "UserGroup"),
 			}, row.Cells)
@@ -53,7 +55,28 @@ func (p *parser) readGroups() {
 		}
 		p.config.Groups = append(p.config.Groups, group)
 	}
+	// Administrators may be a group that is defined further down.
+	for _, r := range rows {
+		if admins := p.groupAdmins(r.admins); admins != nil {
+			p.config.Group(r.name).Admins = admins
+		}
+	}
 	p.readUserLimits(userTables)
+}
+
+// rights may follow an administrator's name. They are about bconf, and with any of them jobs can be controlled.
+var rights = regexp.MustCompile(`(?i)\s*\[\s*(full|usershares)\s*\]`)
+
+// groupAdmins returns nil for none.
+func (p *parser) groupAdmins(s syntax.Setting) *model.UserSet {
+	s.Value = rights.ReplaceAllString(s.Value, "")
+	switch admins := p.members(s); {
+	case admins.AllBut:
+		p.Errorf(s.Pos, "%s takes in everybody; name users, or groups that list theirs", s.Key)
+	case len(admins.Users) > 0:
+		return &model.UserSet{Users: admins.Users}
+	}
+	return nil
 }
 
 // external replaces the members of a group that has "!" for them with what the site's egroup says.

@@ -68,6 +68,7 @@ func (p *parser) readParams() {
 			"MAX_USER_REQUEST_RATE":     integer(p, &c.MaxUserRate, 1, 1_000_000),
 			"MAX_USER_STORAGE":          p.readUserStorage,
 
+			"ORPHAN_JOB_TERM_GRACE_PERIOD":  p.readOrphanGrace,
 			"SECURE_JOB_INFO_LEVEL":         keep(&jobInfo.level),
 			"ENABLE_JOB_INFO_BY_ADMIN_ROLE": keep(&jobInfo.adminRoles),
 			"SECURE_INFODIR_USER_ACCESS":    keep(&jobInfo.history),
@@ -113,6 +114,14 @@ func (p *parser) readArraySize(s syntax.Setting) {
 	}
 }
 
+// readOrphanGrace also takes zero.
+func (p *parser) readOrphanGrace(s syntax.Setting) {
+	p.config.OrphanGrace = new(time.Duration)
+	if bare(s) != "0" {
+		p.duration(p.config.OrphanGrace, time.Second, "seconds")(s)
+	}
+}
+
 // readUserStorage takes a bare number for MB, whatever the unit of jobs' limits.
 func (p *parser) readUserStorage(s syntax.Setting) {
 	size, err := model.ParseSize(bare(s), 1<<20)
@@ -153,7 +162,7 @@ func (p *parser) jobInfoPolicy(s jobInfoSettings) model.JobInfoPolicy {
 		case "queue":
 			policy.QueueAdmins = true
 		case "usergroup":
-			p.Warnf(s.adminRoles.Pos, "this version has no GROUP_ADMIN, so the role usergroup has no effect")
+			policy.GroupAdmins = true
 		default:
 			p.Errorf(s.adminRoles.Pos, "%s has %q; give any of cluster, queue and usergroup", s.adminRoles.Key, role)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
+	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -27,13 +28,26 @@ func (c *Cluster) checkSubmissionFits(s *Submission) error {
 	return cmp.Or(c.checkAllowance(s.User, s.Allowance, more.stored), c.jobs.CheckText(s.User, more.text))
 }
 
-// checkChangeFits lets a change pass that adds next to nothing, so that a user who is at a limit can still bswitch.
-func (c *Cluster) checkChangeFits(by model.Actor, m Modification, before, after *model.Job, waiting int) error {
+// checkChangesFit lets those pass that add next to nothing, so that a user who is at a limit can still bswitch.
+func (c *Cluster) checkChangesFit(by model.Actor, m Modification, j *jobs.Job, changes []change) error {
 	const slight = 256
 	var was, is size
-	was.add(before, waiting, nil)
-	is.add(after, waiting, m.After)
-	if by.User != before.User || is.stored <= was.stored+slight && is.text <= was.text+slight {
+	var kinds []jobs.Kind
+	apart := 0
+	for _, ch := range changes {
+		kinds = append(kinds, ch.kind)
+		if ch.apart {
+			apart++
+			is.add(ch.after, 0, m.After)
+			continue
+		}
+		was.add(ch.Of.Whole(), ch.Waiting(), nil)
+		is.add(ch.after, ch.Waiting(), m.After)
+	}
+	if err := cmp.Or(c.jobs.CheckKinds(j.Template.User, kinds...), c.jobs.CheckVariants(j, apart)); err != nil {
+		return err
+	}
+	if by.User != j.Template.User || is.stored <= was.stored+slight && is.text <= was.text+slight {
 		return nil
 	}
 	return cmp.Or(c.checkAllowance(by.User, m.Allowance, is.stored-min(is.stored, was.stored)),

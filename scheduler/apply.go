@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -28,6 +29,8 @@ func (c *Cluster) ReplayTransitions(records []model.Record) ([]model.Transition,
 		if err := c.apply(r.Event); err != nil {
 			return nil, fmt.Errorf("replaying %T: %w", r.Event, err)
 		}
+	}
+	for c.groups.Regroup(math.MaxInt) {
 	}
 	round, _ := c.Take() // history already holds its outcomes
 	return round.Transitions, nil
@@ -65,6 +68,8 @@ func (c *Cluster) apply(event model.Event) error {
 		c.keyring.Apply(event)
 	case model.ConsumableSet, model.LabelSet, model.ResourceRemoved, model.ReservationAdded, model.ReservationRemoved:
 		c.resources.Apply(event)
+	case model.JobGroupSet, model.JobGroupRemoved:
+		c.groups.Apply(event)
 	case model.JobIDsUsed:
 		c.resources.Apply(event)
 		return c.jobs.Apply(event)

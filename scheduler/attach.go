@@ -15,13 +15,15 @@ func (c *Cluster) reattach() (more bool) {
 	c.reattachFrom = 0
 	seen := 0
 	for id, j := range c.jobs.From(from) {
-		if seen == mostSeen || len(changed) == mostChanged {
+		if seen == mostSeen || len(changed) >= mostChanged {
 			c.reattachFrom = id
 			break
 		}
 		seen++
-		if after := checker.Reattach(j); after != nil {
-			changed = append(changed, after)
+		for v := range j.Variants {
+			if after := checker.Reattach(v); after != nil {
+				changed = append(changed, after)
+			}
 		}
 	}
 	for _, j := range changed {

@@ -38,6 +38,7 @@ func (c *Cluster) checkpointParts(add func(model.Event)) {
 	c.pools.Checkpoint(add)
 	c.hosts.Checkpoint(add)
 	c.resources.Checkpoint(add)
+	c.groups.Checkpoint(add)
 }
 
 // Next returns more records, visiting about budget jobs and runs, and reports whether they are the last.

@@ -7,6 +7,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/internal/auth"
 	"github.com/scoria-sched/scoria/scheduler/internal/autoscale"
 	"github.com/scoria-sched/scoria/scheduler/internal/base"
+	"github.com/scoria-sched/scoria/scheduler/internal/groups"
 	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
 	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
@@ -27,6 +28,7 @@ type Cluster struct {
 	hosts     *hosts.Registry
 	pending   *pending.Index
 	jobs      *jobs.Store
+	groups    *groups.Registry
 	resources *resources.Catalogue
 	runs      *runs.Manager
 	pools     *autoscale.Scaler
@@ -54,6 +56,7 @@ func New() *Cluster {
 	c.hosts = hosts.NewRegistry(c.ctx, c.cache, c.keyring)
 	c.pending = pending.NewIndex(c.ctx, c.cache, c.queues)
 	c.jobs = jobs.NewStore(c.ctx, c.cache, c.queues, c.hosts, c.pending)
+	c.groups = groups.NewRegistry(c.ctx, c.cache, c.jobs)
 	c.resources = resources.NewCatalogue(c.ctx, c.cache, c.hosts, c.pending.JobsNaming)
 	c.runs = runs.NewManager(c.ctx, c.cache, c.hosts, c.jobs)
 	c.pools = autoscale.NewScaler(c.ctx, autoscale.Parts{
@@ -72,6 +75,9 @@ func (c *Cluster) Query() *query.Reader { return c.reader }
 
 // Resources returns what takes requests about counted resources, labels and advance reservations.
 func (c *Cluster) Resources() Resources { return c.resources }
+
+// JobGroups returns what takes requests about those.
+func (c *Cluster) JobGroups() JobGroups { return c.groups }
 
 // Pools returns what takes the word of providers.
 func (c *Cluster) Pools() Pools { return c.pools }

@@ -62,7 +62,7 @@ func (c *Cluster) BeginCopy(most int) *Copy {
 
 func (k *Copy) takes(j *jobs.Job) bool {
 	switch {
-	case j.RunCount() > 0:
+	case j.RunCount() > 0, j.HasVariants():
 		return true
 	case j.Shard() != nil:
 		return k.pending.Nearest == nil || k.pending.Nearest[j.ID]
@@ -128,8 +128,8 @@ func (k *Copy) Open(pause func()) (c *Cluster, orphans []model.JobID, err error)
 	c.cache.Restore(k.cache)
 	c.queues.Restore(k.queues)
 	c.absorbChanges()
-	c.pending.Restore(k.pending, func(id model.JobID) *pending.Entry {
-		if j := c.jobs.Get(id); j != nil && j.Shard() != nil {
+	c.pending.Restore(k.pending, func(id model.VariantID) *pending.Entry {
+		if j := c.jobs.Variant(id); j != nil && j.Shard() != nil {
 			return &j.Entry
 		}
 		return nil
@@ -142,7 +142,7 @@ func (k *Copy) Open(pause func()) (c *Cluster, orphans []model.JobID, err error)
 // It is only for a cluster that has been opened from a Copy.
 func (c *Cluster) SkipReady(id model.JobID) {
 	j := c.jobs.Get(id)
-	if j == nil || !j.HasPending() {
+	if j == nil || !j.HasPending() && !j.HasVariants() {
 		return
 	}
 	state := j.State(model.Indices(0)) // no array has that element, so it is spared the runs
@@ -169,7 +169,7 @@ func (k *Copy) jobRecords() (records []model.Record, orphans []model.JobID) {
 	}
 	byID := func(a, b model.JobState) int { return cmp.Compare(a.Job.ID, b.Job.ID) }
 	for _, state := range slices.SortedFunc(slices.Values(k.Jobs), byID) {
-		if !state.Unmet.Empty() && !has.allOf(&state.Job.Dependency.Condition) {
+		if !state.Unmet.Empty() && !has.allAwaitedBy(&state) {
 			state = holdUnmet(state)
 			orphans = append(orphans, state.Job.ID)
 			has.jobs[state.Job.ID] = false
@@ -184,6 +184,18 @@ type coverage struct {
 	jobs map[model.JobID]bool
 	// unchecked has the jobs of each roster from the first that is not known to be among those.
 	unchecked map[model.RosterID][]model.JobID
+}
+
+// allAwaitedBy reports whether it has all the jobs that a job's elements wait for.
+func (has coverage) allAwaitedBy(state *model.JobState) bool {
+	unmet := state.Unmet
+	for _, v := range state.Variants {
+		if !v.Elements.Intersection(unmet).Empty() && !has.allOf(&v.Job.Dependency.Condition) {
+			return false
+		}
+		unmet = unmet.Without(v.Elements)
+	}
+	return unmet.Empty() || has.allOf(&state.Job.Dependency.Condition)
 }
 
 // allOf reports whether it has all the jobs that a condition names.

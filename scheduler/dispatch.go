@@ -20,8 +20,8 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 		if fired >= budget {
 			return true
 		}
-		if overdue := c.jobs.FireTimer(); overdue != nil {
-			c.runs.Kill(overdue, model.DeadlineReached)
+		if overdue := c.jobs.FireTimer(); !overdue.Elements.Empty() {
+			c.runs.Kill(overdue.Job, overdue.Elements, overdue.Reason)
 		}
 	}
 	// Nor may one start in a class that it is about to leave, or pass one that is not yet in its shard.
@@ -29,10 +29,12 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 		return true
 	}
 	c.isDispatchOwed = false
+	regrouping := c.groups.Regroup(budget)
 	c.jobs.Deps().Settle(budget)
 	more = c.dispatch(budget) || c.jobs.Deps().Busy()
 	c.runs.EndOverdueLoans()
-	return c.pools.Plan() || more
+	c.groups.RemoveDeleted()
+	return c.pools.Plan() || more || regrouping || c.jobs.HasDueTimer()
 }
 
 func (c *Cluster) dispatch(budget int) (more bool) {
@@ -102,7 +104,7 @@ func (c *Cluster) preemptFor(e *pending.Entry, verdict *place.Verdict) (placed b
 		if slices.Contains(p.Requeued, victim) {
 			fate = model.FateRequeue
 		}
-		c.runs.Preempt(run, c.jobs.Get(e.ID), fate)
+		c.runs.Preempt(run, c.jobs.Variant(e.VariantID()), fate)
 	}
 	switch {
 	case p.Claim != nil && p.Claim.IsFree():

@@ -244,7 +244,7 @@ func (w *world) supply(lookup depend.Lookup, err error) (wasReady bool) {
 	}
 	w.commit()
 	for _, id := range unready.LacksEnds {
-		lookup.Ends[id] = nil
+		lookup.Ends[id] = w.endsOf(id)
 	}
 	var names []depend.Named
 	for _, o := range slices.Backward(w.outcomes) {
@@ -252,18 +252,40 @@ func (w *world) supply(lookup depend.Lookup, err error) (wasReady bool) {
 		if o.Job.User == lookup.User && o.Job.Name != "" {
 			names = append(names, depend.Named{Job: id, Name: o.Job.Name, FinishedAt: o.Exit.At})
 		}
-		if slices.Contains(unready.LacksEnds, id) {
-			lookup.Ends[id] = cmp.Or(lookup.Ends[id], new(model.Ends))
-			lookup.Ends[id].Add(o.Unstarted, o.Exit)
-			if o.Unstarted.Empty() {
-				lookup.Ends[id].Add(model.Indices(o.Run.ID.Index), o.Exit)
-			}
-		}
 	}
 	if unready.LacksNames {
 		w.core.Dependencies().RecallNames(lookup.User, names, true)
 	}
 	return false
+}
+
+func elementsOf(o model.Outcome) model.IndexSet {
+	if o.Unstarted.Empty() {
+		return model.Indices(o.Run.ID.Index)
+	}
+	return o.Unstarted
+}
+
+// endsOf returns how each of a job's elements last ended, or nil if none has.
+func (w *world) endsOf(id model.JobID) (ends *model.Ends) {
+	for _, o := range w.outcomes {
+		if o.Job.ID == id {
+			ends = cmp.Or(ends, new(model.Ends))
+			ends.Remove(elementsOf(o))
+			ends.Add(elementsOf(o), o.Exit)
+		}
+	}
+	return ends
+}
+
+// variants returns a view of each that has elements.
+func (w *world) variants() (all []query.JobView) {
+	for _, view := range w.jobs() {
+		for part := range view.Each {
+			all = append(all, *part)
+		}
+	}
+	return all
 }
 
 func (w *world) jobs() []query.JobView {
@@ -327,7 +349,7 @@ func (w *world) checkCounts() {
 			want[key] = sum
 		}
 	}
-	for _, view := range w.jobs() {
+	for _, view := range w.variants() {
 		user, queue := "user "+string(view.Job.User), "queue "+string(view.Job.Queue)
 		add(nil, (view.Pending.Len()+view.Held.Len())*int(view.Job.MinSlots), user, queue)
 		for _, run := range view.Runs {

@@ -21,6 +21,7 @@ var mayCall = []struct{ part, others string }{
 	{"pending", "place queues"},
 	{"deps", ""},
 	{"jobs", "place queues hosts pending deps"},
+	{"groups", "place jobs"},
 	{"resources", "place hosts"},
 	{"runs", "place hosts pending jobs"},
 	{"autoscale", "place auth queues hosts pending jobs resources runs"},

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"reflect"
+
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/internal/admit"
@@ -9,12 +11,14 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Modification is a change to a live job. An array changes as a whole.
+// Modification is a change to a live job, or to some of its elements.
 type Modification struct {
 	model.Target
 	// Edit, if set, is given a copy of the job that has only the limits and the service class which it asked
 	// for itself. It must replace, and not change, what that points to.
 	Edit func(*model.Job) error
+	// OfArray says that Edit changes what all elements have in common: the name, or the limit on those that run.
+	OfArray bool
 	// Amend copies the fields that may change once a job has started. If it is nil, none may.
 	Amend func(j, from *model.Job)
 	// Queues, if set, are as in a NewJob.
@@ -27,68 +31,132 @@ type Modification struct {
 	Allowance model.Allowance
 }
 
-// Modify changes a job if it would be accepted so. It may refuse, or return a *depend.Unready or Edit's error.
+// change is what is to become of the chosen elements of one variant.
+type change struct {
+	jobs.Portion
+	after *model.Job
+	kind  jobs.Kind
+	// apart says that they leave their variant.
+	apart bool
+}
+
+// Modify changes all the chosen elements if they would be accepted so, and otherwise none.
+// It may refuse, or return a *depend.Unready or Edit's error.
 func (c *Cluster) Modify(by model.Actor, m Modification) error {
-	j, err := c.resolveWhole(by, m.Target)
+	j, chosen, err := c.jobs.Resolve(by, m.Target)
 	if err != nil {
 		return err
 	}
-	current := j.Whole()
-	asked := *current
-	asked.Limits = current.OwnLimits()
-	asked.Inherited = 0
-	if current.OwnServiceClass() == "" {
-		asked.Request = current.Request.WithoutClass()
+	if m.OfArray && !j.IsWhole(chosen) {
+		return api.Errorf(api.BadRequest, "The elements of an array have one name and one limit; name the whole array")
 	}
-	after := new(asked)
+	// The array itself keeps what was not asked of the elements that have finished, which may yet be rerun.
+	whole := j.IsWhole(chosen) && (m.Elements.Empty() || m.OfArray || !j.HasEnded())
+	changes, err := c.planChanges(by, m, j.Portions(chosen), whole)
+	if err == nil {
+		err = c.checkChangesFit(by, m, j, changes)
+	}
+	if err == nil && m.Rebind {
+		err = c.rebind(j, m, changes)
+	}
+	if err != nil {
+		return err
+	}
+	for i := range changes {
+		c.carryOut(&changes[i], m.Rebind)
+	}
+	return nil
+}
+
+func (c *Cluster) planChanges(by model.Actor, m Modification, portions []jobs.Portion, whole bool) ([]change, error) {
+	checker := c.newChecker()
+	var changes []change
+	for i, p := range portions {
+		isFirst := i == 0
+		if p.Elements.Empty() && !(whole && isFirst) {
+			continue
+		}
+		planned := change{Portion: p, apart: !whole && (isFirst || !p.IsAll())}
+		err := planned.plan(checker, by, m)
+		if err == nil {
+			changes = append(changes, planned)
+		} else if !p.Elements.Empty() {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+func (ch *change) plan(checker *admit.Checker, by model.Actor, m Modification) error {
+	current := ch.Of.Whole()
+	asked := current.AsAsked()
+	ch.after = new(asked)
 	if m.Edit != nil {
-		if err := m.Edit(after); err != nil {
+		if err := m.Edit(ch.after); err != nil {
 			return err
 		}
 	}
-	checker := c.newChecker()
 	if asked.More().Application != "" {
-		checker.GiveDefaultApplication(after)
+		checker.GiveDefaultApplication(ch.after)
 	}
-	if err := admit.CheckChange(by, j, &asked, after, m.Rebind, m.Amend); err != nil {
-		return err
-	}
-	if err := c.checkChangeFits(by, m, current, after, j.Waiting()); err != nil {
+	if err := admit.CheckChange(by, &ch.Portion, &asked, ch.after, m.Rebind, m.Amend); err != nil {
 		return err
 	}
 	if len(m.Queues) == 0 {
 		m.Queues = []model.QueueName{current.Queue}
 	}
-	terms, err := checker.Admit(model.Actor{User: current.User, Admin: by.Admin}, after, 0, m.Queues, j)
+	terms, err := checker.Admit(model.Actor{User: current.User, Admin: by.Admin}, ch.after, 0, m.Queues, ch.Of)
 	if err != nil {
 		return err
 	}
-	if err := c.jobs.CheckKinds(current.User, terms.Kind); err != nil {
+	ch.kind = terms.Kind
+	checker.Impose(terms, ch.after)
+	return checker.CarryRuns(by, &ch.Portion, ch.after, terms.Queue)
+}
+
+func (c *Cluster) rebind(j *jobs.Job, m Modification, changes []change) error {
+	tracker := c.jobs.Deps()
+	dependents := make([]deps.Dependent, len(changes))
+	elements := tracker.Elements(j.ID)
+	for i := range dependents {
+		dependents[i] = deps.Dependent{ID: j.ID, Elements: elements, After: m.After}
+	}
+	binder, err := tracker.Prepare(dependents, m.Lookup)
+	if err != nil {
 		return err
 	}
-	checker.Impose(terms, after)
-	if err := checker.CarryRuns(by, j, after, terms.Queue); err != nil {
-		return err
+	dependency := binder.Bind(m.After)
+	for i := range changes {
+		changes[i].after.Dependency = dependency
 	}
-	if m.Rebind {
-		dependent := deps.Dependent{ID: j.ID, Elements: c.jobs.Deps().Elements(j.ID), After: m.After}
-		binder, err := c.jobs.Deps().Prepare([]deps.Dependent{dependent}, m.Lookup)
-		if err != nil {
-			return err
-		}
-		after.Dependency = binder.Bind(m.After)
-	}
-	after.ModifiedAt = c.ctx.Now
-	c.record(model.JobModified{Job: after, Rebound: m.Rebind})
-	c.runs.Amend(j, current.Limits)
 	return nil
 }
 
-// resolveWhole refuses a target that leaves out some live elements.
-func (c *Cluster) resolveWhole(by model.Actor, target model.Target) (*jobs.Job, error) {
-	j, chosen, err := c.jobs.Resolve(by, target)
-	if err == nil && !j.IsWhole(chosen) {
-		return nil, api.Errorf(api.BadRequest, "The elements of an array cannot be changed apart; name the whole array")
+func (c *Cluster) carryOut(ch *change, rebinds bool) {
+	was := ch.Of.Template.Limits
+	ch.after.ModifiedAt = c.ctx.Now
+	e := model.JobModified{Job: ch.after, Rebound: rebinds}
+	if ch.apart {
+		e.Elements = ch.Elements
+		ch.after.Variant = c.jobs.NextVariant()
+		if like := variantLike(ch.Of, ch.after); like == ch.Of && !rebinds {
+			return
+		} else if like != nil && like.Position().Place == ch.Of.Position().Place && !rebinds {
+			ch.after.Variant = like.Template.Variant
+		}
 	}
-	return j, err
+	c.record(e)
+	c.runs.Amend(ch.Runs, was)
+}
+
+// variantLike returns a variant of the job that asks just the same, or nil.
+func variantLike(j *jobs.Job, wanted *model.Job) *jobs.Job {
+	twin := *wanted
+	for v := range j.Variants {
+		twin.Variant, twin.ModifiedAt = v.Template.Variant, v.Template.ModifiedAt
+		if reflect.DeepEqual(&twin, v.Whole()) {
+			return v
+		}
+	}
+	return nil
 }

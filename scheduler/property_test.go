@@ -14,6 +14,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/pend"
 	"github.com/scoria-sched/scoria/scheduler/query"
@@ -23,20 +24,24 @@ var (
 	anyUser  = rapid.SampledFrom([]model.UserName{"ana", "bo", "cy", "di"})
 	anyQueue = rapid.SampledFrom([]model.QueueName{"a", "b", "c"})
 	anyHost  = rapid.SampledFrom([]model.HostName{"h1", "h2", "h3"})
+	anyGroup = rapid.SampledFrom([]model.JobGroupPath{"/g", "/g/h", "/g-h"})
 )
 
 // TestRandomHistories does everything in any order. After each step the counts
 // are right, nothing has started twice, and the log replays to the live state.
 // After each scheduling no limit has been passed and no usable slot is idle.
-// A forecast can be made at any point. In the end every element has finished exactly once.
+// A forecast can be made at any point. In the end every element has finished exactly once, and once more for each
+// time that it was rerun.
 func TestRandomHistories(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		r := &randomWorld{world: newWorld(t), unfinished: map[model.JobID]*model.IndexSet{}}
+		r.reruns = map[model.RunID]int{}
 		r.configure(t)
 		r.joinAny(t)
 		t.Repeat(map[string]func(*rapid.T){
 			"configure": r.configure, "join": r.joinAny, "leave": r.leaveAny, "switch": r.switchAny,
 			"submit": r.submit, "submit too": r.submit, "control": r.control, "modify": r.modify,
+			"modify too": r.modify, "rerun": r.rerun, "limit a group": r.limitGroup,
 			"schedule": r.scheduleAndCheck, "schedule too": r.scheduleAndCheck, "end": r.endSome,
 			"wait": func(t *rapid.T) {
 				r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second)
@@ -59,6 +64,7 @@ func TestRandomHistories(t *testing.T) {
 type randomWorld struct {
 	*world
 	unfinished map[model.JobID]*model.IndexSet
+	reruns     map[model.RunID]int // with no Attempt
 
 	checkpoint *scheduler.Checkpoint
 	parts      [][]byte
@@ -159,8 +165,13 @@ func (r *randomWorld) submit(t *rapid.T) {
 		n.Job.Array = &model.Array{Limit: rapid.Int32Range(0, 3).Draw(t, "limit")}
 		n.Elements.AddRange(1, model.Index(size), 1)
 	}
+	n.Job.Extras = &model.Extras{EndIfOrphaned: rapid.IntRange(0, 3).Draw(t, "-ti") == 3}
+	if rapid.Bool().Draw(t, "grouped") {
+		n.Job.Extras.JobGroup = string(anyGroup.Draw(t, "group"))
+	}
+	n.After = r.anyDependency(t)
 	request := model.RequestID(fmt.Sprint(len(r.unfinished)))
-	receipt, err := r.core.Submit(scheduler.Submission{
+	receipt, err := r.submitAll(scheduler.Submission{
 		User: anyUser.Draw(t, "user"), Request: request, Jobs: []scheduler.NewJob{n}, Blobs: []model.Blob{script},
 	})
 	if err != nil {
@@ -182,7 +193,7 @@ func (r *randomWorld) anyTarget(t *rapid.T) model.Target {
 
 func (r *randomWorld) control(t *rapid.T) {
 	targets := rapid.SliceOfN(rapid.Custom(r.anyTarget), 1, 3).Draw(t, "targets")
-	control := model.Control(rapid.IntRange(1, int(model.Finish)).Draw(t, "control"))
+	control := model.Control(rapid.IntRange(1, int(model.RequeueHeld)).Draw(t, "control"))
 	r.core.ControlMany(model.Actor{User: anyUser.Draw(t, "user"), Admin: true}, targets, control,
 		rapid.IntRange(1, 9).Draw(t, "budget"))
 }
@@ -193,9 +204,10 @@ func (r *randomWorld) modify(t *rapid.T) {
 	m.Amend = func(j, from *model.Job) {
 		j.Priority = from.Priority
 		j.Array = from.Array
+		j.Extras = from.Extras
 	}
 	n := rapid.Int32Range(1, 4).Draw(t, "value")
-	switch rapid.IntRange(1, 5).Draw(t, "change") {
+	switch rapid.IntRange(1, 7).Draw(t, "change") {
 	case 1:
 		rank := rapid.SampledFrom([]int{1, 2, -1, -2}).Draw(t, "position")
 		_ = moveWholly(r.core, scheduler.Move{By: by, Target: m.Target, Rank: rank}, int(n))
@@ -206,7 +218,13 @@ func (r *randomWorld) modify(t *rapid.T) {
 		m.Edit = func(j *model.Job) error { j.Priority = n; return nil }
 	case 4:
 		m.Edit = func(j *model.Job) error { j.MinSlots, j.MaxSlots = n, n; return nil }
+	case 6:
+		m.Rebind, m.After = true, r.anyDependency(t)
+	case 7:
+		extras := model.Extras{JobGroup: string(anyGroup.Draw(t, "group"))}
+		m.Edit = func(j *model.Job) error { j.Extras = &extras; return nil }
 	case 5: // a lower limit would leave more runs than it allows
+		m.OfArray = true
 		m.Edit = func(j *model.Job) error {
 			if j.Array != nil && j.Array.Limit > 0 {
 				j.Array = &model.Array{Limit: j.Array.Limit + n}
@@ -214,7 +232,10 @@ func (r *randomWorld) modify(t *rapid.T) {
 			return nil
 		}
 	}
-	_ = r.core.Modify(by, m)
+	m.Lookup = depend.Lookup{User: by.User, Ends: map[model.JobID]*model.Ends{}}
+	for !r.supply(m.Lookup, r.core.Modify(by, m)) {
+		continue
+	}
 }
 
 func (r *randomWorld) endSome(t *rapid.T) {
@@ -251,6 +272,8 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		continue
 	}
 	orders := r.commit()
+	r.checkDependencies()
+	spare := r.roomInGroups()
 	hosts := map[model.HostName]query.HostView{}
 	inactive := map[model.QueueName]bool{}
 	for _, h := range r.core.Query().Hosts() {
@@ -273,7 +296,7 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		if o.Kind != model.OrderStart {
 			continue
 		} else if h := hosts[r.hostOf(o.Session).info.Name]; room(h, o.Job.User) < 0 || inactive[o.Job.Queue] ||
-			o.Slots < o.Job.MinSlots || o.Slots > o.Job.MaxSlots {
+			o.Slots < o.Job.MinSlots || o.Slots > o.Job.MaxSlots || spare(o.Job) < 0 {
 			t.Fatalf("run %v of %+v got %d slots on %+v", o.Run, o.Job, o.Slots, h)
 		}
 	}
@@ -285,15 +308,18 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		if len(view.Runs) > limit {
 			t.Fatalf("job %d has %d runs, and a limit of %d", view.Job.ID, len(view.Runs), limit)
 		}
-		if view.Pending.Empty() || inactive[view.Job.Queue] || len(view.Runs) == limit {
-			continue
-		}
-		free := 0
-		for _, h := range hosts {
-			free += max(0, room(h, view.Job.User)-keptFrom(view, h))
-		}
-		if free >= int(view.Job.MinSlots) {
-			t.Fatalf("job %d waits (%v) while there are %d slots for it", view.Job.ID, view.Reasons, free)
+		for part := range view.Each {
+			if part.Pending.Without(part.Unmet).Empty() || inactive[part.Job.Queue] || len(view.Runs) == limit ||
+				spare(part.Job) <= 0 {
+				continue
+			}
+			free := 0
+			for _, h := range hosts {
+				free += max(0, room(h, part.Job.User)-keptFrom(*part, h))
+			}
+			if free >= int(part.Job.MinSlots) {
+				t.Fatalf("job %d waits (%v) while there are %d slots for it", part.Job.ID, part.Reasons, free)
+			}
 		}
 	}
 }
@@ -317,7 +343,11 @@ func (r *randomWorld) drain() {
 			config.Queues = append(config.Queues, q.Queue)
 		}
 	}
+	config.OrphanGrace = new(time.Duration)
 	r.core.Configure(&config)
+	for _, g := range r.core.JobGroups().Page("", math.MaxInt) {
+		must(0, r.core.JobGroups().Limit(model.Actor{Admin: true}, model.JobGroup{Path: g.Path}))
+	}
 	for _, name := range sortedKeys(r.hosts) {
 		must(0, r.join(r.hosts[name].info))
 	}
@@ -329,20 +359,23 @@ func (r *randomWorld) drain() {
 		// Most are not stopped.
 		_ = r.core.Control(model.Actor{Admin: true}, model.Target{Job: view.Job.ID}, model.Resume)
 	}
-	for r.schedule(); len(r.runs()) > 0; r.schedule() {
+	for r.settle(); len(r.runs()) > 0; r.settle() {
 		for _, run := range r.runs() {
 			r.end(run, 0, 0)
 		}
 		r.commit() // for the other hosts of parallel jobs to clear up
+		for _, view := range r.jobs() {
+			_ = r.core.Control(model.Actor{Admin: true}, model.Target{Job: view.Job.ID}, model.Resume) // as above
+		}
 	}
 	r.check()
 	for _, o := range r.outcomes {
-		ended := slices.Collect(o.Unstarted.All())
-		if len(ended) == 0 {
-			ended = append(ended, o.Run.ID.Index)
-		}
-		for _, index := range ended {
-			if !r.unfinished[o.Job.ID].Has(index) {
+		for index := range elementsOf(o).All() {
+			element := model.RunID{Job: o.Job.ID, Index: index}
+			if r.reruns[element] > 0 {
+				r.reruns[element]--
+				continue
+			} else if !r.unfinished[o.Job.ID].Has(index) {
 				r.t.Fatalf("element %d[%d] finished twice", o.Job.ID, index)
 			}
 			r.unfinished[o.Job.ID].Remove(index)

@@ -26,6 +26,16 @@ type Resources interface {
 	Unreserve(model.ReservationName) error
 }
 
+// JobGroups is of the part groups.
+type JobGroups interface {
+	Add(model.Actor, model.JobGroup) error
+	Limit(model.Actor, model.JobGroup) error
+	Delete(model.Actor, model.JobGroupPath) error
+	DeleteIfEmpty(model.Actor, model.JobGroupPath) (deleted bool)
+	Regroup(budget int) (more bool)
+	Page(after model.JobGroupPath, most int) []model.JobGroup
+}
+
 // Pools is of the part autoscale.
 type Pools interface {
 	Providers() map[model.ProviderKey]model.Provider

@@ -42,10 +42,20 @@ var policyVerbs = map[string]func(*story, args){
 			}
 		}
 	},
-	"classes":    (*story).showClasses,
-	"guarantees": (*story).showGuarantees,
-	"load":       (*story).reportLoad,
-	"uses":       (*story).reportUsage,
+	"rerun": func(s *story, a args) {
+		s.say(s.rerunAll(a.actor(), s.rerunOf(target(a[0]))))
+	},
+	"add-group": func(s *story, a args) {
+		g := model.JobGroup{
+			Path: model.JobGroupPath(a[0]), Limit: int32(a.number("limit", 0)), IsLimited: a.text("limit") != "",
+		}
+		s.say(s.core.JobGroups().Add(a.actor(), g))
+	},
+	"delete-group": func(s *story, a args) { s.say(s.core.JobGroups().Delete(a.actor(), model.JobGroupPath(a[0]))) },
+	"classes":      (*story).showClasses,
+	"guarantees":   (*story).showGuarantees,
+	"load":         (*story).reportLoad,
+	"uses":         (*story).reportUsage,
 	"hosts": func(s *story, _ args) {
 		for _, h := range s.core.Query().Hosts() {
 			s.printf("%s ncpus=%d slots=%d", h.Name, h.NCPUs, h.Capacity)
@@ -90,6 +100,9 @@ func (s *story) addPolicy(n *scheduler.NewJob, a args) {
 	n.Job.EndBy = s.moment(a, "deadline")
 	if app := a.text("app"); app != "" {
 		n.Job.Extras = &model.Extras{Application: model.ApplicationName(app), Estimate: a.duration("estimate")}
+	}
+	if group := a.text("g"); group != "" {
+		n.Job.Extras = &model.Extras{JobGroup: group}
 	}
 	if a.text("after") != "" {
 		n.After = must(depend.Parse(a.text("after")))

@@ -147,6 +147,10 @@ func (a args) duration(key string) time.Duration {
 	return must(time.ParseDuration(cmp.Or(a.text(key), "0")))
 }
 
+func (a args) actor() model.Actor {
+	return model.Actor{User: model.UserName(a.text("by")), Admin: a.text("by") == "admin"}
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -208,10 +212,7 @@ func switchQueue(action model.QueueAction) func(*story, args) {
 }
 
 func control(c model.Control) func(*story, args) {
-	return func(s *story, a args) {
-		by := model.Actor{User: model.UserName(a.text("by")), Admin: a.text("by") == "admin"}
-		s.say(s.core.Control(by, target(a[0]), c))
-	}
+	return func(s *story, a args) { s.say(s.core.Control(a.actor(), target(a[0]), c)) }
 }
 
 func (s *story) switchJob(a args) {

@@ -128,6 +128,10 @@ scoria resource create spare 1 && scoria resource delete spare
 brsvadd -n 1 -u root -m h2 -b 2100:1:1:0:0 -e 2100:1:2:0:0 && brsvadd -s -m h4 && brsvdel 'system#1'
 scoria token user ana >/dev/null && scoria token user bo >/dev/null && scoria token revoke --user bo
 
+bgadd -L 2 /regress && bgadd /idle && bgdel /idle
+bsub -J 'rerun[1-3]' -g /regress -m h1 exit 1 && is EXIT 19
+brequeue -e -H '19[2-3]' && bmod -M 2GB '19[3]' && btop '19[3]'
+
 # One roster stays, and the other is cut within two minutes of its wait's end.
 for _ in $(seq 17); do bsub -J step -H true; done
 bsub -J last -w 'ended(step)' true
@@ -137,5 +141,5 @@ bsub -J last -w 'ended(step)' true
 mkdir -p "$kept"
 scoria backup "$kept/backup"
 chmod 644 "$kept/backup"
-scoria restore --dir restored --last-id 36 "$kept/backup"
+scoria restore --dir restored --last-id 37 "$kept/backup"
 tar -C restored --owner=0 --group=0 -czf "$kept/state.tar.gz" conf master/store master/store.mark

@@ -16,7 +16,7 @@ const mostPieces = 8
 
 // cutPiece returns the part of an outcome from an index that it has to the end of that block, and the next index or 0.
 func cutPiece(o *model.Outcome, index model.Index) (piece *model.Outcome, next model.Index) {
-	piece = &model.Outcome{Job: o.Job, Exit: o.Exit, Notes: o.Notes}
+	piece = &model.Outcome{Job: o.Job, Exit: o.Exit, Notes: o.Notes, LastAttempt: o.LastAttempt, Superseded: o.Superseded}
 	for block := index / blockSize; ; {
 		piece.Unstarted.Add(index)
 		if index == math.MaxUint32 {
@@ -45,8 +45,8 @@ func firstPieces(o *model.Outcome, most int) (pieces []*model.Outcome) {
 // merger passes on a job's outcomes a block at a time, with the pieces of the wide ones among them.
 type merger struct {
 	visit func([]model.Outcome) error
-	// wide has each under its next index, which no two share, from that of block on.
-	wide btree.Map[model.Index, *model.Outcome]
+	// wide has each under its next index, from that of block on. Only those of a rerun element share one.
+	wide btree.Map[model.Index, []*model.Outcome]
 	// outcomes are those so far of block.
 	block    uint64
 	outcomes []model.Outcome
@@ -66,7 +66,8 @@ func (m *merger) addWide(_ uint64, outcomes []model.Outcome) error {
 
 func (m *merger) await(wide *model.Outcome, next model.Index) {
 	if next != 0 {
-		m.wide.Set(next, wide)
+		others, _ := m.wide.Get(next)
+		m.wide.Set(next, append(others, wide))
 	}
 }
 
@@ -88,9 +89,11 @@ func (m *merger) passBefore(end uint64) error {
 				break
 			}
 			m.wide.Delete(index)
-			piece, rest := cutPiece(wide, index)
-			m.outcomes = append(m.outcomes, *piece)
-			m.await(wide, rest)
+			for _, o := range wide {
+				piece, rest := cutPiece(o, index)
+				m.outcomes = append(m.outcomes, *piece)
+				m.await(o, rest)
+			}
 		}
 		outcomes := m.outcomes
 		m.outcomes = nil

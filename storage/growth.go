@@ -1,6 +1,9 @@
 package storage
 
-import "sync/atomic"
+import (
+	"errors"
+	"sync/atomic"
+)
 
 // growth follows the bytes of the log and its checkpoint.
 type growth struct {
@@ -21,7 +24,8 @@ func (s *Store) Outgrown() bool {
 // measure reads what only a store that is written to keeps count of.
 func (s *Store) measure() error {
 	blobBytes, err := s.usage.load(s.db)
-	if err != nil {
+	disk, _ := s.disk.GetDiskUsage(s.disk.dir) // or its size is zero, for unknown
+	if err := errors.Join(err, s.spares.load(s.db, disk.TotalBytes)); err != nil {
 		return err
 	}
 	manifest, err := readNumbers(s.db, checkpointKey, 3)
@@ -32,7 +36,7 @@ func (s *Store) measure() error {
 	r := s.reclaimer
 	s.growth.log.Store(r.sizeOf(key(logPrefix, after+1), key(logPrefix+1)))
 	s.growth.checkpoint.Store(r.sizeOf(key(checkpointPrefix, after), key(checkpointPrefix+1)))
-	r.suspect(key(blobPrefix), key(blobPrefix+1), blobBytes)
+	r.suspect(key(blobPrefix), key(blobPrefix+1), blobBytes+s.spares.bytes)
 	r.suspect(key(checkpointPrefix), key(checkpointPrefix, after), 0)
 	r.suspect(key(logPrefix), key(logPrefix, after), 0)
 	return err

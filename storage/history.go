@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -66,13 +67,13 @@ func byBlock(outcomes []model.Outcome) iter.Seq2[jobBlock, []*model.Outcome] {
 // writeHistory makes one key for all that ended of a block in this round: keys,
 // not bytes, are what Pebble's writes cost.
 func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round model.Round) error {
+	err := writeReruns(batch, sequence, round.Reruns)
 	if len(round.Outcomes) == 0 {
-		return nil
+		return err
 	}
 	now := round.Records[len(round.Records)-1].At
 	minute := minuteOf(now)
 	stamp := numbers(uint64(sequence), uint64(now))
-	var err error
 	for _, totals := range round.Totals {
 		err = errors.Join(err, batch.Set(key(historyPrefix, uint64(totals.Last.Job.ID), totalsBlock, uint64(sequence)),
 			encodeTotals(totals), nil))
@@ -88,25 +89,34 @@ func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round
 }
 
 // History passes visit the outcomes of a job's elements from first to last, and
-// perhaps of their neighbours, a few at a time and by rising index.
+// perhaps of their neighbours, a few at a time and by rising index. An element that was rerun has several.
 func (s *Store) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
 	durable := s.durable.Load()
+	var reruns reruns
+	summed := false
 	read := func(from, to uint64, use func(block uint64, outcomes []model.Outcome) error) error {
 		return scan(s.db, key(historyPrefix, uint64(job), from), key(historyPrefix, uint64(job), to+1),
 			func(key, value []byte) error {
-				if lastNumber(key) > durable {
+				block, sequence := numberAt(key, 1), lastNumber(key)
+				if sequence > durable {
 					return nil // Pebble shows a batch before it has synced it
+				} else if block == rerunBlock {
+					return reruns.add(sequence, bytes.Clone(value))
+				}
+				if !summed {
+					reruns.sumUp()
+					summed = true
 				}
 				outcomes, err := wire.DecodeOutcomes(nil, value)
 				if err != nil {
 					return fmt.Errorf("the history of job %d is damaged: %w", job, err)
 				}
-				return use(numberAt(key, 1), outcomes)
+				return use(block, reruns.mark(sequence, outcomes))
 			})
 	}
 	firstBlock, lastBlock := uint64(first)/blockSize, uint64(last)/blockSize
 	m := newMerger(firstBlock, visit)
-	if err := read(wideBlock, wideBlock, m.addWide); err != nil {
+	if err := read(rerunBlock, wideBlock, m.addWide); err != nil {
 		return err
 	}
 	if err := read(firstBlock, lastBlock, m.add); err != nil {
@@ -153,7 +163,7 @@ func encodeTotals(t model.Totals) []byte {
 	return wire.AppendOutcomes(numbers(uint64(t.Done), uint64(t.Exited)), &last)
 }
 
-// decodeTotals reads a job's last key. It reports false for an array that has yet to finish.
+// decodeTotals reads a job's last key. It reports false for a job that has yet to finish.
 func decodeTotals(key, value []byte) (t model.Totals, finished bool, err error) {
 	summed := numberAt(key, 1) == totalsBlock
 	if summed && len(value) >= countsSize {

@@ -18,12 +18,16 @@ import (
 //	b digest                 a blob
 //	c sequence part          a part of the checkpoint taken after that round
 //	h job block sequence     outcomes of a block of a job's indices, from one round
+//	h job ~2 sequence        in format 2, elements that were rerun, which supersedes their earlier outcomes
 //	h job ~1 sequence        in format 2, outcomes of elements that never started and lie in many blocks
-//	h job ~0 sequence        of a finished array: its counts of DONE and EXIT, and its last outcome
+//	h job ~0 sequence        of a finished array or rerun job: its counts of DONE and EXIT, and its last outcome;
+//	                         or nothing, if it is live again
 //	l sequence               a round
 //	m sequence position      in format 2, an outcome of that round that the master has yet to mail
 //	n name                   a note
 //	o digest/2               in format 2, the size of that blob, and the user who brought it
+//	r digest                 in format 2, a blob that is kept for reruns: since when, its size, whether a job that
+//	                         had it failed, and its user
 //	s tier time              a sample of the time series
 //	t minute user NUL job    the sequence and time of the job's last outcome in that minute, and its name
 //	u user                   in format 2, the bytes of history that the user has had, and from which round on
@@ -43,6 +47,7 @@ const (
 	mailPrefix       = 'm'
 	notePrefix       = 'n'
 	ownerPrefix      = 'o'
+	sparePrefix      = 'r'
 	samplePrefix     = 's'
 	timePrefix       = 't'
 	addedPrefix      = 'u'
@@ -50,6 +55,7 @@ const (
 
 	totalsBlock = ^uint64(0)
 	wideBlock   = ^uint64(1)
+	rerunBlock  = ^uint64(2)
 
 	// blockSize bounds what is read to find one element of a large array.
 	blockSize = 1024

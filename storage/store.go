@@ -61,6 +61,7 @@ type Store struct {
 	scratch   []byte
 	mailAdded chan struct{}
 	usage     usage
+	spares    spares
 	growth    growth
 	reclaimer *reclaimer
 
@@ -185,7 +186,7 @@ func (s *Store) Close() error {
 	return errors.Join(s.db.Close(), s.mark.file.Close())
 }
 
-// Blob returns a script or environment that a live job names, or nil if none does.
+// Blob returns a script or environment that a live job names or that is kept for reruns, or else nil.
 func (s *Store) Blob(digest model.Digest) ([]byte, error) { return get(s.db, blobKey(digest)) }
 
 // Note returns what SetNote last kept under that name, or nil.

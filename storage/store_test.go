@@ -201,16 +201,3 @@ func TestHistoryIsFoundByElementAndByTime(t *testing.T) {
 		t.Error("history shows a round that is not durable")
 	}
 }
-
-func TestBlobsComeAndGoWithTheirRounds(t *testing.T) {
-	s, _ := newStore(t)
-	blob := model.NewBlob([]byte("script"))
-	must(0, s.Append(model.Round{Records: numbered(1), Blobs: []model.Blob{blob}})())
-	if got := must(s.Blob(blob.Digest)); string(got) != "script" {
-		t.Errorf("got %q", got)
-	}
-	must(0, s.Append(model.Round{Records: numbered(2), Unneeded: []model.Digest{blob.Digest}})())
-	if got := must(s.Blob(blob.Digest)); got != nil {
-		t.Errorf("still there: %q", got)
-	}
-}

@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 	"unique"
 
@@ -38,6 +40,8 @@ type shortDigest [16]byte
 type ownedBlob struct {
 	owner unique.Handle[model.UserName]
 	size  uint32
+	// failed says that a job which had it has failed, as far as this master knows.
+	failed bool
 }
 
 // Stored returns the bytes of a user's scripts, environments and history, before compression.
@@ -92,12 +96,12 @@ func (u *usage) load(db *pebble.DB) (blobBytes uint64, _ error) {
 }
 
 func (u *usage) addBlob(digest shortDigest, owner model.UserName, size uint64) {
-	u.blobs[digest] = ownedBlob{unique.Make(owner), uint32(size)}
+	u.blobs[digest] = ownedBlob{owner: unique.Make(owner), size: uint32(size)}
 	u.accountOf(owner).blobs += size
 }
 
-// writeBlobs adds and deletes those of a round, with their owners.
-func (u *usage) writeBlobs(batch *pebble.Batch, round model.Round) (err error) {
+// writeBlobs adds those of a round with their owners, and makes spares of those that no job needs any longer.
+func (u *usage) writeBlobs(batch *pebble.Batch, round model.Round, spares *spares) (err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	owners := ownersOfBlobs(round)
@@ -105,21 +109,49 @@ func (u *usage) writeBlobs(batch *pebble.Batch, round model.Round) (err error) {
 		short, owner, size := shortDigest(blob.Digest[:]), owners[blob.Digest], uint64(len(blob.Data))
 		u.addBlob(short, owner, size)
 		err = errors.Join(err, batch.Set(blobKey(blob.Digest), blob.Data, nil),
-			batch.Set(ownerKey(short), append(numbers(size), owner...), nil))
+			batch.Set(ownerKey(short), append(numbers(size), owner...), nil), spares.forget(batch, blob.Digest))
+	}
+	u.noteFailures(round)
+	var now model.Time
+	if len(round.Records) > 0 {
+		now = round.Records[len(round.Records)-1].At
 	}
 	for _, digest := range round.Unneeded {
 		short := shortDigest(digest[:])
 		blob, counted := u.blobs[short]
-		if counted {
-			delete(u.blobs, short)
-			u.accountOf(blob.owner.Value()).blobs -= uint64(blob.size)
-			err = errors.Join(err, batch.Delete(ownerKey(short), nil))
-		} else {
-			blob.size = leastReclaimed // a guess, which has the reclaimer look
+		if !counted {
+			// The size is a guess, which has the reclaimer look.
+			err = errors.Join(err, batch.DeleteSized(blobKey(digest), leastReclaimed, nil))
+			continue
 		}
-		err = errors.Join(err, batch.DeleteSized(blobKey(digest), blob.size, nil))
+		delete(u.blobs, short)
+		u.accountOf(blob.owner.Value()).blobs -= uint64(blob.size)
+		err = errors.Join(err, batch.Delete(ownerKey(short), nil), spares.keep(batch, &spare{
+			digest: digest, owner: blob.owner.Value(), since: now, size: blob.size, failed: blob.failed,
+		}))
 	}
-	return err
+	return errors.Join(err, spares.trim(batch, now))
+}
+
+func (u *usage) noteFailures(round model.Round) {
+	note := func(j *model.Job) {
+		for _, digest := range [...]model.Digest{j.Script, j.Env} {
+			if blob, counted := u.blobs[shortDigest(digest[:])]; counted && !blob.failed {
+				blob.failed = true
+				u.blobs[shortDigest(digest[:])] = blob
+			}
+		}
+	}
+	for i := range round.Outcomes {
+		if o := &round.Outcomes[i]; !o.Exit.Succeeded() {
+			note(o.Job)
+		}
+	}
+	for i := range round.Totals {
+		if t := &round.Totals[i]; t.Exited > 0 {
+			note(t.Last.Job)
+		}
+	}
 }
 
 func ownersOfBlobs(round model.Round) map[model.Digest]model.UserName {
@@ -127,25 +159,33 @@ func ownersOfBlobs(round model.Round) map[model.Digest]model.UserName {
 		return nil
 	}
 	owners := map[model.Digest]model.UserName{}
-	for i := len(round.Records) - 1; i >= 0; i-- {
-		if e, submitted := round.Records[i].Event.(model.JobSubmitted); submitted {
-			owners[e.Job.Script] = e.Job.User
-			owners[e.Job.Env] = e.Job.User
+	own := func(j *model.Job) {
+		owners[j.Script] = j.User
+		owners[j.Env] = j.User
+	}
+	for _, r := range slices.Backward(round.Records) {
+		switch e := r.Event.(type) {
+		case model.JobSubmitted:
+			own(e.Job)
+		case model.JobRerun:
+			own(e.Job)
+			own(cmp.Or(e.First, e.Job))
 		}
 	}
 	return owners
 }
 
-// countHistory takes a batch that has the history of those outcomes, and returns its size.
-func (u *usage) countHistory(
-	batch *pebble.Batch, sequence model.Sequence, outcomes []model.Outcome,
-) (bytes uint64, err error) {
-	if len(outcomes) == 0 {
+// countHistory takes a batch that has the history of a round, and returns its size.
+func (u *usage) countHistory(batch *pebble.Batch, sequence model.Sequence, round model.Round) (bytes uint64, err error) {
+	if len(round.Outcomes)+len(round.Reruns) == 0 {
 		return 0, nil
 	}
 	owners := map[model.JobID]model.UserName{}
-	for i := range outcomes {
-		owners[outcomes[i].Job.ID] = outcomes[i].Job.User
+	for i := range round.Outcomes {
+		owners[round.Outcomes[i].Job.ID] = round.Outcomes[i].Job.User
+	}
+	for _, e := range round.Reruns {
+		owners[e.Job.ID] = e.Job.User
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()

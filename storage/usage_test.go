@@ -75,6 +75,7 @@ func TestTheRoomOfWhatIsDeletedComesBackWithNoFurtherWrite(t *testing.T) {
 		}
 		must(0, s.db.Flush())
 		drop(s, digests...)
+		idle(s, KeptForReruns+time.Minute)
 	}
 	commands := func(s *Store) {
 		for i := range count {

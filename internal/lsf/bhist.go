@@ -129,6 +129,7 @@ func bacct(c *invocation) error {
 	if q.States == nil {
 		q.States = finished
 	}
+	q.Superseded = true
 	if err != nil {
 		return err
 	} else if c.asJSON {

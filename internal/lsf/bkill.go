@@ -45,15 +45,9 @@ func bstop(c *invocation) error { return c.control(&api.JobControl{Action: api.S
 
 func bresume(c *invocation) error { return c.control(&api.JobControl{Action: api.Resume}, "", nil) }
 
-func brequeue(c *invocation) error {
-	return c.control(&api.JobControl{Action: api.Requeue}, "a d e H", option.Table{
-		option.Flag("r", "jobs that have started, as is always done", new(bool)),
-	})
-}
-
 var participles = map[api.JobAction]string{
 	api.Kill: "terminated", api.Finish: "terminated", api.Remove: "terminated", api.Stop: "stopped",
-	api.Resume: "resumed", api.Signal: "signaled", api.Requeue: "requeued",
+	api.Resume: "resumed", api.Signal: "signaled",
 }
 
 func (c *invocation) control(control *api.JobControl, refused string, own option.Table) error {
@@ -70,8 +64,7 @@ func (c *invocation) control(control *api.JobControl, refused string, own option
 	switch {
 	case err != nil:
 		return err
-	case len(results) == 0 && all && control.Name == "" && control.Action != api.Resume &&
-		control.Action != api.Requeue:
+	case len(results) == 0 && all && control.Name == "" && control.Action != api.Resume:
 		return noTargets(control.JobFilter, "No unfinished job found")
 	case len(results) == 0:
 		return noTargets(control.JobFilter, "No matching job found")

@@ -39,7 +39,7 @@ var enums = map[reflect.Type]*openapi3.Schema{
 		api.Preempted, api.WindowClosed,
 		api.RequeuedByPreemption, api.RequeuedByExitCode, api.PreExecFailed, api.DeclaredDone, api.LaunchFailed,
 		api.Lost, api.HostRebooted,
-		api.HostSilent, api.HostReclaimed, api.HostTakenAway,
+		api.HostSilent, api.HostReclaimed, api.HostTakenAway, api.Orphaned,
 	),
 	reflect.TypeFor[api.Code](): openEnum(
 		api.BadRequest, api.Forbidden, api.NoSuchRoute, api.WrongMethod, api.LimitExceeded, api.NoSuchQueue,
@@ -47,7 +47,7 @@ var enums = map[reflect.Type]*openapi3.Schema{
 		api.NoSuchJob, api.NoSuchResource, api.NoSuchReservation, api.AlreadyExists, api.ResourceInUse,
 		api.BadRequirement, api.QueueClosed,
 		api.NoShare, api.BadPriority, api.BadDependency, api.AlreadyFinished, api.NotStarted, api.AlreadyStarted,
-		api.NoSuchApplication, api.NoSuchServiceClass, api.NoSuchGuaranteePool,
+		api.NoSuchApplication, api.NoSuchServiceClass, api.NoSuchGuaranteePool, api.NoSuchJobGroup,
 		api.NotSuspended, api.HostInUse, api.HostUnavailable, api.TooManyRequests, api.DiskFull, api.Internal,
 		api.Unauthenticated, api.NoSuchToken,
 		api.CursorGone, api.NoSuchMember, api.MemberNeeded, api.Unavailable, api.NoDaemon,

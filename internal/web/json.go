@@ -54,6 +54,7 @@ var statuses = map[api.Code]int{
 	api.NoSuchApplication:   http.StatusNotFound,
 	api.NoSuchServiceClass:  http.StatusNotFound,
 	api.NoSuchGuaranteePool: http.StatusNotFound,
+	api.NoSuchJobGroup:      http.StatusNotFound,
 	api.NoSuchToken:         http.StatusNotFound,
 	api.NoSuchMember:        http.StatusNotFound,
 	api.WrongMethod:         http.StatusMethodNotAllowed,

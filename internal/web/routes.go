@@ -58,6 +58,7 @@ func apiRoutes(s Services) []route {
 			{"events", flag, "With each element's events"}, {"arrays", flag, "A summary of each array"},
 			{"run_times", flag, "With how long unfinished jobs are expected to run"},
 			{"forecast", flag, "With that, and when pending jobs start and arrays end"},
+			{"superseded", flag, "With the earlier ends of elements that have been rerun"},
 			{"siblings", flag, "Elements that have run, and are like the job before, in short"},
 		})
 	add("GET /jobs/page", anyone, "A page of jobs, live and finished, the newest first, each array as one", pageJobs(s),
@@ -87,6 +88,10 @@ func apiRoutes(s Services) []route {
 		post(s.Jobs.Control).as(throttle.Control))
 	add("POST /jobs/change", users, "What bmod and bswitch do", post(s.Jobs.Change))
 	add("POST /jobs/move", users, "What btop and bbot do", post(s.Jobs.Move))
+	add("POST /jobs/rerun", users, "Runs finished jobs and elements again", post(s.Jobs.Rerun))
+	add("GET /jobgroups", anyone, "Job groups at and below some paths, with their limits and counts",
+		namedBy(s.Listing.JobGroups).as(throttle.Listing), byName)
+	add("POST /jobgroups/change", users, "Creates, limits or deletes a job group", post(s.Jobs.ChangeGroup))
 
 	loadConfig := func(apply bool) endpoint {
 		return answer(func(r *http.Request, _ service.Caller) (api.ConfigReport, error) {

@@ -95,7 +95,8 @@ func (s *scratch) jobState(state model.JobState) *pb.JobState {
 	m := &pb.JobState{
 		Job: s.wholeJob(state.Job), Pending: encodeIndices(state.Pending), Held: encodeIndices(state.Held),
 		Done: int64(state.Done), Exited: int64(state.Exited), Unmet: encodeIndices(state.Unmet),
-		Place: uint64(state.Place),
+		Place: uint64(state.Place), Split: uint32(state.Split), Variants: each(state.Variants, encodeVariant),
+		Rerun: encodeIndices(state.Reruns.Elements), RerunAttempt: uint32(state.Reruns.Attempt),
 		Notes: each(state.Notes, encodeNote), StoppedByAdmin: encodeIndices(state.StoppedByAdmin),
 	}
 	if state.Ends != nil {
@@ -117,6 +118,8 @@ func (d *decoder) jobState(m *pb.JobState) model.JobState {
 		Job: d.job(m.Job), Pending: d.indices(m.Pending), Held: d.indices(m.Held),
 		Done: int(m.Done), Exited: int(m.Exited), Unmet: d.indices(m.Unmet), Place: model.JobID(m.Place),
 		Notes: each(m.Notes, d.note), StoppedByAdmin: d.indices(m.StoppedByAdmin), Runs: each(m.Runs, d.run),
+		Split: model.Split(m.Split), Variants: each(m.Variants, d.variant),
+		Reruns: model.Reruns{Elements: d.indices(m.Rerun), Attempt: model.Attempt(m.RerunAttempt)},
 	}
 	if m.Ends != nil {
 		s.Ends = d.ends(m.Ends)

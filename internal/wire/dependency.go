@@ -11,14 +11,14 @@ func encodeTest(t model.Test) *pb.Condition {
 	return &pb.Condition{
 		Job: uint64(t.Job), Roster: uint64(t.Roster), Index: uint32(t.Index), Paired: t.Paired, Stage: uint32(t.Stage),
 		CodeRelation: string(t.Code.Relation), Code: t.Code.Value, CountRelation: string(t.Count.Relation),
-		Count: t.Count.Value,
+		Count: t.Count.Value, Last: uint32(t.Last),
 	}
 }
 
 func decodeTest(m *pb.Condition) model.Test {
 	return model.Test{
 		Job: model.JobID(m.GetJob()), Roster: model.RosterID(m.GetRoster()), Index: model.Index(m.GetIndex()),
-		Paired: m.GetPaired(), Stage: model.Stage(m.GetStage()),
+		Last: model.Index(m.GetLast()), Paired: m.GetPaired(), Stage: model.Stage(m.GetStage()),
 		Code:  model.Comparison{Relation: model.Relation(m.GetCodeRelation()), Value: m.GetCode()},
 		Count: model.Comparison{Relation: model.Relation(m.GetCountRelation()), Value: m.GetCount()},
 	}
@@ -71,12 +71,13 @@ func (d *decoder) ends(m *pb.Ends) *model.Ends {
 func encodeRoster(e model.RosterExtended) *pb.RosterExtended {
 	return &pb.RosterExtended{
 		Roster: uint64(e.Roster), User: []byte(e.User), Test: encodeTest(e.Test), Jobs: convertIDs[uint64](e.Jobs),
+		Name: view(e.Name),
 	}
 }
 
 func decodeRoster(m *pb.RosterExtended) model.RosterExtended {
 	return model.RosterExtended{
 		Roster: model.RosterID(m.Roster), User: model.UserName(m.User), Test: decodeTest(m.Test),
-		Jobs: convertIDs[model.JobID](m.Jobs),
+		Jobs: convertIDs[model.JobID](m.Jobs), Name: string(m.Name),
 	}
 }

@@ -43,11 +43,20 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 			},
 		}
 	case model.JobModified:
-		m.Event = &pb.Record_Modified{Modified: &pb.JobModified{Job: s.wholeJob(e.Job), Rebound: e.Rebound}}
-	case model.JobsReordered:
-		m.Event = &pb.Record_Reordered{
-			Reordered: &pb.JobsReordered{Jobs: convertIDs[uint64](e.Jobs), Places: convertIDs[uint64](e.Places)},
+		m.Event = &pb.Record_Modified{
+			Modified: &pb.JobModified{Job: s.wholeJob(e.Job), Rebound: e.Rebound, Elements: encodeIndices(e.Elements)},
 		}
+	case model.JobRerun:
+		m.Event = &pb.Record_Rerun{Rerun: s.rerun(e)}
+	case model.JobGroupSet:
+		g := e.Group
+		m.Event = &pb.Record_JobGroupSet{JobGroupSet: &pb.JobGroup{
+			Path: view(g.Path), Owner: view(g.Owner), Limit: g.Limit, Limited: g.IsLimited, Deleted: g.IsDeleted,
+		}}
+	case model.JobGroupRemoved:
+		m.Event = &pb.Record_JobGroupRemoved{JobGroupRemoved: []byte(e.Path)}
+	case model.JobsReordered:
+		m.Event = &pb.Record_Reordered{Reordered: encodeOrder(e)}
 	case model.JobReleased:
 		m.Event = &pb.Record_Released{
 			Released: &pb.JobControlled{Job: uint64(e.Job), Elements: encodeIndices(e.Elements)},
@@ -184,11 +193,20 @@ func (d *decoder) event(m *pb.Record) model.Event {
 			ByAdmin: c.ByAdmin,
 		}
 	case *pb.Record_Modified:
-		return model.JobModified{Job: d.job(e.Modified.Job), Rebound: e.Modified.Rebound}
+		c := e.Modified
+		return model.JobModified{Job: d.job(c.Job), Rebound: c.Rebound, Elements: d.indices(c.Elements)}
+	case *pb.Record_Rerun:
+		return d.rerun(e.Rerun)
+	case *pb.Record_JobGroupSet:
+		g := e.JobGroupSet
+		return model.JobGroupSet{Group: model.JobGroup{
+			Path: model.JobGroupPath(g.Path), Owner: model.UserName(g.Owner), Limit: g.Limit, IsLimited: g.Limited,
+			IsDeleted: g.Deleted,
+		}}
+	case *pb.Record_JobGroupRemoved:
+		return model.JobGroupRemoved{Path: model.JobGroupPath(e.JobGroupRemoved)}
 	case *pb.Record_Reordered:
-		return model.JobsReordered{
-			Jobs: convertIDs[model.JobID](e.Reordered.Jobs), Places: convertIDs[model.JobID](e.Reordered.Places),
-		}
+		return decodeOrder(e.Reordered)
 	case *pb.Record_Released:
 		return model.JobReleased{Job: model.JobID(e.Released.Job), Elements: d.indices(e.Released.Elements)}
 	case *pb.Record_Recalled:

@@ -10,7 +10,7 @@ import (
 func encodeExtras(m *pb.Extras, e *model.Extras) *pb.Extras {
 	*m = pb.Extras{
 		JobGroup: view(e.JobGroup), Description: view(e.Description), Application: view(e.Application),
-		Estimate: int64(e.Estimate), Esubs: view(e.Esubs),
+		Estimate: int64(e.Estimate), Esubs: view(e.Esubs), EndIfOrphaned: e.EndIfOrphaned,
 		Input: view(e.Input), LoginShell: view(e.LoginShell), PreExec: view(e.PreExec), PostExec: view(e.PostExec),
 		Interaction: uint32(e.Interaction),
 		MailTo:      view(e.Mail.To), MailAtStart: e.Mail.AtStart, MailAtEnd: e.Mail.AtEnd,
@@ -26,7 +26,8 @@ func (d *decoder) extras(m *pb.Extras) *model.Extras {
 	return &model.Extras{
 		JobGroup: shared[string](d, m.JobGroup), Description: shared[string](d, m.Description),
 		Application: shared[model.ApplicationName](d, m.Application), Estimate: time.Duration(m.Estimate),
-		Input: shared[string](d, m.Input), LoginShell: shared[string](d, m.LoginShell),
+		EndIfOrphaned: m.EndIfOrphaned,
+		Input:         shared[string](d, m.Input), LoginShell: shared[string](d, m.LoginShell),
 		PreExec: shared[string](d, m.PreExec), PostExec: shared[string](d, m.PostExec),
 		Interaction: model.Interaction(m.Interaction),
 		Mail:        model.Mail{To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd},

@@ -79,6 +79,20 @@ func (s *scratch) wholeJob(j *model.Job) *pb.Job {
 	return m
 }
 
+// keptJob is for history.
+func (s *scratch) keptJob(j *model.Job) *pb.Job {
+	m := s.independentJob(j)
+	if j.Dependency == nil {
+		return m
+	}
+	kept := j.Dependency.Kept() // an array has an entry for each round in which elements end
+	m.Dependency = view(kept.Text)
+	if kept.HasCondition() {
+		m.Conditions = encodeCondition(nil, &kept.Condition)
+	}
+	return m
+}
+
 // independentJob leaves out only the dependency.
 func (s *scratch) independentJob(j *model.Job) *pb.Job {
 	m := encodeJob(&s.job, j)
@@ -107,7 +121,7 @@ func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
 		Umask: uint32(j.Umask), UnixGroup: view(j.UnixGroup), Priority: j.Priority,
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
-		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt),
+		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant),
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}
@@ -133,6 +147,7 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 		MinSlots: m.MinSlots, MaxSlots: m.MaxSlots, MemoryPerProcess: m.MemoryPerProcess, Rerunnable: m.Rerunnable,
 		BeginAt: model.Time(m.BeginAt), EndBy: model.Time(m.EndBy), Request: d.request(m.Request),
 		Inherited: model.LimitSet(m.Inherited), Extras: d.extras(m.Extras), ModifiedAt: model.Time(m.ModifiedAt),
+		Variant: model.Variant(m.Variant),
 	}
 	if len(m.Dependency) > 0 {
 		j.Dependency = (&model.Dependency{Text: string(m.Dependency)})

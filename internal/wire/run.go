@@ -22,7 +22,7 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Output:        view(r.Launch.Output), EndOutput: view(exit.Output), Requirement: view(r.Requirement),
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
 		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
-		PostFailed: exit.PostFailed,
+		PostFailed: exit.PostFailed, ToBeHeld: r.ToBeHeld,
 		Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
 	}
 	return m
@@ -37,7 +37,7 @@ func (d *decoder) run(m *pb.Run) model.Run {
 			Home: shared[string](d, m.Home), Dir: shared[string](d, m.Dir), Output: string(m.Output),
 		},
 		Usage: decodeUsage(m), Requirement: shared[string](d, m.Requirement),
-		Suspended: m.Suspended, Killed: model.EndReason(m.Killed), Unknown: m.Unknown,
+		Suspended: m.Suspended, Killed: model.EndReason(m.Killed), Unknown: m.Unknown, ToBeHeld: m.ToBeHeld,
 		Earlier: model.Earlier{Requeued: model.EndReason(m.Requeued)}, Allocation: decodeAllocation(m.Allocation),
 	}
 	if m.Rare != nil {
@@ -78,19 +78,35 @@ func AppendOutcomes(b []byte, outcomes ...*model.Outcome) []byte {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	m := &s.outcomes
-	m.Job = s.independentJob(outcomes[0].Job)
-	// An array has an entry for each round in which elements end.
-	if d := outcomes[0].Job.Dependency; d != nil {
-		m.Job.Dependency = view(d.Text[:min(len(d.Text), model.KeptDependencyBytes)])
-	}
+	jobs, others := distinctJobs(outcomes)
+	m.Job = s.keptJob(outcomes[0].Job)
+	m.Others = each(jobs, func(j *model.Job) *pb.Job { return new(scratch).keptJob(j) })
 	b = appendMessage(b, m)
 	for _, o := range outcomes {
 		run := encodeRun(&s.run, &o.Run, o.Exit)
+		run.OtherJob = others[o.Job]
+		run.LastAttempt = uint32(o.LastAttempt)
 		run.Unstarted = encodeIndices(o.Unstarted)
 		run.WaitingNotes = each(o.Notes, encodeNote)
 		b = appendItem(b, outcomesRuns, run)
 	}
 	return b
+}
+
+// distinctJobs returns those other than the first outcome's, and their positions from 1. An array has several if some
+// of its elements have been changed.
+func distinctJobs(outcomes []*model.Outcome) (jobs []*model.Job, positions map[*model.Job]uint32) {
+	for _, o := range outcomes {
+		if o.Job == outcomes[0].Job || positions[o.Job] != 0 {
+			continue
+		}
+		if positions == nil {
+			positions = map[*model.Job]uint32{}
+		}
+		jobs = append(jobs, o.Job)
+		positions[o.Job] = uint32(len(jobs))
+	}
+	return jobs, positions
 }
 
 // DecodeOutcomes undoes AppendOutcomes, and appends to outcomes.
@@ -103,13 +119,16 @@ func DecodeOutcomes(outcomes []model.Outcome, data []byte) ([]model.Outcome, err
 		return nil, errors.New("a list of outcomes is empty")
 	}
 	var d decoder
-	job := d.job(m.Job)
+	jobs := append([]*model.Job{d.job(m.Job)}, each(m.Others, d.job)...)
 	outcomes = slices.Grow(outcomes, len(runs))
 	for _, item := range runs {
 		r := d.nextRun(item)
+		if int(r.OtherJob) >= len(jobs) {
+			return nil, errors.New("an outcome is of a job that is missing")
+		}
 		outcomes = append(outcomes, model.Outcome{
-			Job: job, Run: d.run(r), Unstarted: d.indices(r.Unstarted), Exit: decodeExit(r),
-			Notes: each(r.WaitingNotes, d.note),
+			Job: jobs[r.OtherJob], Run: d.run(r), Unstarted: d.indices(r.Unstarted), Exit: decodeExit(r),
+			Notes: each(r.WaitingNotes, d.note), LastAttempt: model.Attempt(r.LastAttempt),
 		})
 	}
 	return outcomes, d.err

@@ -51,7 +51,8 @@ var everyEvent = []model.Event{
 	golden.Filled[model.InstanceSet](""),
 	golden.Filled[model.InstanceEnded](""), golden.Filled[model.PoolSet](""), golden.Filled[model.UserTokenIssued](""),
 	golden.Filled[model.UserTokenRevoked](""), golden.Filled[model.RunSignalled](""),
-	golden.Filled[model.RunRefunded](""),
+	golden.Filled[model.RunRefunded](""), golden.Filled[model.JobRerun](""),
+	golden.Filled[model.JobGroupSet](latin1), golden.Filled[model.JobGroupRemoved](latin1),
 }
 
 func TestNoKindOfEventIsLeftOut(t *testing.T) {
@@ -92,6 +93,9 @@ func TestOutcomesSurvive(t *testing.T) {
 	outcomes := golden.Filled[[]model.Outcome]("")
 	outcomes[1].Job = outcomes[0].Job
 	outcomes[0].Job.Dependency.Condition = model.Condition{}
+	for i := range outcomes {
+		outcomes[i].Superseded = false // a reader works it out
+	}
 	roundTrip(t, outcomes, encodeOutcomes, decodeOutcomes)
 	golden.Keep(t, "outcomes", outcomes, encodeOutcomes, decodeOutcomes)
 }

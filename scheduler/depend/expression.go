@@ -67,6 +67,17 @@ type Expression struct {
 	refs []Ref
 }
 
+// Again returns an expression for a dependency that has been bound before, and has no roster.
+func Again(d *model.Dependency) *Expression {
+	e := &Expression{text: d.Text}
+	e.root, _ = rewrite(d.Condition, func(test model.Test) ([]model.Test, error) {
+		e.refs = append(e.refs, Ref{ID: test.Job})
+		test.Job = model.JobID(len(e.refs) - 1)
+		return []model.Test{test}, nil
+	})
+	return e
+}
+
 // Refs returns every id and name, in order.
 func (e *Expression) Refs() []Ref {
 	return slices.DeleteFunc(slices.Clone(e.refs), func(r Ref) bool { return r.List != nil })
@@ -171,12 +182,5 @@ func rewrite(c model.Condition, expand func(model.Test) ([]model.Test, error)) (
 		return out, err
 	}
 	tests, err := expand(c.Test)
-	if len(tests) == 1 {
-		return model.Condition{Test: tests[0]}, err
-	}
-	all := model.Condition{Connective: model.All}
-	for _, test := range tests {
-		all.Operands = append(all.Operands, model.Condition{Test: test})
-	}
-	return all, err
+	return allOf(tests), err
 }

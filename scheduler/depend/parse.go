@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -30,7 +31,9 @@ func Parse(text string) (*Expression, error) {
 type parser struct {
 	Expression
 	rest string
-	err  error
+	// indices counts the tests of single elements.
+	indices int
+	err     error
 }
 
 func (p *parser) peek() string {
@@ -83,8 +86,8 @@ func (p *parser) list(connective model.Connective, separator string, operand fun
 
 var (
 	call       = regexp.MustCompile(`^([A-Za-z_]+)[\s\pZ]*\(`)
-	jobs       = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|([^\s\pZ()&|!,"'<>=]+))`)
-	subscript  = regexp.MustCompile(`^\[(\*|\d{1,9})\]$`)
+	jobs       = regexp.MustCompile(`^(?:"([^"]+)"|'([^']+)'|((?:\[[\d,:-]+\]|[^\s\pZ()&|!,"'<>=])+))`)
+	subscript  = regexp.MustCompile(`^\[(\*|[\d,:-]+)\](?:%\d+)?$`)
 	comparison = regexp.MustCompile(`^(==|!=|<=|>=|<|>|)[\s\pZ]*(\d{1,9})\b`)
 
 	// arraySuffix is what bsub -J takes for indices: brackets at the end that do not begin with a letter.
@@ -112,23 +115,40 @@ func (p *parser) term(depth int) model.Condition {
 	}
 	m := call.FindStringSubmatch(p.peek())
 	if m == nil {
-		return model.Condition{Test: p.subject(model.StageDone)}
+		return allOf(p.subject(model.StageDone))
 	}
 	function := strings.ToLower(m[1])
 	if stages[function] == 0 {
 		p.expected("done, ended, exit, started, post_done, post_err or a counter such as numdone")
 	}
 	p.match(call)
-	test := p.subject(stages[function])
+	tests := p.subject(stages[function])
+	var code, count model.Comparison
 	if counts := strings.HasPrefix(function, "num"); counts && !p.take(",") {
 		p.expected(`a count such as ", > 3" or ", *"`)
+	} else if counts && len(tests) > 1 && !strings.HasPrefix(p.peek(), "*") {
+		p.expected(`"*", since only one range without a step can be counted,`)
 	} else if counts && !p.take("*") {
-		test.Count = p.comparison()
+		count = p.comparison()
 	} else if function == "exit" && p.take(",") {
-		test.Code = p.comparison()
+		code = p.comparison()
 	}
 	p.close()
-	return model.Condition{Test: test}
+	for i := range tests {
+		tests[i].Code, tests[i].Count = code, count
+	}
+	return allOf(tests)
+}
+
+func allOf(tests []model.Test) model.Condition {
+	if len(tests) == 1 {
+		return model.Condition{Test: tests[0]}
+	}
+	all := model.Condition{Connective: model.All}
+	for _, test := range tests {
+		all.Operands = append(all.Operands, model.Condition{Test: test})
+	}
+	return all
 }
 
 func (p *parser) close() {
@@ -137,30 +157,56 @@ func (p *parser) close() {
 	}
 }
 
-// subject takes digits for an id unless they are in quotes.
-func (p *parser) subject(stage model.Stage) model.Test {
+// subject takes digits for an id unless they are in quotes. It returns a test for each stretch of indices.
+func (p *parser) subject(stage model.Stage) []model.Test {
 	var name, element string
 	m := jobs.FindStringSubmatch(p.peek())
 	if m != nil {
 		name, element = cutSubscript(m[1] + m[2] + m[3])
 	}
 	if name == "" {
-		p.expected("a job's id or name, perhaps with [INDEX] or [*]")
-		return model.Test{}
+		p.expected("a job's id or name, perhaps with [INDICES] or [*]")
+		return nil
 	}
+	tests := p.testsOf(element, model.Test{Job: model.JobID(len(p.refs)), Stage: stage})
 	p.match(jobs)
 	ref := Ref{Name: name}
 	if id, err := strconv.ParseUint(ref.Name, 10, 63); err == nil && id != 0 && m[3] != "" {
 		ref = Ref{ID: model.JobID(id)}
 	}
-	index, _ := strconv.Atoi(element) // none, like [0], is the whole job
 	p.refs = append(p.refs, ref)
-	return model.Test{
-		Job: model.JobID(len(p.refs) - 1), Index: model.Index(index), Paired: element == "*", Stage: stage,
-	}
+	return tests
 }
 
-// cutSubscript returns no name if the text ends in indices other than one number or *.
+// testsOf narrows a test of a whole job to the elements in a subscript. [0] is the whole job too.
+func (p *parser) testsOf(subscript string, test model.Test) (tests []model.Test) {
+	if subscript == "" || subscript == "*" || strings.Trim(subscript, "0") == "" {
+		test.Paired = subscript == "*"
+		return []model.Test{test}
+	}
+	list, err := api.ParseIndexList(subscript)
+	if err != nil {
+		p.expected("indices such as [1-10,15]")
+	}
+	for _, r := range list {
+		if r.Step == 1 && r.Last > r.First {
+			test.Index, test.Last = model.Index(r.First), model.Index(r.Last)
+			tests = append(tests, test)
+			continue
+		}
+		for index := uint64(r.First); index <= uint64(r.Last) && p.indices <= MaxTests; index += uint64(r.Step) {
+			test.Index, test.Last = model.Index(index), 0
+			tests = append(tests, test)
+			p.indices++
+		}
+	}
+	if p.indices > MaxTests {
+		p.expected(fmt.Sprintf("no more single elements than the limit of %d", MaxTests))
+	}
+	return tests
+}
+
+// cutSubscript returns no name if the text ends in what bsub -J would take for indices, and is none.
 func cutSubscript(text string) (name, element string) {
 	suffix := arraySuffix.FindString(text)
 	if suffix == "" {

@@ -89,16 +89,17 @@ func TestBracketsInNames(t *testing.T) {
 	for text, want := range map[string]string{
 		`done("x_([a,b])")`: "x_([a,b]) 0", `done("y[a]")`: "y[a] 0", `y[a]`: "y[a] 0", `"y[a][2]"`: "y[a] 2",
 		`"y_([1,2])"`: "y_([1,2]) 0", `y[3]`: "y 3",
-		`y[1-2]`: "", `y[`: "", `y[]`: "", `[1]`: "", `y[1]%2`: "",
+		`y[1-2]`: "y 1-2", `y[1]%2`: "y 1", `y[1-5:2,7-9]`: "y 1 y 3 y 5 y 7-9",
+		`y[`: "", `y[]`: "", `[1]`: "", `y[2-1]`: "", `y[1-999999:2]`: "",
 	} {
-		var got string
+		var got []string
 		if e, err := depend.Parse(text); err == nil {
 			_, _ = e.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
-				got = fmt.Sprint(ref.Name, " ", test.Index)
+				got = append(got, ref.Name, strings.TrimSuffix(fmt.Sprint(test.Index, "-", test.Last), "-0"))
 				return nil, nil
 			})
 		}
-		if got != want {
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 )
 
 // Actor is who asks for something. Only an administrator may touch others' jobs.
@@ -13,6 +14,30 @@ type Actor struct {
 
 // Administers reports whether the actor may control the queue and its jobs.
 func (a Actor) Administers(q *Queue) bool { return a.Admin || slices.Contains(q.Admins, a.User) }
+
+// Oversees reports whether an actor may control a job of a queue, whoever's it is.
+func (c *Config) Oversees(a Actor, j *Job, q *Queue) bool {
+	return a.Administers(q) || c.Leads(a.User, j.User, j.Group)
+}
+
+// Leads reports whether an administrator of a group has a say over a user's job. One that names a group, as by bsub -G,
+// is of that and of those that hold it. Any other is of all that list its user.
+func (c *Config) Leads(admin, user UserName, named GroupName) bool {
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		if g.Admins != nil && g.Admins.Has(admin) && (named == "" && !g.AllBut && g.Has(user) || c.holds(g, named)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Config) holds(g *Group, inner GroupName) bool {
+	return g != nil && inner != "" && (g.Name == inner || slices.ContainsFunc(g.Written, func(member string) bool {
+		name, isGroup := strings.CutSuffix(member, "/")
+		return isGroup && c.holds(c.Group(GroupName(name)), inner)
+	}))
+}
 
 // Target is a job's live elements or, if Elements is not empty, those among them.
 type Target struct {

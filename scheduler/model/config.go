@@ -68,6 +68,9 @@ type Config struct {
 	WorkDir       string        `json:"work_dir,omitempty"`
 	FallBackToTmp bool          `json:"fall_back_to_tmp,omitempty"`
 
+	// OrphanGrace is how long an element waits on whose dependency can never be met. Without it, that is for good.
+	OrphanGrace *time.Duration `json:"orphan_grace,omitempty"`
+
 	DefaultProject string `json:"default_project"`
 	MaxArraySize   int    `json:"max_array_size"`
 	// MaxUserPriority is zero if users may not set priorities.
@@ -206,6 +209,8 @@ type Group struct {
 	Users  []UserName `json:"users,omitempty"`
 	AllBut bool       `json:"all_but,omitempty"`
 	Shares []Share    `json:"shares,omitempty"`
+	// Admins may control its jobs. It is nil if there are none.
+	Admins *UserSet `json:"admins,omitempty"`
 }
 
 // Has reports whether the user belongs to the group or to one within it.

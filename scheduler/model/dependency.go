@@ -1,5 +1,10 @@
 package model
 
+import (
+	"math"
+	"slices"
+)
+
 // Dependency is what must hold of other jobs before a job may start.
 type Dependency struct {
 	// Text is as the user wrote it. In Condition its names have become ids.
@@ -7,8 +12,38 @@ type Dependency struct {
 	Condition Condition
 }
 
-// KeptDependencyBytes is how much of a Dependency's Text history has.
-const KeptDependencyBytes = 4096
+const (
+	// KeptDependencyBytes is how much of a Dependency's Text history has.
+	KeptDependencyBytes = 4096
+	// keptConditionNodes is the size of the largest Condition that history has.
+	keptConditionNodes = 128
+)
+
+// Kept returns what history has of it. The Condition is left out if it is large, or names a roster.
+func (d *Dependency) Kept() Dependency {
+	kept := Dependency{Text: d.Text[:min(len(d.Text), KeptDependencyBytes)]}
+	if d.Condition.spend(keptConditionNodes) >= 0 {
+		kept.Condition = d.Condition
+	}
+	return kept
+}
+
+// HasCondition is false of one whose Condition has been left out.
+func (d *Dependency) HasCondition() bool {
+	return d.Condition.Connective != Leaf || d.Condition.Test != Test{}
+}
+
+// spend returns what is left of a budget of nodes, which is negative if that does not suffice.
+func (c *Condition) spend(budget int) int {
+	if c.Test.Roster != 0 {
+		return -1
+	}
+	budget--
+	for i := 0; i < len(c.Operands) && budget >= 0; i++ {
+		budget = c.Operands[i].spend(budget)
+	}
+	return budget
+}
 
 // Connective says how a Condition follows from its operands. The values are stored.
 type Connective uint8
@@ -56,15 +91,23 @@ type Test struct {
 	Job JobID
 	// Roster, if not zero, stands for the other fields: its own test must hold of all its jobs up to Job.
 	Roster RosterID
-	// Index, if not zero, limits it to one element. Paired limits it, for each
-	// element of the dependent array, to the one in the same position.
-	Index  Index
+	// Index, if not zero, limits it to one element, or to those from there to Last if that is not zero either.
+	Index, Last Index
+	// Paired limits it, for each element of the dependent array, to the one in the same position.
 	Paired bool
 	Stage  Stage
 	// Code, if set, is asked of the exit codes at StageExited.
 	Code Comparison
 	// Count is asked of the number found. Unset, all must be.
 	Count Comparison
+}
+
+// Span returns the indices that it is about.
+func (t Test) Span() Span {
+	if t.Index == 0 {
+		return Span{0, math.MaxUint32}
+	}
+	return Span{t.Index, max(t.Index, t.Last)}
 }
 
 // Relation is one of == != < <= > >=.
@@ -137,6 +180,24 @@ func (e *Ends) of(exit Exit) *IndexSet {
 	}
 	e.Exited = append(e.Exited, Exits{Code: exit.Code})
 	return &e.Exited[len(e.Exited)-1].Elements
+}
+
+// Remove undoes Add.
+func (e *Ends) Remove(elements IndexSet) {
+	e.Done.Subtract(elements)
+	e.PostFailed.Subtract(elements)
+	for i := range e.Exited {
+		e.Exited[i].Elements.Subtract(elements)
+	}
+	e.Exited = slices.DeleteFunc(e.Exited, func(x Exits) bool { return x.Elements.Empty() })
+}
+
+// Failed returns a new set of all that have exited.
+func (e *Ends) Failed() (all IndexSet) {
+	for _, exits := range e.Exited {
+		all.Merge(exits.Elements)
+	}
+	return all
 }
 
 // Clone returns a copy that shares nothing with e.

@@ -17,6 +17,8 @@ type Round struct {
 	Outcomes    []Outcome
 	Totals      []Totals
 	Transitions []Transition
+	// Reruns are those of the Records, and tell history which outcomes are superseded.
+	Reruns []JobRerun
 	// Blobs are those that live jobs have begun to need, and Unneeded those
 	// that none needs any longer.
 	Blobs    []Blob
@@ -84,6 +86,8 @@ const (
 	Requeue
 	// Finish is Kill, and makes a success of each element that has started.
 	Finish
+	// RequeueHeld is Requeue, after which they are held.
+	RequeueHeld
 )
 
 // JobControlled says that a control was applied to elements of a job.
@@ -104,15 +108,39 @@ type JobsControlled struct {
 	ByAdmin bool
 }
 
-// JobModified gives a job as it now stands.
+// JobModified gives a job, or one of its variants, as it now stands.
 type JobModified struct {
 	Job *Job
 	// Rebound says that its Dependency is a new one, or gone.
 	Rebound bool
+	// Elements, if there are any, come to the variant from one other. If it is new, it is next in line after that.
+	Elements IndexSet
+}
+
+// JobRerun says that finished elements wait again.
+type JobRerun struct {
+	// Job is their variant. If that is there already, they join it as it stands.
+	Job      *Job
+	Elements IndexSet
+	// Awaits says that they wait for the Dependency of Job, or for their variant's if others do.
+	Held, Awaits bool
+	// Attempt is as in Reruns.
+	Attempt Attempt
+	// Place and Split are for a variant that is new.
+	Place JobID
+	Split Split
+	// First and Ends are set if the whole job had finished: its first variant, and how its elements ended.
+	First *Job
+	Ends  *Ends
 }
 
 // JobsReordered gives each of some jobs a new Place, as in a JobState.
-type JobsReordered struct{ Jobs, Places []JobID }
+type JobsReordered struct {
+	Jobs, Places []JobID
+	// These have an entry for each, or none if all would be zero.
+	Variants []Variant
+	Splits   []Split
+}
 
 // JobReleased says that the dependency of some of a job's elements has been met.
 type JobReleased struct {
@@ -126,12 +154,14 @@ type JobRecalled struct {
 	Ends *Ends
 }
 
-// RosterExtended adds jobs, by rising id, to the end of a roster, which may be a new one.
+// RosterExtended adds jobs to a roster, which may be a new one.
 type RosterExtended struct {
 	Roster RosterID
 	User   UserName
 	// Test has no Job.
 	Test Test
+	// Name is the pattern that its jobs match. It is empty for a list of ids.
+	Name string
 	Jobs []JobID
 }
 
@@ -214,6 +244,12 @@ type RunMarkedUnknown struct {
 	Unknown bool
 }
 
+// JobGroupSet gives a job group as it now stands, new or not.
+type JobGroupSet struct{ Group JobGroup }
+
+// JobGroupRemoved says that a job group is no more.
+type JobGroupRemoved struct{ Path JobGroupPath }
+
 // ConsumableSet gives a consumable as it now stands, new or not.
 type ConsumableSet struct{ Consumable Consumable }
 
@@ -269,8 +305,12 @@ type JobState struct {
 	Ends *Ends
 	// Place is its own id, or that of the job whose place in line it has taken.
 	Place JobID
+	Split Split
 	// Notes are as in an Outcome.
 	Notes Notes
+	// Variants has the elements that Job, Place and Split are not true of.
+	Variants []VariantState
+	Reruns   Reruns
 }
 
 // Live returns a new set of the elements that have yet to finish.
@@ -320,6 +360,7 @@ func (Receipt) isEvent()            {}
 func (JobControlled) isEvent()      {}
 func (JobsControlled) isEvent()     {}
 func (JobModified) isEvent()        {}
+func (JobRerun) isEvent()           {}
 func (JobsReordered) isEvent()      {}
 func (RunAssigned) isEvent()        {}
 func (RunStarted) isEvent()         {}
@@ -343,6 +384,8 @@ func (RunPaused) isEvent()          {}
 func (HoldingsLapsed) isEvent()     {}
 func (PartReported) isEvent()       {}
 func (RunEnding) isEvent()          {}
+func (JobGroupSet) isEvent()        {}
+func (JobGroupRemoved) isEvent()    {}
 func (ConsumableSet) isEvent()      {}
 func (LabelSet) isEvent()           {}
 func (ResourceRemoved) isEvent()    {}

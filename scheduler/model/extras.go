@@ -11,6 +11,8 @@ type Extras struct {
 	Esubs string
 	// Estimate is of the run time. The job may backfill by it, and is not killed for it.
 	Estimate time.Duration
+	// EndIfOrphaned has an element killed as soon as its dependency can never be met.
+	EndIfOrphaned bool
 
 	// Input is a file, as in an OutputFile. LoginShell sets up the environment.
 	Input, LoginShell string

@@ -58,6 +58,8 @@ func (s *IndexSet) Merge(other IndexSet) {
 	s.zero = s.zero || other.zero
 	switch {
 	case !other.hasRest():
+	case s.rest == nil:
+		s.rest = other.rest.Clone()
 	case other.rest.GetCardinality() == 1: // a union would copy the whole set
 		s.bitmap().Add(other.rest.Minimum())
 	default:
@@ -232,13 +234,28 @@ func (s *IndexSet) bitmap() *roaring.Bitmap {
 	return s.rest
 }
 
-// Count returns whether the set has an index, as 1 or 0. Index 0 stands for all that it has.
-func (s IndexSet) Count(index Index) int {
+// Span is the indices from First to Last.
+type Span struct{ First, Last Index }
+
+// IsAll reports whether it has every index.
+func (s Span) IsAll() bool { return s.First == 0 }
+
+// Count returns how many of a span's indices the set has.
+func (s IndexSet) Count(span Span) int {
 	switch {
-	case index == 0:
+	case span.IsAll():
 		return s.Len()
-	case s.Has(index):
+	case span.First == span.Last && s.Has(span.First):
 		return 1
+	case span.First == span.Last || s.rest == nil:
+		return 0
 	}
-	return 0
+	return int(s.rest.Rank(uint32(span.Last)) - s.rest.Rank(uint32(span.First)-1))
+}
+
+// Without returns a new set of what other lacks.
+func (s IndexSet) Without(other IndexSet) IndexSet {
+	rest := s.Clone()
+	rest.Subtract(other)
+	return rest
 }

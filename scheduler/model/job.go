@@ -43,11 +43,13 @@ type Job struct {
 	MemoryPerProcess bool
 	// Rerunnable says that it may start again if its host fails.
 	Rerunnable bool
-	Array      *Array // nil for a job that is no array
+	// Variant says which of an array's elements it is the summary of.
+	Variant Variant
+	Array   *Array // nil for a job that is no array
 
 	// BeginAt is its earliest start, and EndBy when what is left of it is killed.
 	BeginAt, EndBy Time
-	// Dependency is nil for none. Hosts are not told of it, and history has only the start of its Text.
+	// Dependency is nil for none. Hosts are not told of it, and history has only what Kept returns.
 	Dependency *Dependency
 
 	Extras *Extras // nil for none; see More
@@ -75,6 +77,17 @@ func (j *Job) OwnLimits() Limits {
 		}
 	}
 	return l
+}
+
+// AsAsked returns the job without the limits and the service class that it was given.
+func (j *Job) AsAsked() Job {
+	asked := *j
+	asked.Limits = j.OwnLimits()
+	asked.Inherited = 0
+	if j.OwnServiceClass() == "" {
+		asked.Request = j.Request.WithoutClass()
+	}
+	return asked
 }
 
 // OutputFile says where a stream goes. In Path, %J stands for the job's id and
@@ -150,10 +163,12 @@ type Run struct {
 	// Ending is how the command ended, while other hosts have yet to clear up.
 	Ending *Exit
 
-	// Slots counts those of all hosts. It shares a word with the next four: a master has a Run for each slot.
+	// Slots counts those of all hosts. It shares a word with the next five: a master has a Run for each slot.
 	Slots int32
 	// Killed is the reason of a kill that the host has yet to complete.
 	Killed EndReason
+	// ToBeHeld says that its element is held if it waits again.
+	ToBeHeld bool
 	// Unknown says that the host has been silent past its grace.
 	Unknown bool
 	// Suspended is a user's doing, and Paused the cluster's. StoppedFor is the
@@ -245,4 +260,8 @@ type Outcome struct {
 	Exit      Exit
 	// Notes are of the time that its elements waited.
 	Notes Notes
+	// LastAttempt is at least the last that any of Unstarted had made.
+	LastAttempt Attempt
+	// Superseded says that its elements have been rerun since. It is found as history is read.
+	Superseded bool
 }

@@ -18,6 +18,8 @@ type JobInfoPolicy struct {
 	Others    Visibility `json:"others,omitempty"`
 	// QueueAdmins shows a queue's jobs in full to its administrators.
 	QueueAdmins bool `json:"queue_admins,omitempty"`
+	// GroupAdmins does so for a user group's.
+	GroupAdmins bool `json:"group_admins,omitempty"`
 	// PrimaryAdminOnly limits the full view to the first of Config.Admins, root and the master's own user.
 	PrimaryAdminOnly bool `json:"primary_admin_only,omitempty"`
 	// PrivateHistory hides a job from other users once Config.CleanPeriod has passed since its end.

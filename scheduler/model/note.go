@@ -34,6 +34,8 @@ const (
 	NoteKillRequested
 	NoteRequeued
 	NotePreempted
+	// NoteRerun is of elements that had finished.
+	NoteRerun
 )
 
 // Notes is a list that is replaced rather than changed.

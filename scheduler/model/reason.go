@@ -42,6 +42,8 @@ const (
 	// HostReclaimed is of a pool's host that had notice, and HostTakenAway of any other that has gone.
 	HostReclaimed
 	HostTakenAway
+	// Orphaned is of an element whose dependency could never be met.
+	Orphaned
 )
 
 // reasonNames are the API's, but for the two that no job ends with.
@@ -71,6 +73,7 @@ var reasonNames = [...]api.EndReason{
 	DeclaredDone:         api.DeclaredDone,
 	HostReclaimed:        api.HostReclaimed,
 	HostTakenAway:        api.HostTakenAway,
+	Orphaned:             api.Orphaned,
 }
 
 // String gives the reason's name, LSF's where it has one, or "" for EndedByItself.

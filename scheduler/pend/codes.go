@@ -63,6 +63,8 @@ var (
 		"The poll or elim of resource ({subject}) is failing, so none is handed out until it answers")
 	LimitIsReached = declare("limit",
 		"Resource ({of}) limit {subject} has been reached: the job needs {need}, and {free} of {total} are free")
+	JobGroupAtLimit = declare("job_group_limit",
+		"The specified job group has reached its job limit ({subject} may have {total})")
 	ResourceIsGone = declare("resource_gone",
 		"The resource {subject} no longer exists, or cannot be reserved")
 	ReservationIsAhead = declare("reservation_ahead",

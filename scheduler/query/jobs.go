@@ -19,6 +19,31 @@ type JobView struct {
 	Reasons []pend.Reason
 	// Awaited has what its paused runs lack to go on.
 	Awaited map[model.Index][]pend.Reason
+	// Parts is nil unless the job has variants. Then it has a view of each that is wanted, by their places in line, and
+	// only those have reasons and a requirement.
+	Parts []JobView
+}
+
+// Each yields its Parts, or else the view itself.
+func (v *JobView) Each(yield func(*JobView) bool) {
+	if v.Variants == nil {
+		yield(v)
+		return
+	}
+	for i := range v.Parts {
+		if !yield(&v.Parts[i]) {
+			return
+		}
+	}
+}
+
+// Keep drops the Parts that do not match, and reports whether anything does.
+func (v *JobView) Keep(match func(*model.Job) bool) bool {
+	if v.Variants == nil {
+		return match(v.Job)
+	}
+	v.Parts = slices.DeleteFunc(v.Parts, func(part JobView) bool { return !match(part.Job) })
+	return len(v.Parts) > 0
 }
 
 // JobQuery selects live jobs.
@@ -29,15 +54,33 @@ type JobQuery struct {
 	Match func(*model.Job) bool
 	// Resource, if set, limits it to the jobs that reserve that.
 	Resource model.ResourceName
-	// Skim, if set, is told of each matching job of which nothing runs. If it returns true, Jobs makes no view of it.
+	// Skim, if set, is told of each matching job that has neither runs nor variants. If it returns true, Jobs makes no view of it.
 	Skim func(id, place model.JobID) bool
 	// Explain asks for Reasons.
 	Explain bool
 }
 
+// matches reports whether any variant does that has elements.
 func (q *JobQuery) matches(j *jobs.Job, scratch *model.Job) bool {
-	*scratch = j.Copy()
-	return (q.Match == nil || q.Match(scratch)) && (q.Resource == "" || j.Request().Reserves(q.Resource))
+	for v := range j.Variants {
+		*scratch = v.Copy()
+		if !v.IsEmpty() && q.matchesVariant(v, scratch) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q *JobQuery) matchesVariant(v *jobs.Job, whole *model.Job) bool {
+	return (q.Match == nil || q.Match(whole)) && (q.Resource == "" || v.Request().Reserves(q.Resource))
+}
+
+// narrow drops the parts of a job's view that do not match.
+func (q *JobQuery) narrow(view JobView, store *jobs.Store) JobView {
+	view.Parts = slices.DeleteFunc(view.Parts, func(part JobView) bool {
+		return !q.matchesVariant(store.Variant(model.VariantID{Job: part.Job.ID, Variant: part.Job.Variant}), part.Job)
+	})
+	return view
 }
 
 // IsLive reports whether a job has elements that have yet to finish.
@@ -76,8 +119,9 @@ func (r *Reader) Jobs(q JobQuery, after model.JobID, budget int) (page []JobView
 	e := r.newExplainer(q.Explain)
 	scratch := new(model.Job)
 	r.core.Jobs.Of(q.User).Ascend(after+1, func(id model.JobID, j *jobs.Job) bool {
-		if q.matches(j, scratch) && (q.Skim == nil || j.RunCount() > 0 || !q.Skim(id, j.Position())) {
-			page = append(page, e.view(j, model.IndexSet{}))
+		maySkim := q.Skim != nil && j.RunCount() == 0 && !j.HasVariants()
+		if q.matches(j, scratch) && !(maySkim && q.Skim(id, j.Position().Place)) {
+			page = append(page, q.narrow(e.view(j, model.IndexSet{}), r.core.Jobs))
 		}
 		budget--
 		if budget <= e.effort {
@@ -113,7 +157,7 @@ func (r *Reader) Summaries(
 		if q.matches(j, scratch) {
 			budget -= j.RunCount()
 			if counts := j.Counts(); counts.HasAny(q.Phases) && (q.Hosts == nil || q.isOnHost(j)) {
-				page = append(page, JobSummary{e.view(j, model.Indices(0)), counts})
+				page = append(page, JobSummary{q.narrow(e.view(j, model.Indices(0)), r.core.Jobs), counts})
 			}
 		}
 		budget--

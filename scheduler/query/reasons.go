@@ -30,15 +30,51 @@ func (r *Reader) newExplainer(wanted bool) *explainer {
 }
 
 func (e *explainer) view(j *jobs.Job, only model.IndexSet) JobView {
-	view := JobView{JobState: j.State(only), NeverMet: j.NeverMet(), Requirement: j.Request().Merged}
-	if e.ahead != nil && j.HasPending() {
-		view.Reasons = e.reasons(j)
-	}
+	view := JobView{JobState: j.State(only), NeverMet: j.NeverMet()}
+	e.effort += len(view.Runs) + j.Scatter()
 	if e.ahead != nil {
 		view.Awaited = awaitedBy(j, view.Runs)
 	}
-	e.effort += len(view.Runs) + j.Scatter()
+	if !j.HasVariants() {
+		e.explain(&view, j)
+		return view
+	}
+	portions := slices.DeleteFunc(j.Portions(j.LiveAmong(model.IndexSet{})), func(p jobs.Portion) bool {
+		return p.Elements.Empty()
+	})
+	slices.SortFunc(portions, func(a, b jobs.Portion) int { return a.Of.Compare(&b.Of.Entry) })
+	for _, p := range portions {
+		part := view.partOf(p, only)
+		e.explain(&part, p.Of)
+		view.Parts = append(view.Parts, part)
+	}
+	e.effort += j.RunCount() + len(portions)
 	return view
+}
+
+func (e *explainer) explain(view *JobView, variant *jobs.Job) {
+	view.Requirement = variant.Request().Merged
+	if e.ahead != nil && variant.HasPending() {
+		view.Reasons = e.reasons(variant)
+	}
+}
+
+// partOf shares with the whole view what does not have to be narrowed.
+func (v *JobView) partOf(p jobs.Portion, only model.IndexSet) JobView {
+	own := p.Elements
+	part := JobView{
+		JobState: model.JobState{
+			Job: p.Of.Whole(), Place: p.Of.Position().Place, Notes: v.Notes, Retries: v.Retries,
+			Pending: v.Pending.Intersection(own), Held: v.Held.Intersection(own), Unmet: v.Unmet.Intersection(own),
+		},
+		NeverMet: v.NeverMet.Intersection(own), Awaited: v.Awaited,
+	}
+	for _, r := range p.Runs {
+		if only.Empty() || only.Has(r.ID.Index) {
+			part.Runs = append(part.Runs, r.Run)
+		}
+	}
+	return part
 }
 
 func awaitedBy(j *jobs.Job, runs []model.Run) (awaited map[model.Index][]pend.Reason) {
@@ -122,8 +158,8 @@ func whyUnschedulable(m *place.Matcher) []pend.Reason {
 }
 
 // WhyUnschedulable returns why no known hosts or pools could ever do for a live job, or nil if some could.
-func (r *Reader) WhyUnschedulable(id model.JobID) []pend.Reason {
-	j := r.core.Jobs.Get(id)
+func (r *Reader) WhyUnschedulable(id model.VariantID) []pend.Reason {
+	j := r.core.Jobs.Variant(id)
 	if j == nil {
 		return nil
 	}

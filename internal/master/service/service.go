@@ -181,6 +181,7 @@ type Store interface {
 	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
 	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
 	Finished(least, before model.JobID, visit func(model.Totals) bool) error
+	Blob(model.Digest) ([]byte, error)
 	Room() error
 	Stalled() bool
 	Spare() (_ model.Bytes, known bool)
@@ -200,9 +201,19 @@ func (c *Core) Allowance(caller Caller) model.Allowance {
 	return a
 }
 
-// Outcomes reads the history of a target's elements and perhaps their neighbours. Visit may take long: no read of the
-// store is open meanwhile, which would hold on to memory and to files that have been replaced.
+// Outcomes is AllOutcomes without those that are superseded, so it has each element once at most.
 func (c *Core) Outcomes(target model.Target, visit func(*model.Outcome) error) error {
+	return c.AllOutcomes(target, func(o *model.Outcome) error {
+		if o.Superseded {
+			return nil
+		}
+		return visit(o)
+	})
+}
+
+// AllOutcomes reads the history of a target's elements and perhaps their neighbours. Visit may take long: no read of
+// the store is open meanwhile, which would hold on to memory and to files that have been replaced.
+func (c *Core) AllOutcomes(target model.Target, visit func(*model.Outcome) error) error {
 	last := cmp.Or(target.Elements.Max(), ^model.Index(0))
 	// Those that begin below unseen have been visited.
 	for unseen := model.Index(0); ; {
@@ -247,4 +258,21 @@ func ElementsOf(o *model.Outcome) model.IndexSet {
 		return model.Indices(o.Run.ID.Index)
 	}
 	return o.Unstarted
+}
+
+// EachJobGroup visits those that have been made, in order.
+func (c *Core) EachJobGroup(ctx context.Context, visit func(model.JobGroup)) error {
+	for after := model.JobGroupPath(""); ; {
+		var page []model.JobGroup
+		if err := c.Do(ctx, func(core *scheduler.Cluster) { page = core.JobGroups().Page(after, BatchSize) }); err != nil {
+			return err
+		}
+		for _, g := range page {
+			visit(g)
+			after = g.Path
+		}
+		if len(page) < BatchSize {
+			return nil
+		}
+	}
 }

@@ -55,9 +55,17 @@ func newHosts(from *scheduler.Copy) hosts {
 }
 
 // adoptRun has the hosts of a run that the copy has do what they have been told and have yet to report.
-func (w *world) adoptRun(j *job, r *model.Run) {
+// expect returns how long the elements of one of a job's variants run.
+func (w *world) expect(j *job, variant *model.Job) Expectation {
+	if variant.Variant == 0 {
+		return j.expectation
+	}
+	return w.runTimes.Expect(w.core.Config(), variant)
+}
+
+func (w *world) adoptRun(expectation Expectation, r *model.Run) {
 	ran := r.RanUntil(w.now)
-	expected := j.expectation.After(ran)
+	expected := expectation.After(ran)
 	if r.Unknown {
 		expected = RunTime{}
 	}
@@ -114,7 +122,7 @@ func (w *world) obey(order *model.Order) {
 func (w *world) start(host model.HostName, order *model.Order) {
 	j := w.jobs[order.Run.Job]
 	w.noteStart(j, order.Run, host)
-	expected := j.expectation.After(0)
+	expected := w.expect(j, order.Job).After(0)
 	if w.draining {
 		expected = instant
 	}

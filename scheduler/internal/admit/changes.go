@@ -5,7 +5,6 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
-	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/pend"
@@ -13,9 +12,9 @@ import (
 
 // CheckChange keeps a job's runs to what they were given. In an array, the rest is for the elements that wait.
 func CheckChange(
-	by model.Actor, j *jobs.Job, before, after *model.Job, rebinds bool, amend func(j, from *model.Job),
+	by model.Actor, p *jobs.Portion, before, after *model.Job, rebinds bool, amend func(j, from *model.Job),
 ) error {
-	if j.RunCount() == 0 {
+	if len(p.Runs) == 0 {
 		return nil
 	}
 	if was, is := copyOf(before.Request), copyOf(after.Request); was.Exclusive != is.Exclusive ||
@@ -25,7 +24,7 @@ func CheckChange(
 	if before.OwnServiceClass() != after.OwnServiceClass() && !by.Admin {
 		return api.Errorf(api.Forbidden, "Job has already started; only an administrator may change its service class")
 	}
-	if j.Waiting() == 0 && (rebinds || !isAmendment(*before, *after, amend)) {
+	if p.Waiting() == 0 && (rebinds || !isAmendment(*before, *after, amend)) {
 		return api.Errorf(api.AlreadyStarted,
 			"Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We and -c can be changed now")
 	}
@@ -43,17 +42,14 @@ func isAmendment(before, after model.Job, amend func(j, from *model.Job)) bool {
 }
 
 // CarryRuns refuses a change that would let a job's runs past a bound of its new queue, or past a limit.
-// If none of the job waits, it keeps the limits that its hosts cannot amend. The terms must have been imposed.
-func (c *Checker) CarryRuns(by model.Actor, j *jobs.Job, after *model.Job, to *queues.Queue) error {
-	if j.RunCount() == 0 {
+// If none of them waits, it keeps the limits that its hosts cannot amend. The terms must have been imposed.
+func (c *Checker) CarryRuns(by model.Actor, p *jobs.Portion, after *model.Job, to *queues.Queue) error {
+	if len(p.Runs) == 0 {
 		return nil
 	}
-	var held []*place.Allocation
-	for r := range j.Runs {
-		held = append(held, &r.InCache)
-	}
+	j, held := p.Of, p.Allocations()
 	if !by.Administers(&j.Queue.Queue) {
-		if err := c.checkGain(j, held, after); err != nil {
+		if err := c.checkGain(p, after); err != nil {
 			return err
 		}
 	}
@@ -65,7 +61,7 @@ func (c *Checker) CarryRuns(by model.Actor, j *jobs.Job, after *model.Job, to *q
 		return api.Errorf(api.AlreadyStarted, "Job has already started, with looser limits than queue %s allows",
 			to.Name)
 	}
-	if j.Waiting() == 0 {
+	if p.Waiting() == 0 {
 		after.Limits = enforced
 		after.Inherited = after.Inherited&amendable | j.Template.Inherited&^amendable
 	}

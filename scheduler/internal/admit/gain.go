@@ -13,9 +13,10 @@ import (
 
 // checkGain keeps a user from getting for a started job what it was not started with. It may tighten the limits that
 // the job has been given.
-func (c *Checker) checkGain(j *jobs.Job, held []*place.Allocation, after *model.Job) error {
+func (c *Checker) checkGain(p *jobs.Portion, after *model.Job) error {
+	j, held := p.Of, p.Allocations()
 	origins := []*queues.Queue{j.Queue}
-	for r := range j.Runs {
+	for _, r := range p.Runs {
 		if r.Origin == nil {
 			continue
 		}

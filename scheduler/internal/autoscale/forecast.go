@@ -186,7 +186,7 @@ func (f *forecast) place(d *demand, open bool) (finished bool) {
 	}
 	for e := range d.shard.From(d.from) {
 		d.from = e
-		for startable := f.core.Jobs.Get(e.ID).Startable(); d.placed < startable; d.placed++ {
+		for startable := f.core.Jobs.Variant(e.VariantID()).Startable(); d.placed < startable; d.placed++ {
 			if !f.mayGoOn(d) {
 				return open // with closed markets too, it has been found wanting
 			}

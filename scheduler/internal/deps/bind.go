@@ -35,7 +35,7 @@ func (t *Tracker) Await(e *depend.Expression, lookup depend.Lookup, answer func(
 	}
 	t.add(w)
 	for _, job := range named {
-		if p, isLive := b.jobs.progress(job, 0); !isLive {
+		if p, isLive := b.jobs.progress(job); !isLive {
 			t.subjects[job].ends = p.Ends
 		}
 	}
@@ -71,7 +71,7 @@ func (b *Binder) rosterFor(ref depend.Ref, test model.Test) *roster {
 	r := b.names.recent.rosters[key]
 	if r == nil {
 		id := t.rosters.nextID()
-		t.Record(model.RosterExtended{Roster: id, User: b.lookup.User, Test: test})
+		t.Record(model.RosterExtended{Roster: id, User: b.lookup.User, Test: test, Name: ref.Name})
 		r = t.ensureRoster(id)
 		r.ref = ref
 		b.names.recent.rosters[key] = r
@@ -80,12 +80,12 @@ func (b *Binder) rosterFor(ref depend.Ref, test model.Test) *roster {
 	return r
 }
 
-// extend passes over the jobs that have finished and passed.
+// extend passes over the jobs of a name that have finished and passed.
 func (b *Binder) extend(r *roster, p page) {
-	e := model.RosterExtended{Roster: r.id, User: r.user, Test: r.test}
+	e := r.heading()
 	for _, job := range p.jobs {
 		r.last = job
-		if _, isLive := b.jobs.progress(job, 0); isLive || !b.jobs.verdictOn(job, r.test).Holds {
+		if _, isLive := b.jobs.progress(job); isLive || r.name == "" || !b.jobs.verdictOn(job, r.test).Holds {
 			b.recall(job)
 			e.Jobs = append(e.Jobs, job)
 		}
@@ -99,7 +99,7 @@ func (b *Binder) extend(r *roster, p page) {
 // recall makes the ends of a job durable, if it has finished.
 func (b *Binder) recall(job model.JobID) {
 	_, isRecalled := b.tracker.recalled.Get(job)
-	if p, isLive := b.jobs.progress(job, 0); !isLive && !isRecalled {
+	if p, isLive := b.jobs.progress(job); !isLive && !isRecalled {
 		b.tracker.Record(model.JobRecalled{Job: job, Ends: p.Ends})
 	}
 }

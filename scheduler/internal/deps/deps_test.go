@@ -15,7 +15,7 @@ import (
 // running has the live jobs. Each has one element, which runs.
 type running map[model.JobID]bool
 
-func (r running) Progress(id model.JobID, _ model.Index) deps.Progress {
+func (r running) Progress(id model.JobID, _ model.Span) deps.Progress {
 	if !r[id] {
 		return deps.Progress{}
 	}
@@ -23,6 +23,8 @@ func (r running) Progress(id model.JobID, _ model.Index) deps.Progress {
 }
 
 func (running) LiveElements(model.JobID) model.IndexSet { return model.IndexSet{} }
+
+func (running) Orphaned(model.JobID) {}
 
 func endsWith(code int32) *model.Ends {
 	ends := new(model.Ends)

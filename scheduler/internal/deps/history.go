@@ -4,12 +4,14 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// LiveJobs is what the Tracker reads of the jobs that have yet to finish.
+// LiveJobs is the jobs that have yet to finish.
 type LiveJobs interface {
-	// Progress is of one element of a job, or with index 0 of all. It is zero unless the job is live.
-	Progress(model.JobID, model.Index) Progress
+	// Progress is of some elements of a job. It is zero unless the job is live.
+	Progress(model.JobID, model.Span) Progress
 	// LiveElements returns a new set of those that have yet to finish.
 	LiveElements(model.JobID) model.IndexSet
+	// Orphaned is told of a job whose waiter has new Orphans.
+	Orphaned(model.JobID)
 }
 
 // Progress counts elements. Those that are Held are among the Waiting.
@@ -26,12 +28,16 @@ type history struct {
 }
 
 // progress has no Ends if the job is not known.
-func (h history) progress(id model.JobID, index model.Index) (p Progress, isLive bool) {
-	p = h.live.Progress(id, index)
+func (h history) progress(id model.JobID) (p Progress, isLive bool) {
+	return h.progressOf(model.Test{Job: id})
+}
+
+func (h history) progressOf(test model.Test) (p Progress, isLive bool) {
+	p = h.live.Progress(test.Job, test.Span())
 	if p.Ends != nil {
 		return p, true
 	}
-	return Progress{Ends: h.ends(id)}, false
+	return Progress{Ends: h.ends(test.Job)}, false
 }
 
 // verdictOn makes a test, which is not paired, of a job.
@@ -44,19 +50,17 @@ func (h history) verdictOn(job model.JobID, test model.Test) verdict {
 func (t *Tracker) Elements(id model.JobID) model.IndexSet { return t.jobs.elements(id) }
 
 func (h history) elements(id model.JobID) model.IndexSet {
-	p, _ := h.progress(id, 0)
+	p, _ := h.progress(id)
 	all := h.live.LiveElements(id)
 	all.Merge(p.Ends.Done)
-	for _, exits := range p.Ends.Exited {
-		all.Merge(exits.Elements)
-	}
+	all.Merge(p.Ends.Failed())
 	return all
 }
 
 // count is not asked of paired tests.
 func (h history) count(test model.Test) count {
-	p, _ := h.progress(test.Job, test.Index)
-	among := func(set model.IndexSet) int { return set.Count(test.Index) }
+	p, _ := h.progressOf(test)
+	among := func(set model.IndexSet) int { return set.Count(test.Span()) }
 	done := among(p.Ends.Done)
 	ended, failed := done, 0
 	for _, exits := range p.Ends.Exited {

@@ -30,10 +30,15 @@ type recent struct {
 	isWhole bool
 	usedAt  model.Time
 	byTime  *btree.BTreeG[finish]
-	// ends lacks those that came from history.
-	ends map[model.JobID]*model.Ends
+	ended   map[model.JobID]ending
 	// rosters are the ones that later dependencies may share. None is left once a name has lost a job that they follow.
 	rosters map[rosterKey]*roster
+}
+
+// ending has no ends for a job that came from history.
+type ending struct {
+	at   model.Time
+	ends *model.Ends
 }
 
 type rosterKey struct {
@@ -68,7 +73,7 @@ func (t *Tracker) useDirectory(user model.UserName) *directory {
 		d.recent = &recent{
 			index: newIndex(), period: t.Config.CleanPeriod,
 			byTime: btree.NewBTreeGOptions(finish.before, btree.Options{NoLocks: true}),
-			ends:   map[model.JobID]*model.Ends{}, rosters: map[rosterKey]*roster{},
+			ended:  map[model.JobID]ending{}, rosters: map[rosterKey]*roster{},
 		}
 		t.planSweep()
 	}
@@ -78,8 +83,13 @@ func (t *Tracker) useDirectory(user model.UserName) *directory {
 
 // AddName lets dependencies name a new job.
 func (t *Tracker) AddName(user model.UserName, job model.JobID, name string) {
-	if name != "" {
-		t.ensureDirectory(user).live.add(job, name)
+	if name == "" {
+		return
+	}
+	d := t.ensureDirectory(user)
+	d.live.add(job, name)
+	if d.recent != nil {
+		d.recent.forget(job) // it may have been rerun
 	}
 }
 
@@ -100,16 +110,24 @@ func (t *Tracker) retireName(user model.UserName, job model.JobID, ends *model.E
 	d := t.names[user]
 	name := d.live.remove(job)
 	if r := d.recent; r != nil {
-		r.addFinished(depend.Named{Job: job, Name: name, FinishedAt: t.Now})
-		r.ends[job] = ends
+		r.addFinished(depend.Named{Job: job, Name: name, FinishedAt: t.Now}, ends)
 		t.forgetOld(r, 2)
 	}
 	t.dropIfEmpty(user)
 }
 
-func (r *recent) addFinished(n depend.Named) {
+func (r *recent) addFinished(n depend.Named, ends *model.Ends) {
 	r.add(n.Job, n.Name)
 	r.byTime.Set(finish{n.FinishedAt, n.Job})
+	r.ended[n.Job] = ending{n.FinishedAt, ends}
+}
+
+func (r *recent) forget(job model.JobID) {
+	if e, known := r.ended[job]; known {
+		r.remove(job)
+		r.byTime.Delete(finish{e.at, job})
+		delete(r.ended, job)
+	}
 }
 
 // forgetOld drops up to most of the jobs that finished before the period, and returns how many.
@@ -119,9 +137,7 @@ func (t *Tracker) forgetOld(r *recent, most int) (dropped int) {
 		if !some || oldest.at.Add(r.period) >= t.Now {
 			break
 		}
-		r.byTime.PopMin()
-		r.remove(oldest.job)
-		delete(r.ends, oldest.job)
+		r.forget(oldest.job)
 		if s := t.subjects[oldest.job]; s != nil {
 			for _, follower := range s.rosters {
 				r.stopSharing(follower)
@@ -142,8 +158,8 @@ func (t *Tracker) RecallNames(user model.UserName, jobs []depend.Named, last boo
 	d := t.useDirectory(user)
 	for _, n := range jobs {
 		_, known := d.recent.byID.Get(n.Job)
-		if _, isLive := t.jobs.progress(n.Job, 0); !known && !isLive {
-			d.recent.addFinished(n)
+		if _, isLive := t.jobs.progress(n.Job); !known && !isLive {
+			d.recent.addFinished(n, nil)
 		}
 	}
 	d.recent.isWhole = d.recent.isWhole || last

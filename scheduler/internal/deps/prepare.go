@@ -102,7 +102,7 @@ func (b *Binder) putOff() error {
 func (b *Binder) endsOf(job model.JobID) *model.Ends {
 	ends := cmp.Or(b.tracker.endsOf(job), b.lookup.Ends[job])
 	if ends == nil && b.names != nil {
-		return b.names.recent.ends[job]
+		return b.names.recent.ended[job].ends
 	}
 	return ends
 }
@@ -129,10 +129,21 @@ func (b *Binder) prepare(d Dependent) error {
 
 func (b *Binder) checkLoad(more int) error {
 	if b.load+more > 0 && b.tracker.load[b.lookup.User]+b.load+more > MaxLoad {
-		return api.Errorf(api.LimitExceeded, "Your dependencies would name over %d jobs in all, which is the limit",
-			MaxLoad)
+		return overLoad()
 	}
 	return nil
+}
+
+// CheckCopies refuses so many more waiters like one if that would give its user more than MaxLoad.
+func (t *Tracker) CheckCopies(w *Waiter, count int) error {
+	if more := count * loadOf(len(w.leaves)); more > 0 && t.load[w.user]+more > MaxLoad {
+		return overLoad()
+	}
+	return nil
+}
+
+func overLoad() *api.Error {
+	return api.Errorf(api.LimitExceeded, "Your dependencies would name over %d jobs in all, which is the limit", MaxLoad)
 }
 
 // openNames makes the user's directory true as of now.
@@ -164,7 +175,7 @@ func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.T
 		return nil, api.Errorf(api.NoSuchJob, "%.100s: No matching job found%s", ref.Name, hint)
 	}
 	if !isShared {
-		if _, isLive := b.jobs.progress(d.ID, 0); isLive && slices.Contains(jobs, d.ID) {
+		if _, isLive := b.jobs.progress(d.ID); isLive && slices.Contains(jobs, d.ID) {
 			return nil, errWaitsForItself
 		}
 		return testsOf(jobs, test), b.checkAll(jobs, test, d.Elements)
@@ -254,9 +265,9 @@ func (b *Binder) checkAll(jobs []model.JobID, test model.Test, own model.IndexSe
 // check is for a job with those elements, or with none for a mere wait.
 func (b *Binder) check(test model.Test, own model.IndexSet) error {
 	elements, isEarlier := b.earlier[test.Job]
-	exists := test.Index == 0 || elements.Has(test.Index)
+	exists := test.Index == 0 || elements.Count(test.Span()) > 0
 	if !isEarlier {
-		p, _ := b.jobs.progress(test.Job, 0)
+		p, _ := b.jobs.progress(test.Job)
 		switch _, sought := b.lookup.Ends[test.Job]; {
 		case p.Ends == nil && sought, b.lookup.Hidden[test.Job]:
 			return api.Errorf(api.NoSuchJob, "%d: No matching job found", test.Job)

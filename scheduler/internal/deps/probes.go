@@ -13,7 +13,7 @@ type subject struct {
 	mentions, durable int32
 	// ends stand in for the recalled ones, which go with the last durable mention.
 	ends *model.Ends
-	// whole has the probes whose tests have no Index, and byIndex the others.
+	// byIndex has the probes whose tests are about one element, and whole the others.
 	whole    []*probe
 	byIndex  map[model.Index][]*probe
 	rosters  []*roster
@@ -136,18 +136,26 @@ func (s *subject) setProbes(index model.Index, list []*probe) {
 	s.byIndex[index] = list
 }
 
+// index is zero unless its test is about one element.
+func (p *probe) index() model.Index {
+	if p.test.Last != 0 {
+		return 0
+	}
+	return p.test.Index
+}
+
 func (s *subject) addProbe(p *probe) {
-	list := s.probes(p.test.Index)
+	list := s.probes(p.index())
 	p.place = len(list)
-	s.setProbes(p.test.Index, append(list, p))
+	s.setProbes(p.index(), append(list, p))
 }
 
 func (s *subject) dropProbe(p *probe) {
-	list := s.probes(p.test.Index)
+	list := s.probes(p.index())
 	last := len(list) - 1
 	list[p.place] = list[last]
 	list[last].place = p.place
-	s.setProbes(p.test.Index, list[:last])
+	s.setProbes(p.index(), list[:last])
 }
 
 // Watches reports whether the job is named.
@@ -179,11 +187,19 @@ func (t *Tracker) Finish(user model.UserName, job model.JobID, name string, ends
 	if s.durable > 0 {
 		t.recalled.Set(job, ends)
 	}
-	// It has passed for good, and so need not be followed.
+	// It has passed, and need not be followed unless it is rerun. Then its name tells where it belongs.
 	for _, r := range slices.Clone(s.rosters) {
-		if t.jobs.verdictOn(job, r.test).Holds {
+		if r.name != "" && t.jobs.verdictOn(job, r.test).Holds {
 			t.strike(r, s)
 		}
+	}
+}
+
+// Revive undoes Finish, but for the name.
+func (t *Tracker) Revive(job model.JobID) {
+	t.recalled.Delete(job)
+	if s := t.subjects[job]; s != nil {
+		s.ends = nil
 	}
 }
 

@@ -12,12 +12,13 @@ import (
 )
 
 // roster makes one test of the jobs that a name has stood for. New jobs join at its end, so each waiter's are those up
-// to some id, and its verdict follows from the first job for which the test does not hold. A job that has finished and
-// passed is struck off.
+// to some id, and its verdict follows from the first job for which the test does not hold. A job of a name that has
+// finished and passed is struck off.
 type roster struct {
 	id   model.RosterID
 	user model.UserName
 	test model.Test
+	name string // as in a model.RosterExtended
 	jobs btree.Set[model.JobID]
 	// Of those, the test does not hold for the unmet, never will for the lost, and may yet fail for the unsure.
 	unmet, lost, unsure btree.Set[model.JobID]
@@ -96,13 +97,32 @@ func (t *Tracker) applyExtension(e model.RosterExtended) {
 	r := t.ensureRoster(e.Roster)
 	r.user = e.User
 	r.test = e.Test
+	r.name = e.Name
 	for _, job := range e.Jobs {
+		if r.jobs.Contains(job) { // it was rerun before the roster had got that far
+			continue
+		}
 		r.jobs.Load(job)
 		s := t.mention(job, true)
 		s.rosters = append(s.rosters, r)
 		t.noteChange(s)
+		t.charge(r.user, 1)
 	}
-	t.charge(r.user, len(e.Jobs))
+}
+
+func (r *roster) heading() model.RosterExtended {
+	return model.RosterExtended{Roster: r.id, User: r.user, Test: r.test, Name: r.name}
+}
+
+// Follow puts a job that has been rerun back on the rosters of its name.
+func (t *Tracker) Follow(user model.UserName, job model.JobID, name string) {
+	for _, r := range t.rosters.byID.Scan {
+		if r.user == user && !r.isUnused && (depend.Ref{Name: r.name}).Matches(name) && !r.jobs.Contains(job) {
+			e := r.heading()
+			e.Jobs = []model.JobID{job}
+			t.Record(e)
+		}
+	}
 }
 
 func (t *Tracker) applyCut(e model.RosterCut) error {

@@ -20,10 +20,8 @@ type savedRoster struct {
 // NewSnapshot costs little for each roster, and nothing for each job.
 func (t *Tracker) NewSnapshot() *Snapshot {
 	k := &Snapshot{recalled: t.recalled.Copy()}
-	for id, r := range t.rosters.byID.Scan {
-		k.rosters = append(k.rosters, savedRoster{
-			heading: model.RosterExtended{Roster: id, User: r.user, Test: r.test}, jobs: r.jobs.Copy(),
-		})
+	for _, r := range t.rosters.byID.Scan {
+		k.rosters = append(k.rosters, savedRoster{heading: r.heading(), jobs: r.jobs.Copy()})
 	}
 	return k
 }

@@ -84,9 +84,16 @@ func (t *Tracker) add(w *Waiter) {
 	t.queue(w, true)
 }
 
+// Extend gives a waiter more elements.
+func (t *Tracker) Extend(w *Waiter, elements model.IndexSet) {
+	w.Unmet.Merge(elements)
+	t.queue(w, true)
+}
+
 // Drop takes elements out of a waiter. It reports whether they were the last, which ends it.
 func (t *Tracker) Drop(w *Waiter, elements model.IndexSet) (ended bool) {
 	w.Unmet.Subtract(elements)
+	w.adopt(elements)
 	if w.Unmet.Empty() {
 		t.Remove(w)
 	}

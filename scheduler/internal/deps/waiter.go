@@ -1,12 +1,19 @@
 package deps
 
-import "github.com/scoria-sched/scoria/scheduler/model"
+import (
+	"slices"
+	"time"
+
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
 
 // Waiter is a job with elements whose dependency has yet to be met, or somebody who waits as such a job would.
 type Waiter struct {
-	// Other packages only read these. NeverMet has those of Unmet for which the dependency can never hold, and perhaps
-	// some that have left it.
+	// Other packages only read these. NeverMet has those of Unmet for which the dependency can never hold, unless
+	// something is rerun.
 	Unmet, NeverMet model.IndexSet
+	// Orphans has NeverMet in parts, the oldest first.
+	Orphans []Orphans
 
 	user model.UserName
 	job  model.JobID
@@ -21,6 +28,12 @@ type Waiter struct {
 	// While it is due, either all its elements are to be checked, or only recheck.
 	due, all bool
 	recheck  model.IndexSet
+}
+
+// Orphans are elements whose dependency was found at one time to be past being met. The time is not durable.
+type Orphans struct {
+	Since    model.Time
+	Elements model.IndexSet
 }
 
 // node follows one condition. If it is paired it has a verdict for each element,
@@ -108,29 +121,71 @@ func (t *Tracker) check(w *Waiter, budget int) (met model.IndexSet, looked int) 
 	all := w.all
 	w.all = false
 	if !w.root.paired {
-		if v := w.root.verdict; v.Holds {
+		switch v := w.root.verdict; {
+		case v.Holds:
 			met = w.Unmet.Clone()
-		} else if !v.CanHold {
-			w.NeverMet = w.Unmet.Clone()
+		case v.CanHold:
+			w.adopt(w.NeverMet.Clone())
+		default:
+			t.orphan(w, w.Unmet.Without(w.NeverMet))
 		}
 		return met, 1
 	}
 	if all {
 		w.recheck = w.Unmet.Clone()
 	}
+	var lost, regained model.IndexSet
 	for ; looked < budget && !w.recheck.Empty(); looked += w.pairs {
 		index := w.recheck.Min()
 		w.recheck.Remove(index)
 		if !w.Unmet.Has(index) {
 			continue
 		}
-		if v := t.verdictAt(&w.root, t.ownElements(w).Position(index)); v.Holds {
+		switch v, wasLost := t.verdictAt(&w.root, t.ownElements(w).Position(index)), w.NeverMet.Has(index); {
+		case v.Holds:
 			met.Add(index)
-		} else if !v.CanHold {
-			w.NeverMet.Add(index)
+		case v.CanHold && wasLost:
+			regained.Add(index)
+		case !v.CanHold && !wasLost:
+			lost.Add(index)
 		}
 	}
+	w.adopt(regained)
+	t.orphan(w, lost)
 	return met, max(1, looked)
+}
+
+// orphan keeps the set.
+func (t *Tracker) orphan(w *Waiter, elements model.IndexSet) {
+	if elements.Empty() {
+		return
+	}
+	w.NeverMet.Merge(elements)
+	// A part for each second, and at most so many, are fine enough for a grace of minutes.
+	const mostParts = 256
+	if last := len(w.Orphans) - 1; last >= mostParts || last >= 0 && t.Now.Sub(w.Orphans[last].Since) < time.Second {
+		w.Orphans[last].Elements.Merge(elements)
+		if last >= mostParts {
+			w.Orphans[last].Since = t.Now
+		}
+	} else {
+		w.Orphans = append(w.Orphans, Orphans{t.Now, elements})
+	}
+	if w.isDurable() {
+		t.jobs.live.Orphaned(w.job)
+	}
+}
+
+// adopt undoes orphan, as for elements that wait for one which has been rerun.
+func (w *Waiter) adopt(elements model.IndexSet) {
+	if elements.Empty() || w.NeverMet.Empty() {
+		return
+	}
+	w.NeverMet.Subtract(elements)
+	for i := range w.Orphans {
+		w.Orphans[i].Elements.Subtract(elements)
+	}
+	w.Orphans = slices.DeleteFunc(w.Orphans, func(o Orphans) bool { return o.Elements.Empty() })
 }
 
 func (t *Tracker) ownElements(w *Waiter) model.IndexSet {

@@ -71,6 +71,9 @@ func (s *Store) payerOf(r *Run) *queues.Payer {
 	if o := r.Origin; o != nil {
 		return s.queues.Payer(o.Queue, j.Template.User, o.Group)
 	}
+	if j.Template.Variant != 0 {
+		return s.queues.Payer(j.Template.Queue, j.Template.User, j.Template.Group)
+	}
 	if j.payer == nil {
 		j.payer = s.queues.Payer(j.Template.Queue, j.Template.User, j.Template.Group)
 	}

@@ -1,11 +1,9 @@
 package jobs
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -57,6 +55,8 @@ func (s *Store) Apply(event model.Event) error {
 		return s.applyControls(e)
 	case model.JobModified:
 		return s.applyModification(e)
+	case model.JobRerun:
+		return s.applyRerun(e)
 	case model.JobsReordered:
 		return s.applyOrder(e)
 	case model.JobRecalled, model.RosterExtended, model.RosterCut:
@@ -72,16 +72,25 @@ func (s *Store) Apply(event model.Event) error {
 	return nil
 }
 
-// change wraps every change to a live job.
-func (s *Store) change(j *Job, change func()) {
-	s.preserve(j)
+// change wraps every change to a live job that bears on only one of its variants, or with all on each.
+func (s *Store) change(j *Job, all bool, change func()) {
+	first := j.first()
+	s.preserve(first)
 	if j.past == &noPast {
 		j.past = new(past)
 	}
+	backoffUntil := j.backoffUntil
 	change()
-	s.refile(j)
-	if j.runs.Len() == 0 && j.waiting == 0 {
-		s.remove(j)
+	if j.variants != nil && (all || j.Template.Array.Limit > 0 || j.backoffUntil != backoffUntil) {
+		s.refileAll(j)
+	} else {
+		s.refile(j)
+	}
+	if j.variants != nil && (all || j.IsEmpty()) {
+		s.dropEmptyVariants(j)
+	}
+	if first.variants == nil && first.IsEmpty() {
+		s.remove(first)
 	}
 }
 
@@ -90,7 +99,7 @@ func (s *Store) changeJob(id model.JobID, change func(*Job)) error {
 	if j == nil {
 		return fmt.Errorf("job %d is not live", id)
 	}
-	s.change(j, func() { change(j) })
+	s.change(j, true, func() { change(j) })
 	return nil
 }
 
@@ -99,7 +108,7 @@ func (s *Store) changeRun(id model.RunID, change func(*Run)) error {
 	if r == nil {
 		return fmt.Errorf("run %v is not live", id)
 	}
-	s.change(r.Job, func() { change(r) })
+	s.change(r.Job, false, func() { change(r) })
 	return nil
 }
 
@@ -128,42 +137,75 @@ func (s *Store) add(state model.JobState) (*Job, error) {
 		owner = new(User)
 		s.users[whole.User] = owner
 	}
-	j := &Job{
-		Queue: s.queues.Ensure(whole.Queue), owner: owner,
-		pending: state.Pending.Clone(), held: state.Held.Clone(), past: &noPast,
-	}
-	j.MoveTo(state.Place)
+	j := &Job{Queue: s.queues.Ensure(whole.Queue), owner: owner, past: &noPast}
 	j.set(whole, owner.templates.templateFor(whole))
-	if state.Done+state.Exited+len(state.Notes)+len(state.Retries)+len(state.Runs) > 0 || state.Ends != nil {
+	if state.Done+state.Exited+len(state.Notes)+len(state.Retries)+len(state.Runs)+len(state.Variants) > 0 ||
+		state.Ends != nil {
 		j.past = &past{done: int32(state.Done), exited: int32(state.Exited), notes: state.Notes}
 		j.stoppedByAdmin = state.StoppedByAdmin.Clone()
+		j.reruns = model.Reruns{Elements: state.Reruns.Elements.Clone(), Attempt: state.Reruns.Attempt}
 	}
 	if _, replaced := s.byID.Load(j.ID, j); replaced {
 		return nil, fmt.Errorf("job %d exists already", j.ID)
 	}
-	if err := s.enrol(j); err != nil {
+	if err := s.begin(j, pending.Position{Place: state.Place, Split: state.Split}); err != nil {
 		return nil, err
 	}
 	s.lastID = max(s.lastID, j.ID)
 	owner.jobs.Load(j.ID, j)
-	owner.setScatter(j.ID, j.pending.Scatter()+j.held.Scatter())
-	s.enter(j, j.pending.Len()+j.held.Len())
-	s.blobs.acquire(whole.Script, whole.Env)
 	s.deps.AddName(whole.User, j.ID, j.own.name)
-	s.addWaiter(j, state.Unmet)
+	if err := s.addElements(j, &state); err != nil {
+		return nil, err
+	}
 	if state.Ends != nil {
 		j.ends = state.Ends.Clone()
 	}
 	for _, retry := range state.Retries {
 		j.noteRetry(retry)
 	}
+	s.refileAll(j)
+	return j, nil
+}
+
+// addElements gives each element of a state to its variant.
+func (s *Store) addElements(j *Job, state *model.JobState) error {
+	waiting, held, unmet := state.Pending, state.Held, state.Unmet
+	if !held.Empty() {
+		waiting = waiting.Clone()
+		waiting.Merge(held)
+	}
+	j.owner.setScatter(j.ID, waiting.Scatter())
+	for _, saved := range state.Variants {
+		v, err := s.addVariant(j, saved.Job, pending.Position{Place: saved.Place, Split: saved.Split})
+		if err != nil {
+			return err
+		}
+		own := saved.Elements
+		s.admitWaiting(v, waiting.Intersection(own), held.Intersection(own), unmet.Intersection(own))
+		waiting, held, unmet = waiting.Without(own), held.Without(own), unmet.Without(own)
+	}
+	s.admitWaiting(j, waiting, held, unmet)
 	for _, saved := range state.Runs {
-		if err := s.addRun(j, saved); err != nil {
-			return nil, err
+		if err := s.addRun(j.variant(state.JobOf(saved.ID.Index).Variant), saved); err != nil {
+			return err
 		}
 	}
-	s.refile(j)
-	return j, nil
+	return nil
+}
+
+// begin counts a variant that is new, and has no elements yet.
+func (s *Store) begin(j *Job, at pending.Position) error {
+	j.MoveTo(at)
+	s.noteSplit(j)
+	s.blobs.acquire(j.Template.Script, j.Template.Env)
+	return s.enter(j, 0)
+}
+
+// end undoes begin.
+func (s *Store) end(j *Job) {
+	s.withdraw(j)
+	s.queues.DropIfDrained(j.Queue)
+	s.blobs.release(j.Template.Script, j.Template.Env)
 }
 
 func (s *Store) enrol(j *Job) error {
@@ -173,28 +215,34 @@ func (s *Store) enrol(j *Job) error {
 	return nil
 }
 
-// enter counts a job that has been enrolled, with that many elements waiting.
-func (s *Store) enter(j *Job, waiting int) {
+// enter enrols a variant and counts it, with that many elements waiting.
+func (s *Store) enter(j *Job, waiting int) error {
+	if err := s.enrol(j); err != nil {
+		return err
+	}
 	j.Queue.CountJob(+1)
 	j.countStored(+1, 0)
 	j.countKind(+1)
 	j.countWaiting(waiting)
 	s.setTimers(j)
+	s.groups.add(j)
+	return nil
 }
 
-// withdraw undoes enrol and enter.
+// withdraw undoes enter.
 func (s *Store) withdraw(j *Job) {
 	s.pending.Withdraw(&j.Entry)
 	j.Queue.CountJob(-1)
 	j.countStored(-1, 0)
 	j.countKind(-1)
-	j.countWaiting(-j.Waiting())
+	j.countWaiting(-int(j.waiting))
 	s.clearTimers(j)
+	s.groups.remove(j)
 }
 
 func (s *Store) remove(j *Job) {
 	t := j.Template
-	if t.Array != nil {
+	if t.Array != nil || !j.reruns.Elements.Empty() {
 		last := s.outcomes[len(s.outcomes)-1]
 		s.totals = append(s.totals, model.Totals{Last: last, Done: int(j.done), Exited: int(j.exited)})
 	}
@@ -205,71 +253,8 @@ func (s *Store) remove(j *Job) {
 		delete(s.users, t.User)
 		s.hosts.ForgetBackoffs(t.User)
 	}
-	s.withdraw(j)
-	s.queues.DropIfDrained(j.Queue)
-	s.blobs.release(t.Script, t.Env)
+	s.end(j)
 	s.deps.Finish(t.User, j.ID, j.own.name, j.ends)
-}
-
-func (s *Store) applyModification(e model.JobModified) (err error) {
-	notLive := s.changeJob(e.Job.ID, func(j *Job) {
-		from := j.Queue
-		waiting := j.Waiting()
-		s.pending.Remove(&j.Entry)
-		for r := range j.Runs {
-			s.release(r)
-			if origin := j.Template.Origin(); r.Origin == nil && origin != e.Job.Origin() {
-				r.Origin = &origin
-			}
-		}
-		s.withdraw(j)
-		j.set(e.Job, e.Job)
-		j.payer = nil
-		j.Queue = s.queues.Ensure(e.Job.Queue)
-		if err = s.enrol(j); err != nil {
-			return
-		}
-		s.enter(j, waiting)
-		s.deps.Rename(e.Job.User, j.ID, j.own.name)
-		s.queues.DropIfDrained(from)
-		for r := range j.Runs {
-			r.InCache.Job = e.Job
-			s.hold(r)
-		}
-		if j.runs.Len() > 0 {
-			s.queues.RunsMoved(from, j.Queue)
-		}
-		note := model.Note{At: s.Now, Kind: model.NoteModified}
-		if j.Queue != from {
-			note.Kind = model.NoteSwitched
-			note.Detail = string(from.Name + " " + j.Queue.Name)
-		}
-		j.notes = j.notes.With(note)
-		if e.Rebound {
-			s.rebind(j)
-		}
-	})
-	return cmp.Or(notLive, err)
-}
-
-func (s *Store) applyOrder(e model.JobsReordered) error {
-	if len(e.Places) != len(e.Jobs) || slices.ContainsFunc(e.Jobs, func(id model.JobID) bool {
-		return s.Get(id) == nil
-	}) {
-		return errors.New("a job is not live, or has no place")
-	}
-	// No two that are in shards may have one position, even for a moment.
-	for _, id := range e.Jobs {
-		j := s.Get(id)
-		s.preserve(j)
-		s.pending.Remove(&j.Entry)
-	}
-	for i, id := range e.Jobs {
-		j := s.Get(id)
-		j.MoveTo(e.Places[i])
-		s.refile(j)
-	}
-	return nil
 }
 
 func (s *Store) noteRun(r *Run, from, to model.Phase, reason model.EndReason) {

@@ -9,7 +9,7 @@ import (
 // Stake keeps a claim for an element of its job. A job that has one for each that could start is not tried meanwhile.
 func (s *Store) Stake(claim *place.Claim) {
 	s.cache.Stake(claim)
-	s.refile(s.Get(claim.Job))
+	s.refile(s.Variant(claim.Job))
 }
 
 // ReviewClaims has start called for each job whose claim has come free, and lets those be tried again whose claims
@@ -17,7 +17,7 @@ func (s *Store) Stake(claim *place.Claim) {
 func (s *Store) ReviewClaims(start func(*Job, place.Plan)) (ended bool) {
 	next := s.cache.ReviewClaims(s.wants, func(claim *place.Claim, free bool) {
 		ended = true
-		j := s.Get(claim.Job)
+		j := s.Variant(claim.Job)
 		if j == nil {
 			return
 		}
@@ -34,8 +34,8 @@ func (s *Store) ReviewClaims(start func(*Job, place.Plan)) (ended bool) {
 
 // wants reports whether a claim's job would start if that were free.
 func (s *Store) wants(claim *place.Claim) bool {
-	j := s.Get(claim.Job)
-	if j == nil || s.cache.ClaimsOf(j.ID) > j.Startable() || !j.Queue.Dispatches() {
+	j := s.Variant(claim.Job)
+	if j == nil || s.cache.ClaimsOf(claim.Job) > j.Startable() || !j.Queue.Dispatches() {
 		return false
 	}
 	why := s.OwnReason(j).Code

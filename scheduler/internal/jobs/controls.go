@@ -23,28 +23,35 @@ func (s *Store) applyControls(e model.JobsControlled) error {
 
 func (s *Store) applyControl(j *Job, e model.JobControlled) {
 	s.deps.Touch(j.ID, e.Elements)
-	// For a moment, an element that waits for its dependency is pending like any other.
-	j.pending.Merge(j.unmet())
-	switch e.Control {
-	case model.Stop:
-		s.noteMove(j, model.NoteHeld, model.PhasePending, model.PhaseHeld, move(e.Elements, &j.pending, &j.held))
-		if e.ByAdmin {
-			j.stoppedByAdmin.Merge(e.Elements)
-		}
-	case model.Resume:
-		s.noteMove(j, model.NoteReleased, model.PhaseHeld, model.PhasePending, move(e.Elements, &j.held, &j.pending))
-		j.stoppedByAdmin.Subtract(e.Elements)
-	case model.Kill, model.Remove, model.Finish:
-		s.endWaiting(j, e)
+	for v := range j.Variants {
+		s.controlWaiting(v, e)
 	}
-	if j.waiter != nil {
-		j.pending.Subtract(j.waiter.Unmet)
+	if e.Control == model.Stop && e.ByAdmin {
+		j.stoppedByAdmin.Merge(e.Elements)
+	} else if e.Control == model.Resume {
+		j.stoppedByAdmin.Subtract(e.Elements)
 	}
 	for r := range j.RunsAmong(e.Elements) {
 		s.alter(r, func() { r.obey(e) })
 		if !r.Suspended {
 			j.stoppedByAdmin.Remove(r.ID.Index)
 		}
+	}
+}
+
+func (s *Store) controlWaiting(j *Job, e model.JobControlled) {
+	// For a moment, an element that waits for its dependency is pending like any other.
+	j.pending.Merge(j.unmet())
+	switch e.Control {
+	case model.Stop:
+		s.noteMove(j, model.NoteHeld, model.PhasePending, model.PhaseHeld, move(e.Elements, &j.pending, &j.held))
+	case model.Resume:
+		s.noteMove(j, model.NoteReleased, model.PhaseHeld, model.PhasePending, move(e.Elements, &j.held, &j.pending))
+	case model.Kill, model.Remove, model.Finish:
+		s.endWaiting(j, e)
+	}
+	if j.waiter != nil {
+		j.pending.Subtract(j.waiter.Unmet)
 	}
 }
 
@@ -69,6 +76,7 @@ func (r *Run) obey(e model.JobControlled) {
 	if wasStopped && !r.Stopped() && place.HasReleasable(&r.Run) {
 		r.Paused = model.PausedForResources
 	}
+	r.ToBeHeld = e.Control == model.RequeueHeld || r.ToBeHeld && e.Control != model.Resume
 	lenient := r.Killed.Requeues() || r.Killed == model.DeadlineReached
 	if r.Killed == 0 || e.Control == model.Remove || e.Control == model.Kill && lenient {
 		r.Killed = e.Reason
@@ -105,6 +113,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 			notes := append(j.notes.About(index), j.retries[index].Notes...)
 			s.outcomes = append(s.outcomes, model.Outcome{
 				Job: whole, Unstarted: model.Indices(index), Exit: exit, Notes: notes,
+				LastAttempt: j.retries[index].Attempt,
 			})
 			delete(j.retries, index)
 			killed.Remove(index)
@@ -112,7 +121,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 	}
 	if !killed.Empty() {
 		s.outcomes = append(s.outcomes, model.Outcome{
-			Job: whole, Unstarted: killed, Exit: exit, Notes: j.notes.Among(killed),
+			Job: whole, Unstarted: killed, Exit: exit, Notes: j.notes.Among(killed), LastAttempt: j.reruns.Attempt,
 		})
 	}
 }

@@ -9,11 +9,17 @@ import (
 
 // An element whose dependency is unmet is in its job's waiter, and not in its pending set.
 
-func (s *Store) addWaiter(j *Job, unmet model.IndexSet) {
-	if !unmet.Empty() {
+// addUnmet has elements of a variant, which are pending or held, wait for its dependency.
+func (s *Store) addUnmet(j *Job, unmet model.IndexSet) {
+	switch {
+	case unmet.Empty():
+		return
+	case j.waiter == nil:
 		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.Template.Dependency.Condition, unmet.Clone())
-		j.pending.Subtract(unmet)
+	default:
+		s.deps.Extend(j.waiter, unmet)
 	}
+	j.pending.Subtract(unmet)
 }
 
 // unmet returns a new set of the elements that wait for their dependency and are not held.
@@ -26,11 +32,13 @@ func (j *Job) unmet() (elements model.IndexSet) {
 }
 
 // NeverMet returns a new set of the elements whose dependency can never be met.
-func (j *Job) NeverMet() model.IndexSet {
-	if j.waiter == nil {
-		return model.IndexSet{}
+func (j *Job) NeverMet() (elements model.IndexSet) {
+	for v := range j.Variants {
+		if v.waiter != nil {
+			elements.Merge(v.waiter.NeverMet)
+		}
 	}
-	return j.waiter.NeverMet.Intersection(j.waiter.Unmet)
+	return elements
 }
 
 // dropUnmet takes elements out of a job's waiter, and ends that with the last.
@@ -45,13 +53,15 @@ func (s *Store) dropUnmet(j *Job, elements model.IndexSet) {
 }
 
 func (s *Store) applyRelease(j *Job, elements model.IndexSet) {
-	unheld := elements.Clone()
-	unheld.Subtract(j.held)
-	j.pending.Merge(unheld)
-	s.dropUnmet(j, elements)
+	for v := range j.Variants {
+		if v.waiter != nil {
+			v.pending.Merge(v.waiter.Unmet.Intersection(elements).Without(v.held))
+			s.dropUnmet(v, elements)
+		}
+	}
 }
 
-// rebind makes all of a job's waiting elements wait for its new dependency.
+// rebind makes all of a variant's waiting elements wait for its new dependency.
 // The old waiter goes last, so that the ends which both need are kept.
 func (s *Store) rebind(j *Job) {
 	j.pending.Merge(j.unmet())
@@ -60,7 +70,7 @@ func (s *Store) rebind(j *Job) {
 	if j.Template.Dependency != nil {
 		waiting := j.pending.Clone()
 		waiting.Merge(j.held)
-		s.addWaiter(j, waiting)
+		s.addUnmet(j, waiting)
 	}
 	if earlier != nil {
 		s.deps.Remove(earlier)
@@ -90,21 +100,50 @@ func (j *Job) ownEnds() *model.Ends {
 var noEnds model.Ends
 
 // Progress is for deps.LiveJobs.
-func (s *Store) Progress(id model.JobID, index model.Index) deps.Progress {
+func (s *Store) Progress(id model.JobID, span model.Span) deps.Progress {
 	j := s.Get(id)
 	if j == nil {
 		return deps.Progress{}
 	}
-	p := deps.Progress{Held: j.held.Count(index), Ends: cmp.Or(j.ends, &noEnds)}
-	switch {
-	case index == 0:
-		p.Waiting, p.Running = j.Waiting(), j.runs.Len()
-	case j.Run(index) != nil:
-		p.Running = 1
-	case p.Held > 0 || j.pending.Has(index) || j.waiter != nil && j.waiter.Unmet.Has(index):
-		p.Waiting = 1
+	p := deps.Progress{Ends: cmp.Or(j.ends, &noEnds)}
+	for v := range j.Variants {
+		held := v.held.Count(span)
+		p.Held += held
+		p.Waiting += v.waitingIn(span, held)
 	}
+	if span.IsAll() {
+		p.Running = j.runs.Len()
+		return p
+	}
+	j.runs.Ascend(span.First, func(index model.Index, _ *Run) bool {
+		if index <= span.Last {
+			p.Running++
+		}
+		return index < span.Last
+	})
 	return p
+}
+
+// waitingIn counts the variant's waiting elements in a span, of which so many are held.
+func (j *Job) waitingIn(span model.Span, held int) int {
+	switch {
+	case span.IsAll():
+		return int(j.waiting)
+	case j.waiter == nil:
+		return held + j.pending.Count(span)
+	case held == 0:
+		return j.waiter.Unmet.Count(span) + j.pending.Count(span)
+	case span.First == span.Last:
+		return held
+	}
+	return held + j.unmet().Count(span) + j.pending.Count(span)
+}
+
+// Orphaned is for deps.LiveJobs.
+func (s *Store) Orphaned(id model.JobID) {
+	for v := range s.Get(id).Variants {
+		s.setOrphanTimer(v)
+	}
 }
 
 // LiveElements is for deps.LiveJobs.

@@ -23,7 +23,7 @@ func (s *Store) File(most int) (more bool) {
 		}
 		most--
 		s.unfiledFrom = id + 1
-		s.refile(j)
+		s.refileAll(j)
 	}
 	s.unfiledFrom = 0
 	return false
@@ -60,7 +60,7 @@ func (s *Store) OwnReason(j *Job) pend.Reason {
 	case t.Array != nil && t.Array.Limit > 0 && j.runs.Len() >= int(t.Array.Limit):
 		return pend.Reason{Code: pend.ArrayAtLimit, Count: int(t.Array.Limit)}
 	}
-	if claims := s.cache.ClaimsOf(j.ID); claims > 0 && claims >= j.Startable() {
+	if claims := s.cache.ClaimsOf(j.VariantID()); claims > 0 && claims >= j.Startable() {
 		return pend.Reason{Code: pend.AwaitsVictims}
 	}
 	return pend.Reason{}
@@ -96,12 +96,25 @@ func (s *Store) refile(j *Job) {
 	s.pending.Count(&j.Entry, why, j.pending.Len(), j.held.Len())
 }
 
+func (s *Store) refileAll(j *Job) {
+	for v := range j.Variants {
+		s.refile(v)
+	}
+}
+
+// rematch is for a variant whose MatchKey may have changed.
+func (s *Store) rematch(j *Job) {
+	if j.Shard() != nil {
+		s.pending.Remove(&j.Entry)
+		s.refile(j)
+	}
+}
+
 // Rematch is for a user whom hosts have begun to treat otherwise than the rest.
 func (s *Store) Rematch(user model.UserName) {
 	for _, j := range s.Of(user).Scan {
-		if j.Shard() != nil {
-			s.pending.Remove(&j.Entry)
-			s.refile(j)
+		for v := range j.Variants {
+			s.rematch(v)
 		}
 	}
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Job is one with elements that have yet to finish. Other packages only read it.
+// Job is one with elements that have yet to finish, or one variant of such an array. Other packages only read it.
+//
+// An array's variants share its past. What is said of sets of elements, and of runs, is of the whole array; what bears
+// on placement is of the variant.
 type Job struct {
 	pending.Entry
 	Queue *queues.Queue
@@ -22,9 +25,9 @@ type Job struct {
 	own   perJob
 
 	pending, held model.IndexSet
-	// waiting counts those, and the elements whose dependency is unmet.
-	waiting int32
-	waiter  *deps.Waiter // nil unless a dependency is unmet
+	// waiting counts those, and the elements whose dependency is unmet. running counts the variant's runs.
+	waiting, running int32
+	waiter           *deps.Waiter // nil unless a dependency is unmet
 	*past
 }
 
@@ -38,9 +41,12 @@ type past struct {
 	stoppedByAdmin model.IndexSet
 	done, exited   int32
 	// ends is kept of an array, and of a job that a dependency names.
-	ends  *model.Ends
-	notes model.Notes
-	// payer is that of the runs without an Origin, once there has been one.
+	ends   *model.Ends
+	notes  model.Notes
+	reruns model.Reruns
+	// variants has all, the first first, or is nil if there is only that.
+	variants []*Job
+	// payer is that of the first variant's runs without an Origin, once there has been one.
 	payer *queues.Payer
 	// backoffUntil, which is not durable, spaces out the tries of a pre-execution command that fails.
 	backoffUntil model.Time
@@ -74,13 +80,28 @@ func (j *Job) RunsAmong(chosen model.IndexSet) iter.Seq[*Run] {
 func (j *Job) RunCount() int { return j.runs.Len() }
 
 // Waiting counts the elements that are not on hosts.
-func (j *Job) Waiting() int { return int(j.waiting) }
+func (j *Job) Waiting() (count int) {
+	for v := range j.Variants {
+		count += int(v.waiting)
+	}
+	return count
+}
 
-// HasPending reports whether an element is neither held nor waiting for its dependency.
+// Waits reports whether any of the variant's elements is not on a host.
+func (j *Job) Waits() bool { return j.waiting > 0 }
+
+// HasPending reports whether an element of the variant is neither held nor waiting for its dependency.
 func (j *Job) HasPending() bool { return !j.pending.Empty() }
 
 // HasHeld reports whether any of the chosen elements is held.
-func (j *Job) HasHeld(chosen model.IndexSet) bool { return !j.held.Intersection(chosen).Empty() }
+func (j *Job) HasHeld(chosen model.IndexSet) bool {
+	for v := range j.Variants {
+		if !v.held.Intersection(chosen).Empty() {
+			return true
+		}
+	}
+	return false
+}
 
 // HasStoppedByAdmin reports whether an administrator has held or suspended any of the chosen elements.
 func (j *Job) HasStoppedByAdmin(chosen model.IndexSet) bool {
@@ -90,7 +111,7 @@ func (j *Job) HasStoppedByAdmin(chosen model.IndexSet) bool {
 // IsWhole reports whether some of the live elements are all of them.
 func (j *Job) IsWhole(live model.IndexSet) bool { return live.Len() == j.Waiting()+j.runs.Len() }
 
-// Startable counts the elements that could start now, given hosts.
+// Startable counts the variant's elements that could start now, given hosts.
 func (j *Job) Startable() int {
 	if array := j.Template.Array; array != nil && array.Limit > 0 {
 		return min(j.pending.Len(), int(array.Limit)-j.runs.Len())
@@ -100,8 +121,10 @@ func (j *Job) Startable() int {
 
 // Counts has the number of elements in each phase, at a cost that is that of its runs.
 func (j *Job) Counts() (counts model.PhaseCounts) {
-	counts[model.PhaseHeld] = j.held.Len()
-	counts[model.PhasePending] = j.Waiting() - j.held.Len()
+	for v := range j.Variants {
+		counts[model.PhaseHeld] += v.held.Len()
+	}
+	counts[model.PhasePending] = j.Waiting() - counts[model.PhaseHeld]
 	counts[model.PhaseDone] = int(j.done)
 	counts[model.PhaseExited] = int(j.exited)
 	for r := range j.Runs {
@@ -111,10 +134,10 @@ func (j *Job) Counts() (counts model.PhaseCounts) {
 }
 
 // LiveAmong returns a new set of the chosen elements that have yet to finish. No chosen ones means all.
-func (j *Job) LiveAmong(chosen model.IndexSet) model.IndexSet {
-	live := j.unmet()
-	live.Merge(j.pending)
-	live.Merge(j.held)
+func (j *Job) LiveAmong(chosen model.IndexSet) (live model.IndexSet) {
+	for v := range j.Variants {
+		v.addWaitingTo(&live)
+	}
 	runs := j.Runs
 	if !chosen.Empty() {
 		live = live.Intersection(chosen)
@@ -126,17 +149,29 @@ func (j *Job) LiveAmong(chosen model.IndexSet) model.IndexSet {
 	return live
 }
 
+func (j *Job) addWaitingTo(set *model.IndexSet) {
+	set.Merge(j.pending)
+	set.Merge(j.held)
+	if j.waiter != nil {
+		set.Merge(j.waiter.Unmet)
+	}
+}
+
 // State returns a copy of the job that later changes do not touch.
 // Unless only is empty, it has just the runs of those elements.
 func (j *Job) State(only model.IndexSet) model.JobState {
 	state := model.JobState{
-		Job: j.Whole(), Pending: j.pending.Clone(), Held: j.held.Clone(),
-		Done: int(j.done), Exited: int(j.exited), Place: j.Position(), Notes: j.notes,
-		StoppedByAdmin: j.stoppedByAdmin.Clone(),
+		Job: j.Whole(), Done: int(j.done), Exited: int(j.exited), Place: j.Position().Place, Split: j.Position().Split,
+		Notes: j.notes, StoppedByAdmin: j.stoppedByAdmin.Clone(), Variants: j.variantStates(),
+		Reruns: model.Reruns{Elements: j.reruns.Elements.Clone(), Attempt: j.reruns.Attempt},
 	}
-	if j.waiter != nil {
-		state.Pending.Merge(j.unmet())
-		state.Unmet = j.waiter.Unmet.Clone()
+	for v := range j.Variants {
+		state.Pending.Merge(v.pending)
+		state.Held.Merge(v.held)
+		if v.waiter != nil {
+			state.Pending.Merge(v.unmet())
+			state.Unmet.Merge(v.waiter.Unmet)
+		}
 	}
 	for _, retry := range j.retries {
 		if only.Empty() || only.Has(retry.Index) {
@@ -158,7 +193,14 @@ func (j *Job) State(only model.IndexSet) model.JobState {
 // NextRun returns the id of the run that the job would start next. It must have a pending element.
 func (s *Store) NextRun(j *Job) model.RunID {
 	index := j.next()
-	return model.RunID{Job: j.ID, Index: index, Attempt: max(j.retries[index].Attempt, s.usedAttempts) + 1}
+	return model.RunID{Job: j.ID, Index: index, Attempt: max(j.lastAttempt(index), s.usedAttempts) + 1}
+}
+
+func (j *Job) lastAttempt(index model.Index) model.Attempt {
+	if retry, has := j.retries[index]; has || !j.reruns.Elements.Has(index) {
+		return retry.Attempt
+	}
+	return j.reruns.Attempt
 }
 
 // next returns the pending element whose turn it is. Those that avoid some hosts come last, or they would hold up the

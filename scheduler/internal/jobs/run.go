@@ -14,7 +14,7 @@ type Run struct {
 	model.Run
 	// InCache is what it holds there.
 	InCache place.Allocation
-	// Job is its own template.
+	// Job is its variant, which is its own template.
 	Job *Job
 	// FirstHost runs its command.
 	FirstHost *hosts.Host
@@ -48,13 +48,19 @@ func (s *Store) RunsOn(h *hosts.Host) (runs []*Run) {
 func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 	j := s.Get(e.Run.Job)
 	index := e.Run.Index
+	if j != nil && j.variants != nil {
+		j = j.variantOf(index)
+	}
 	if j == nil || !j.pending.Has(index) {
 		return fmt.Errorf("element %d[%d] is not pending", e.Run.Job, index)
 	}
-	s.change(j, func() {
+	s.change(j, false, func() {
 		state := model.Run{
 			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement,
 			AssignedAt: s.Now, Earlier: j.retries[index].Earlier,
+		}
+		if state.Requeued == model.EndedByItself && j.reruns.Elements.Has(index) {
+			state.Requeued = model.RequeuedByOwner
 		}
 		if err = s.addRun(j, state); err != nil {
 			return
@@ -84,6 +90,7 @@ func (s *Store) addRun(j *Job, state model.Run) error {
 	r.InCache.Run = &r.Run
 	j.runs.Set(r.ID.Index, r)
 	s.runCount++
+	j.running++
 	s.hold(r)
 	s.payerOf(r).Start(&r.Run)
 	return nil
@@ -99,6 +106,7 @@ func (s *Store) removeRun(r *Run) {
 	s.payerOf(r).Stop(&r.Run)
 	s.release(r)
 	s.runCount--
+	r.Job.running--
 	r.Job.runs.Delete(r.ID.Index)
 	s.touch(r.ID)
 }
@@ -201,7 +209,7 @@ func (s *Store) retry(r *Run, earlier model.Earlier) {
 	j := r.Job
 	s.removeRun(r)
 	to := model.PhasePending
-	if r.Suspended {
+	if r.Suspended || r.ToBeHeld {
 		to = model.PhaseHeld
 		j.held.Add(r.ID.Index)
 		earlier.Notes = earlier.Notes.With(model.Note{At: s.Now, Kind: model.NoteHeld})

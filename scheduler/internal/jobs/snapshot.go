@@ -83,6 +83,13 @@ func (k *Snapshot) preserve(j *Job) {
 	}
 }
 
+// passOver is for a job that had finished when the snapshot began, or has since.
+func (k *Snapshot) passOver(j *Job) {
+	if k != nil {
+		k.copied[j.ID] = true
+	}
+}
+
 func (k *Snapshot) addJob(j *Job) {
 	if k.takes != nil && !k.takes(j) {
 		return

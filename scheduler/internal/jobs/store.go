@@ -1,7 +1,7 @@
 // Package jobs owns the live jobs and their runs, and applies every event about them. It decides nothing.
 //
 // A job has elements: one for each index of an array, or just element 0. An element is in exactly one place: in the
-// job's pending set, in its held set, among those whose dependency is unmet, or on hosts as a Run. One that is held may
+// pending set of one of the job's variants, in its held set, among those whose dependency is unmet, or on hosts as a Run. One that is held may
 // also have an unmet dependency. A job leaves the Store with its last element, and its outcomes go to history.
 //
 // Every change to a job goes through change, which keeps these true:
@@ -40,6 +40,9 @@ type Store struct {
 	users    map[model.UserName]*User
 	runCount int
 	lastID   model.JobID
+	// lastSplit is at least the Split, and the number, of every live variant.
+	lastSplit model.Split
+	groups    groupIndex
 	// usedAttempts may have been made of any element, by a master whose store was lost.
 	usedAttempts model.Attempt
 	timers       *btree.BTreeG[timer]
@@ -61,6 +64,7 @@ type Store struct {
 	outcomes    []model.Outcome
 	totals      []model.Totals
 	transitions []model.Transition
+	reruns      []model.JobRerun
 }
 
 // User is somebody with live jobs.
@@ -89,6 +93,7 @@ func NewStore(
 		blobs:      blobCounts{users: map[model.Digest]int{}},
 		holdings:   map[Holder]model.Amount{},
 		wholeHosts: map[*Run]place.HostTotals{},
+		groups:     newGroupIndex(),
 	}
 	s.deps = deps.NewTracker(ctx, s)
 	return s
@@ -162,7 +167,7 @@ func (s *Store) Resolve(by model.Actor, target model.Target) (*Job, model.IndexS
 	switch {
 	case chosen.Empty():
 		return nil, chosen, api.Errorf(api.NoSuchJob, "No matching job found")
-	case by.User != j.Template.User && !by.Administers(&j.Queue.Queue):
+	case by.User != j.Template.User && !s.Oversees(by, j, chosen):
 		return nil, chosen, api.Errorf(api.Forbidden, "User permission denied")
 	}
 	return j, chosen, nil
@@ -188,6 +193,7 @@ func (s *Store) Deadline() model.Time {
 func (s *Store) TakeRound() model.Round {
 	round := model.Round{
 		Outcomes: base.Drain(&s.outcomes), Totals: base.Drain(&s.totals), Transitions: base.Drain(&s.transitions),
+		Reruns: base.Drain(&s.reruns),
 	}
 	round.Blobs, round.Unneeded = s.blobs.settle()
 	return round
@@ -200,15 +206,18 @@ func (s *Store) Configure() error {
 		clear(u.kinds)
 	}
 	for _, j := range s.byID.Scan {
-		if err := s.enrol(j); err != nil {
-			return err
+		for v := range j.Variants {
+			if err := s.enrol(v); err != nil {
+				return err
+			}
+			v.countKind(+1)
+			v.Request().CountWaiting(v.Template.User, int(v.waiting))
+			s.setOrphanTimer(v)
 		}
-		j.countKind(+1)
-		j.Request().CountWaiting(j.Template.User, int(j.waiting))
 		for r := range j.Runs {
 			s.payerOf(r).Start(&r.Run)
 		}
-		s.refile(j)
+		s.refileAll(j)
 	}
 	return nil
 }

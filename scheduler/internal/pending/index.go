@@ -196,7 +196,7 @@ type Entry struct {
 	Template *model.Job
 	ID       model.JobID
 
-	position model.JobID
+	position Position
 	request  *Request
 	account  *account
 	shard    *Shard // nil unless an element could start, given a host
@@ -230,11 +230,27 @@ func (x *Index) Withdraw(e *Entry) {
 	x.requests.countJob(e.request, -1)
 }
 
-// Position orders the jobs of one priority. It is the ID, until btop or bbot moves the job.
-func (e *Entry) Position() model.JobID { return e.position }
+// VariantID returns what the entry is of. An array has one for each of its variants.
+func (e *Entry) VariantID() model.VariantID {
+	return model.VariantID{Job: e.ID, Variant: e.Template.Variant}
+}
+
+// Position orders the jobs of one priority. Its Place is the job's ID, until btop or bbot moves that.
+type Position struct {
+	Place model.JobID
+	Split model.Split
+}
+
+// Before reports whether it is served first.
+func (p Position) Before(other Position) bool {
+	return p.Place < other.Place || p.Place == other.Place && p.Split < other.Split
+}
+
+// Position returns the job's.
+func (e *Entry) Position() Position { return e.position }
 
 // MoveTo is for a job that is in no shard.
-func (e *Entry) MoveTo(position model.JobID) { e.position = position }
+func (e *Entry) MoveTo(position Position) { e.position = position }
 
 // Request returns what the job asks of hosts.
 func (e *Entry) Request() *Request { return e.request }
@@ -262,12 +278,12 @@ func (e *Entry) Compare(other *Entry) int {
 // sortKey is a job's place in its account's order.
 type sortKey struct {
 	queuePriority, priority int32
-	position                model.JobID
+	place                   model.JobID
 	entry                   *Entry
 }
 
 func (e *Entry) sortKey() sortKey {
-	return sortKey{queuePriority: e.request.queue.Priority, priority: e.Priority(), position: e.position, entry: e}
+	return sortKey{queuePriority: e.request.queue.Priority, priority: e.Priority(), place: e.position.Place, entry: e}
 }
 
 // Before orders the jobs of one account.
@@ -277,8 +293,10 @@ func (k sortKey) Before(other sortKey) bool {
 		return k.queuePriority > other.queuePriority
 	case k.priority != other.priority:
 		return k.priority > other.priority
+	case k.place != other.place:
+		return k.place < other.place
 	}
-	return k.position < other.position
+	return k.entry != other.entry && k.entry.position.Split < other.entry.position.Split
 }
 
 func newJobOrder() *btree.BTreeG[sortKey] {

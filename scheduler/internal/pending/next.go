@@ -145,7 +145,7 @@ func (x *Index) oldestOf(rivals []*Queue, among *fairshare.ClassSet) (oldest *En
 		case e == nil:
 		case len(rivals) > 1 && q.firstCome.hasPriorities() && x.Try(e).Outcome != place.Placed:
 			return e // until it is blocked, it may hide an older one
-		case oldest == nil || e.position < oldest.position:
+		case oldest == nil || e.position.Before(oldest.position):
 			oldest = e
 		}
 	}

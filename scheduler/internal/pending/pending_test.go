@@ -38,7 +38,7 @@ func (s *site) add(job model.Job) {
 	job.MinSlots = max(1, job.MinSlots)
 	job.MaxSlots = job.MinSlots
 	e := &pending.Entry{Template: &job, ID: s.lastID}
-	e.MoveTo(e.ID)
+	e.MoveTo(pending.Position{Place: e.ID})
 	if err := s.Enrol(e, s.queues.Get(job.Queue)); err != nil {
 		s.t.Fatal(err)
 	}

@@ -2,12 +2,12 @@ package pending
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/btree"
 
 	"github.com/scoria-sched/scoria/fairshare"
-	"github.com/scoria-sched/scoria/scheduler/internal/base"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -22,7 +22,7 @@ type SoftState struct {
 	// LacksShards says that those were too many, and that the two above are of the accounts instead.
 	LacksShards bool
 
-	shards     map[model.JobID]savedShard
+	shards     map[model.VariantID]savedShard
 	collectors []savedCollector
 	queues     map[model.QueueName]savedQueue
 	news       uint64
@@ -60,13 +60,13 @@ func (x *Index) setsFor(c *Class) [classSetCount]*fairshare.ClassSet {
 }
 
 type savedCollector struct {
-	job         model.JobID
+	job         model.VariantID
 	bare        collector
 	reservation place.SavedReservation
 }
 
 type savedQueue struct {
-	holder               model.JobID
+	holder               model.VariantID
 	ticket               place.SavedReservation
 	placed, sifted       bool
 	expires, pausedUntil model.Time
@@ -75,7 +75,7 @@ type savedQueue struct {
 // SoftState returns a copy, at a cost that is that of about most jobs.
 func (x *Index) SoftState(most int) SoftState {
 	s := SoftState{
-		LacksShards: len(x.shards) > most, shards: map[model.JobID]savedShard{},
+		LacksShards: len(x.shards) > most, shards: map[model.VariantID]savedShard{},
 		queues: map[model.QueueName]savedQueue{}, news: x.news, leftFree: x.leftFree, retryAt: x.seekers.retryAt,
 		passIsOver: x.blocked.passIsOver || x.cache.HasChanged(),
 		atRest:     x.cache.IsAtRest() && x.blocked.reviewAt == 0,
@@ -98,7 +98,7 @@ func (x *Index) SoftState(most int) SoftState {
 		x.saveShards(&s, most)
 	}
 	for _, c := range x.collectors.all {
-		saved := savedCollector{job: c.shard.First().ID, bare: *c, reservation: c.reservation.Save()}
+		saved := savedCollector{job: c.shard.First().VariantID(), bare: *c, reservation: c.reservation.Save()}
 		saved.bare.shard = nil
 		saved.bare.reservation = nil
 		s.collectors = append(s.collectors, saved)
@@ -119,7 +119,7 @@ func (x *Index) saveShards(s *SoftState, most int) {
 		if shard.lastHost != nil {
 			saved.lastHost = shard.lastHost.Name
 		}
-		s.shards[shard.First().ID] = saved
+		s.shards[shard.First().VariantID()] = saved
 		lines = append(lines, shard.jobs)
 	}
 	if s.Nearest != nil {
@@ -172,7 +172,7 @@ func (x *Index) saveQueue(q *Queue) savedQueue {
 		sifted: q.siftedIn == x.blocked.pass,
 	}
 	if q.holder != nil && q.ticket != nil {
-		s.holder = q.holder.ID
+		s.holder = q.holder.VariantID()
 		s.ticket = q.ticket.Save()
 	}
 	return s
@@ -180,11 +180,11 @@ func (x *Index) saveQueue(q *Queue) savedQueue {
 
 // Restore is for an Index that has been given the same jobs, or the nearest of them, and has begun a pass.
 // Find returns nil for a job that is in no shard here.
-func (x *Index) Restore(s SoftState, find func(model.JobID) *Entry) {
+func (x *Index) Restore(s SoftState, find func(model.VariantID) *Entry) {
 	x.news = s.news
 	x.seekers.retryAt = s.retryAt
 	x.blocked.passIsOver = s.passIsOver
-	for _, id := range base.SortedKeys(s.shards) {
+	for _, id := range slices.SortedFunc(maps.Keys(s.shards), model.VariantID.Compare) {
 		if e := find(id); e != nil {
 			x.restoreShard(e, s.shards[id], s.atRest)
 		}

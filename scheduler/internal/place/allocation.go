@@ -113,7 +113,7 @@ func (hc *HostCache) Hold(alloc *Allocation) {
 			alloc.charge(hc.counter(resource, hc.byName[holding.Host]), holding.Amount, holding.Release)
 		}
 	}
-	hc.chargeRules(alloc, consumerOf(alloc.Job), holdings)
+	hc.chargeRules(alloc, hc.CohortOf(alloc.Job), consumerOf(alloc.Job), holdings)
 	if r.Origin != nil {
 		hc.chargeOrigin(alloc, holdings)
 	}
@@ -125,8 +125,8 @@ func (hc *HostCache) Hold(alloc *Allocation) {
 	hc.runs.add(alloc)
 }
 
-func (hc *HostCache) chargeRules(alloc *Allocation, who consumer, holdings []model.Holding) {
-	for _, r := range hc.cohortOf(who).rules {
+func (hc *HostCache) chargeRules(alloc *Allocation, cohort Cohort, who consumer, holdings []model.Holding) {
+	for _, r := range cohort.rules {
 		hc.chargeRule(alloc, r, who, holdings)
 	}
 }
@@ -135,7 +135,8 @@ func (hc *HostCache) chargeRules(alloc *Allocation, who consumer, holdings []mod
 func (hc *HostCache) chargeOrigin(alloc *Allocation, holdings []model.Holding) {
 	origin := alloc.Run.Origin
 	probe := Allocation{first: alloc.first, more: alloc.more}
-	hc.chargeRules(&probe, consumer{alloc.Job.User, origin.Queue, origin.Project}, holdings)
+	who := consumer{alloc.Job.User, origin.Queue, origin.Project}
+	hc.chargeRules(&probe, hc.cohortOf(who), who, holdings)
 	counted := alloc.charges
 	for _, c := range probe.charges {
 		if !slices.ContainsFunc(counted, func(other charge) bool { return other.counter == c.counter }) {

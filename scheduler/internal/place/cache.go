@@ -21,15 +21,16 @@ type HostCache struct {
 	// FreeSlots counts those that new work may take, on all hosts.
 	FreeSlots int
 
-	resources  map[model.ResourceName]*resource
-	labels     map[model.ResourceName]*model.Label
-	advances   map[model.ReservationID]*advance
-	limits     limitCounters
-	guarantees guarantees
-	runs       runIndex
-	matchers   matcherCache
-	broad      map[*model.Queue]*Request
-	dynamic    map[*model.HostPool][]*Host // see dynamicHosts
+	resources   map[model.ResourceName]*resource
+	labels      map[model.ResourceName]*model.Label
+	advances    map[model.ReservationID]*advance
+	limits      limitCounters
+	groupLimits groupLimits
+	guarantees  guarantees
+	runs        runIndex
+	matchers    matcherCache
+	broad       map[*model.Queue]*Request
+	dynamic     map[*model.HostPool][]*Host // see dynamicHosts
 	// readers counts the matchers whose choice of hosts goes by a resource's value.
 	readers map[model.ResourceName]int
 	// shape changes with anything that decides what a host could ever offer.
@@ -75,7 +76,8 @@ func New() *HostCache {
 	hc := &HostCache{
 		byName: map[model.HostName]*Host{}, resources: map[model.ResourceName]*resource{},
 		labels: map[model.ResourceName]*model.Label{}, advances: map[model.ReservationID]*advance{},
-		claims: claims{byJob: map[model.JobID]int{}}, zone: time.UTC,
+		claims: claims{byJob: map[model.VariantID]int{}}, zone: time.UTC,
+		groupLimits: groupLimits{byPath: map[model.JobGroupPath]*groupLimit{}},
 	}
 	hc.Configure(&model.Config{})
 	return hc
@@ -102,6 +104,7 @@ func (hc *HostCache) Configure(config *model.Config) {
 		hc.config = config
 		hc.matchers = newMatcherCache()
 		hc.limits = newLimitCounters(config)
+		hc.groupLimits.shape++
 		hc.guarantees = newGuarantees(config)
 		hc.runs = newRunIndex(config)
 		hc.readers = map[model.ResourceName]int{}

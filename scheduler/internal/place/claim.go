@@ -12,7 +12,7 @@ import (
 //
 // Claims are not durable. A new master knows which victims are dying, and the job claims what they hold again.
 type Claim struct {
-	Job model.JobID
+	Job model.VariantID
 	// Key is what the job asked. The claim is of no use to one that has come to ask otherwise.
 	Key MatchKey
 
@@ -25,12 +25,12 @@ type Claim struct {
 // claims are those that are staked.
 type claims struct {
 	oldestFirst []*Claim
-	byJob       map[model.JobID]int
+	byJob       map[model.VariantID]int
 }
 
 // claim ends a trial that has succeeded.
 func (t *trial) claim(id model.JobID, job *model.Job) *Claim {
-	c := &Claim{Job: id, Key: t.MatchKey, madeAt: t.now}
+	c := &Claim{Job: model.VariantID{Job: id, Variant: job.Variant}, Key: t.MatchKey, madeAt: t.now}
 	future := &Allocation{Job: job}
 	for _, h := range t.parts {
 		part := hostSlots{alloc: future, host: h, slots: h.planned}
@@ -76,7 +76,7 @@ func (hc *HostCache) Stake(c *Claim) {
 }
 
 // ClaimsOf counts those that a job has staked.
-func (hc *HostCache) ClaimsOf(id model.JobID) int { return hc.claims.byJob[id] }
+func (hc *HostCache) ClaimsOf(id model.VariantID) int { return hc.claims.byJob[id] }
 
 func (hc *HostCache) countClaim(c *Claim, sign int32) {
 	hc.claims.byJob[c.Job] += int(sign)

@@ -207,6 +207,8 @@ func (c *Counter) reason(need, free model.Amount) pend.Reason {
 		o.Code = pend.ResourceIsUnknown
 	case c.wide && c.resource != nil:
 		o.Code = pend.ResourceIsShort
+	case c.wide && c.limitKey.rule.jobGroup != "":
+		o.Code = pend.JobGroupAtLimit
 	case c.wide:
 		o.Code = pend.LimitIsReached
 	}

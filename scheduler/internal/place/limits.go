@@ -16,6 +16,8 @@ type rule struct {
 	position         int
 	hosts            *resreq.Hosts
 	queues, projects nameList
+	// jobGroup is set if it is the limit of that, and none of the configuration.
+	jobGroup model.JobGroupPath
 }
 
 // wide reports whether it is all one to the rule where a job runs.
@@ -92,7 +94,8 @@ func newLimitCounters(config *model.Config) limitCounters {
 		hosts, _ := resreq.ParseHosts(model.HostList(limit.Hosts.Written), config.ShortName)
 		for _, bound := range limit.Caps {
 			l.rules = append(l.rules, &rule{
-				limit, bound, len(l.rules), hosts, parseNames(limit.Queues.Written), parseNames(limit.Projects.Written),
+				Limit: limit, Cap: bound, position: len(l.rules), hosts: hosts,
+				queues: parseNames(limit.Queues.Written), projects: parseNames(limit.Projects.Written),
 			})
 		}
 	}
@@ -100,7 +103,13 @@ func newLimitCounters(config *model.Config) limitCounters {
 }
 
 // CohortOf returns a job's.
-func (hc *HostCache) CohortOf(j *model.Job) Cohort { return hc.cohortOf(consumerOf(j)) }
+func (hc *HostCache) CohortOf(j *model.Job) Cohort {
+	cohort := hc.cohortOf(consumerOf(j))
+	if j.Extras != nil {
+		cohort.ruleSet = hc.groupLimits.addTo(cohort.ruleSet, j.JobGroup())
+	}
+	return cohort
+}
 
 func (hc *HostCache) cohortOf(who consumer) Cohort {
 	l := &hc.limits
@@ -222,7 +231,7 @@ type LimitUsage struct {
 func (hc *HostCache) LimitUsages() (all []LimitUsage) {
 	var used []*Counter
 	for _, c := range hc.limits.counters {
-		if c.Used > 0 {
+		if c.Used > 0 && c.limitKey.rule.jobGroup == "" {
 			used = append(used, c)
 		}
 	}

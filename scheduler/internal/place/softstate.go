@@ -132,6 +132,7 @@ type CounterName struct {
 	// resource is empty for a limit.
 	resource model.ResourceName
 	consumer consumer
+	jobGroup model.JobGroupPath
 	// guaranteePool is set for a balance, of which firm says which.
 	guaranteePool *model.GuaranteePool
 	firm          bool
@@ -151,6 +152,7 @@ func (c *Counter) Name() (n CounterName) {
 	if c.isLimit() {
 		n.position = c.limitKey.rule.position
 		n.consumer = c.limitKey.consumer
+		n.jobGroup = c.limitKey.rule.jobGroup
 		return n
 	}
 	n.resource = c.resource.Name
@@ -168,6 +170,10 @@ func (hc *HostCache) CounterNamed(n CounterName) *Counter {
 		return &hc.stockNamed(n, h).firm.Counter
 	case n.guaranteePool != nil:
 		return &hc.stockNamed(n, h).all.Counter
+	case n.jobGroup != "" && hc.groupLimits.byPath[n.jobGroup] == nil:
+		return nil
+	case n.jobGroup != "":
+		return hc.limitCounter(&hc.groupLimits.byPath[n.jobGroup].rule, n.consumer, h)
 	case n.resource == "":
 		return hc.limitCounter(hc.limits.rules[n.position], n.consumer, h)
 	case r == nil || n.position >= len(r.pools):

@@ -84,7 +84,7 @@ func (h *Host) holdsAdvanceSlots() bool {
 func (t *trial) isOfType(o pend.Reason) bool {
 	switch o.Code {
 	case pend.HostIsTooSmall, pend.ResourceIsGone, pend.ResourceIsShort, pend.ResourceIsUnknown,
-		pend.LimitIsReached:
+		pend.LimitIsReached, pend.JobGroupAtLimit:
 		return true
 	case pend.HostLacksResource:
 		return len(t.resources[model.ResourceName(o.Subject)].pools) == 0

@@ -16,7 +16,7 @@ func (hc *HostCache) Transfer(allocs []*Allocation, after *model.Job, req *Reque
 		if alloc.Run.Allocation != nil {
 			holdings = alloc.Run.Allocation.Holdings
 		}
-		hc.chargeRules(&probe, consumerOf(after), holdings)
+		hc.chargeRules(&probe, hc.CohortOf(after), consumerOf(after), holdings)
 		for _, c := range probe.charges {
 			charged = append(charged, c.counter)
 			more[c.counter] += c.amount

@@ -84,10 +84,11 @@ func (m *Matcher) MayFree(c *Counter) bool {
 	})
 }
 
-// isDrawnOnBy is false of a limit that leaves out a queue's jobs, or counts them apart.
+// isDrawnOnBy is false of a limit that leaves out a queue's jobs, or counts them apart. Nothing is preempted for
+// room in a job group, whose limit is its owner's own wish.
 func (c *Counter) isDrawnOnBy(queue model.QueueName) bool {
 	r := c.limitKey.rule
-	return r == nil || r.queues.has(string(queue)) && (!r.Queues.Each || c.limitKey.queue == queue)
+	return r == nil || r.jobGroup == "" && r.queues.has(string(queue)) && (!r.Queues.Each || c.limitKey.queue == queue)
 }
 
 // frees reports whether preempting a run gets the job what that is charged.

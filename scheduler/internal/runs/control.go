@@ -6,7 +6,6 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
 	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
-	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -27,8 +26,8 @@ func (m *Manager) Control(by model.Actor, targets []model.Target, control model.
 		if err == nil && control == model.Resume && !m.mayResume(by, j, chosen) {
 			err = api.Errorf(api.Forbidden, "User permission denied: an administrator has stopped the job")
 		}
-		if err == nil && control == model.Stop && !by.Administers(&j.Queue.Queue) {
-			err = m.checkLoans(j, chosen)
+		if err == nil && control == model.Stop {
+			err = m.checkLoans(by, j, chosen)
 		}
 		if err == nil {
 			byOwner := by.User == j.Template.User
@@ -47,22 +46,23 @@ func (m *Manager) Control(by model.Actor, targets []model.Target, control model.
 }
 
 func (m *Manager) mayResume(by model.Actor, j *jobs.Job, chosen model.IndexSet) bool {
-	return m.Config.UserResume || by.Administers(&j.Queue.Queue) || !j.HasStoppedByAdmin(chosen)
+	return m.Config.UserResume || m.jobs.Oversees(by, j, chosen) || !j.HasStoppedByAdmin(chosen)
 }
 
 // checkLoans is for a suspension, which has no end.
-func (m *Manager) checkLoans(j *jobs.Job, chosen model.IndexSet) error {
+func (m *Manager) checkLoans(by model.Actor, j *jobs.Job, chosen model.IndexSet) error {
 	if !m.cache.HasGuarantees() {
 		return nil
 	}
-	var held []*place.Allocation
-	for r := range j.RunsAmong(chosen) {
-		held = append(held, &r.InCache)
-	}
-	if pool := m.cache.Overstayed(held, j.Queue.Name, 0); pool != "" {
-		return api.Errorf(api.Forbidden,
-			"Job runs on a loan from guarantee pool %s, and would outstay that; requeue it, or ask an administrator",
-			pool)
+	for _, p := range j.Portions(chosen) {
+		if by.Administers(&p.Of.Queue.Queue) {
+			continue
+		}
+		if pool := m.cache.Overstayed(p.Allocations(), p.Of.Queue.Name, 0); pool != "" {
+			return api.Errorf(api.Forbidden,
+				"Job runs on a loan from guarantee pool %s, and would outstay that; requeue it, or ask an administrator",
+				pool)
+		}
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func checkControl(j *jobs.Job, chosen model.IndexSet, control model.Control) err
 	switch {
 	case control == model.Resume && !suspended && !j.HasHeld(chosen):
 		return api.Errorf(api.NotSuspended, "Job is not suspended")
-	case control == model.Requeue && !running:
+	case (control == model.Requeue || control == model.RequeueHeld) && !running:
 		return api.Errorf(api.NotStarted, "Job has not started yet")
 	}
 	return nil
@@ -116,11 +116,11 @@ func checkControl(j *jobs.Job, chosen model.IndexSet, control model.Control) err
 var (
 	ownerReasons = map[model.Control]model.EndReason{
 		model.Kill: model.KilledByOwner, model.Finish: model.DeclaredDone, model.Remove: model.ForcedByOwner,
-		model.Requeue: model.RequeuedByOwner,
+		model.Requeue: model.RequeuedByOwner, model.RequeueHeld: model.RequeuedByOwner,
 	}
 	adminReasons = map[model.Control]model.EndReason{
 		model.Kill: model.KilledByAdmin, model.Finish: model.DeclaredDone, model.Remove: model.ForcedByAdmin,
-		model.Requeue: model.RequeuedByAdmin,
+		model.Requeue: model.RequeuedByAdmin, model.RequeueHeld: model.RequeuedByAdmin,
 	}
 )
 
@@ -131,11 +131,9 @@ func reasonFor(control model.Control, byOwner bool) model.EndReason {
 	return adminReasons[control]
 }
 
-// Kill kills all of a job, for a reason of the cluster's own.
-func (m *Manager) Kill(j *jobs.Job, reason model.EndReason) {
-	m.control(j, model.JobControlled{
-		Job: j.ID, Elements: j.LiveAmong(model.IndexSet{}), Control: model.Kill, Reason: reason,
-	})
+// Kill kills live elements of a job, for a reason of the cluster's own.
+func (m *Manager) Kill(j *jobs.Job, elements model.IndexSet, reason model.EndReason) {
+	m.control(j, model.JobControlled{Job: j.ID, Elements: elements, Control: model.Kill, Reason: reason})
 }
 
 func (m *Manager) controlRun(r *jobs.Run, control model.Control, reason model.EndReason) {
@@ -202,7 +200,7 @@ func (m *Manager) killWaiting(j *jobs.Job, chosen model.IndexSet, reason model.E
 		waiting.Remove(r.ID.Index)
 	}
 	if !waiting.Empty() {
-		m.control(j, model.JobControlled{Job: j.ID, Elements: waiting, Control: model.Kill, Reason: reason})
+		m.Kill(j, waiting, reason)
 	}
 }
 

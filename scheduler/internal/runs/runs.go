@@ -34,7 +34,7 @@ func NewManager(ctx *base.Context, cache *place.HostCache, registry *hosts.Regis
 
 // Assign starts a job's next element by a plan.
 func (m *Manager) Assign(e *pending.Entry, plan place.Plan) {
-	j := m.jobs.Get(e.ID)
+	j := m.jobs.Variant(e.VariantID())
 	id := m.jobs.NextRun(j)
 	m.Record(model.RunAssigned{
 		Run: id, Host: plan.Host.Name, Slots: plan.Slots, Allocation: plan.Allocation, Requirement: j.Request().Merged,
@@ -124,12 +124,11 @@ func amendment(r *jobs.Run) model.Order {
 	return model.Order{Kind: model.OrderAmend, Run: r.ID, Limits: &r.Job.Template.Limits}
 }
 
-// Amend tells the hosts of a job that has been changed, if its limits are no longer as they were.
-func (m *Manager) Amend(j *jobs.Job, was model.Limits) {
-	if is := j.Template.Limits; was.Run == is.Run && was.CPU == is.CPU {
-		return
-	}
-	for r := range j.Runs {
-		m.tell(r, amendment(r))
+// Amend tells the hosts of runs whose job has been changed, if its limits are no longer as they were.
+func (m *Manager) Amend(runs []*jobs.Run, was model.Limits) {
+	for _, r := range runs {
+		if is := r.Job.Template.Limits; was.Run != is.Run || was.CPU != is.CPU {
+			m.tell(r, amendment(r))
+		}
 	}
 }

@@ -15,6 +15,7 @@ type Change struct {
 	job        Job
 	fields     []api.Field
 	arrayLimit string
+	command    api.Text
 }
 
 // SwitchTo returns the change that bswitch makes.
@@ -39,7 +40,14 @@ func (c *Change) Options() (table option.Table) {
 			table = append(table, option.Option{Name: o.Name + "n", Set: unset})
 		}
 	}
-	return table
+	return append(table, option.Option{
+		Name: "Z", Value: `"COMMAND"`, Help: "run this in place of its command or script",
+		Set: func(command string) error {
+			c.command = api.Text(command)
+			c.include("command")
+			return nil
+		},
+	})
 }
 
 func (c *Change) set(s setting) error {
@@ -72,6 +80,7 @@ func (c *Change) changes(option string) bool { return slices.Contains(c.fields, 
 func (c *Change) Request() api.JobChange {
 	change := api.JobChange{Fields: c.fields, To: c.job.JobRequest}
 	change.To.Array = cmp.Or(change.To.Array, c.arrayLimit)
+	change.To.Command = c.command
 	return change
 }
 
@@ -107,6 +116,9 @@ func (c jobChange) parameters(site Site) map[string]string {
 	}
 	if c.arrayLimit != "" && !c.changes("J") {
 		values[rowOf("J").esub.name] = c.arrayLimit
+	}
+	if c.command != "" {
+		values[commandLine] = string(c.command)
 	}
 	if c.esubs != "" {
 		values[additional] = string(c.esubs)

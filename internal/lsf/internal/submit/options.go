@@ -56,7 +56,7 @@ const (
 var refused = sync.OnceValue(func() []option.Option {
 	return option.Refused(`alloc_flags ar clusters cn_cu cn_mem core_isolation csm data datachk datagrp eptl ext
 		extsched f freq hl hostfile IS ISp ISs IX is jobaff jsdl jsdl_strict jsm json k ln_mem ln_slots Lp mig Ne
-		network notify outdir Q rcacct rnc s smt stage step_cgroup T ti ul v yaml Zs`)
+		network notify outdir Q rcacct rnc s smt stage step_cgroup T ul v yaml Zs`)
 })
 
 // rows returns the options, in the order of help. They set j, and show esubs j as it is now.
@@ -173,6 +173,9 @@ func (j *Job) rows() []row {
 		name: "w", value: `"CONDITION"`, help: `wait for other jobs, as in "done(7) && ended(name*)"`,
 		set: j.addCondition, byWord: true, repeats: addUp, field: "dependency",
 		esub: asMerged("_DEPEND_COND", j.Dependency),
+	}, {
+		name: "ti", help: "kill it as soon as its -w can never be met",
+		set: option.TurnOn(&j.EndIfOrphaned), field: "end_if_orphaned",
 	}, {
 		name: "b", value: "TIME", help: "start no earlier than [[[YEAR:]MONTH:]DAY:]HOUR:MINUTE, or 10m from now",
 		set: setBegin, field: "begin_at", esub: asUnixTime("_BEGIN_TIME", j.BeginAt),

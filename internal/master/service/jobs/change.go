@@ -40,13 +40,16 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 			if errors.As(err, new(*depend.Unready)) {
 				return nil, err
 			} else if err == nil {
-				warnings.consider(c, m.Job)
+				warnings.consider(c, m.Target)
 			}
 			return []error{err}, nil
 		})
 	for i, result := range changed {
 		if result.Error == nil {
 			changed[i].Warnings = slices.Concat(requests.Warnings, warnings.byJob[model.JobID(result.Job.ID)])
+		} else if result.Error.Code == api.AlreadyFinished {
+			changed[i].Error = api.Errorf(api.AlreadyFinished,
+				"Job has already finished; brequeue -e -H has it wait again, to be changed and resumed")
 		}
 	}
 	return changed, err
@@ -58,7 +61,9 @@ func (s *Service) readChange(
 	limit, refusal := arrayLimit(to.Array)
 	config := requests.Config
 	warnOfMail(requests, to.Extras)
-	to.Command = ":"
+	if !hasAny(changes, "command") {
+		to.Command = ":"
+	}
 	to.Script = ""
 	to.Array = ""
 	n := scheduler.NewJob{Job: new(model.Job)}
@@ -71,6 +76,7 @@ func (s *Service) readChange(
 	n.Job.Request = cmp.Or(request, new(config.RequestFor("")))
 	n.Job.Extras = n.Job.More()
 	m = scheduler.Modification{Rebind: hasAny(changes, "dependency"), After: n.After, Amend: amend,
+		OfArray: hasAny(changes, "name", "array"),
 		Edit: func(j *model.Job) error {
 			return edit(j, n.Job, changes, limit, model.UserName(caller.User))
 		}}

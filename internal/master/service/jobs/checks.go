@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -121,14 +120,12 @@ func readDependency(d draft) (refusal *api.Error) {
 }
 
 func readJobGroup(d draft) *api.Error {
-	group := string(d.in.JobGroup)
-	if refusal := checkName("job group")(group); refusal != nil || group == "" {
-		return refusal
-	} else if !strings.HasPrefix(group, "/") {
-		return api.Errorf(api.BadRequest, "%.80q: Bad job group name: it must begin with a slash", group)
+	if d.in.JobGroup == "" {
+		return nil
 	}
-	d.job.Extras.JobGroup = shared[string](path.Clean(group))
-	return nil
+	group, refusal := convert.JobGroupPath(d.in.JobGroup)
+	d.job.Extras.JobGroup = shared[string](group)
+	return refusal
 }
 
 func readApplication(d draft) *api.Error {

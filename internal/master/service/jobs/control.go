@@ -30,12 +30,8 @@ type action func(*scheduler.Cluster, []model.Target) ([]error, error)
 func (s *Service) forEach(
 	ctx context.Context, caller service.Caller, in api.JobControl, lookup depend.Lookup, act action,
 ) ([]api.JobResult, error) {
-	switch named := len(in.Jobs) > 0; {
-	case in.All && (named || in.Latest):
-		return nil, api.Errorf(api.BadRequest, `"all" cannot be given with "jobs" or "latest"`)
-	case !named && !in.All && !in.Latest:
-		return nil, api.Errorf(api.BadRequest,
-			`"jobs" is empty or missing: name some, or set "all" for every job that matches, or "latest" for the newest`)
+	if err := checkChoice(in); err != nil {
+		return nil, err
 	}
 	targets, refs, err := s.listing.Targets(ctx, caller, in)
 	if err != nil {
@@ -68,6 +64,17 @@ func (s *Service) forEach(
 		}
 	}
 	return results, nil
+}
+
+func checkChoice(in api.JobControl) error {
+	switch named := len(in.Jobs) > 0; {
+	case in.All && (named || in.Latest):
+		return api.Errorf(api.BadRequest, `"all" cannot be given with "jobs" or "latest"`)
+	case !named && !in.All && !in.Latest:
+		return api.Errorf(api.BadRequest,
+			`"jobs" is empty or missing: name some, or set "all" for every job that matches, or "latest" for the newest`)
+	}
+	return nil
 }
 
 var controls = map[api.JobAction]model.Control{

@@ -39,7 +39,10 @@ var options = []option{
 	}}},
 	{"priority", harmless | amendable,
 		value(func(d draft) (int32, *int32) { return d.in.Priority, &d.job.Priority }, checkPriority)},
-	{"", 0, binding{read: readCommand}},
+	{"command", 0, binding{readCommand, func(j, from *model.Job) {
+		j.Command = from.Command
+		j.Script = model.Digest{}
+	}}},
 	{"name", amendable,
 		value(func(d draft) (string, *string) { return string(d.in.Name), &d.job.Name }, checkName("job name"))},
 	{"project", harmless | amendable,
@@ -142,6 +145,8 @@ var extraOptions = []option{
 	{"estimate", harmless | amendable, value(func(d draft) (time.Duration, *time.Duration) {
 		return d.in.Estimate, &d.job.Extras.Estimate
 	}, checkDuration)},
+	{"end_if_orphaned", harmless,
+		value(func(d draft) (bool, *bool) { return d.in.EndIfOrphaned, &d.job.Extras.EndIfOrphaned })},
 	{"", 0, binding{read: readInteraction}},
 }
 

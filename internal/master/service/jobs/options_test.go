@@ -28,6 +28,7 @@ var samples = map[api.Field]string{
 	"input": `"input":"a"`, "pre_exec": `"pre_exec":"a"`, "post_exec": `"post_exec":"a"`, "mail_to": `"mail_to":"a"`,
 	"mail_at_start": `"mail_at_start":true`, "mail_at_end": `"mail_at_end":true`, "esubs": `"esubs":"a"`,
 	"warn_signal": `"warn_signal":"INT"`, "warn_before": `"warn_before":1`, "estimate": `"estimate":1`,
+	"command": `"command":"a"`, "end_if_orphaned": `"end_if_orphaned":true`,
 }
 
 func jobWith(t *testing.T, sample string) *model.Job {
@@ -78,9 +79,9 @@ func fieldsWith(t trait) string {
 
 // A wrong mark here would let an administrator run commands as any user, so it takes two edits.
 func TestWhatAnAdministratorMayChange(t *testing.T) {
-	const want = "array begin_at dependency description end_by estimate exclusive gpu group hosts job_group " +
-		"limits.cpu limits.memory limits.processes limits.run priority project queues rerunnable reservation " +
-		"resources service_class slots"
+	const want = "array begin_at dependency description end_by end_if_orphaned estimate exclusive gpu group hosts " +
+		"job_group limits.cpu limits.memory limits.processes limits.run priority project queues rerunnable " +
+		"reservation resources service_class slots"
 	if diff := cmp.Diff(want, fieldsWith(harmless)); diff != "" {
 		t.Error(diff)
 	}

@@ -1,4 +1,4 @@
-// Package jobs submits, changes, controls and waits for jobs, and connects their users to them.
+// Package jobs submits, changes, controls, reruns and waits for jobs, and connects their users to them.
 // It owns the callers who wait: for a job to change, or for the other end of a channel.
 //
 // Each option of a job is one row in options.go.
@@ -21,6 +21,7 @@ type Service struct {
 	forecasts *forecasts.Service
 	watchers  watchers
 	channels  channels
+	rerunning rerunning
 	// recalls are of the names of finished jobs, by user.
 	recalls singleflight.Group
 }

@@ -7,9 +7,11 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
+	"github.com/scoria-sched/scoria/internal/master/service/internal/filter"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/pend"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 // unschedulable is a new job that no known hosts would do for.
@@ -31,7 +33,7 @@ func findUnschedulable(c *scheduler.Cluster, jobs []scheduler.NewJob, receipt mo
 	for i := 0; i < min(len(jobs), receipt.Count) && len(seen) < mostKinds; i++ {
 		if k := (kind{jobs[i].Job.Request, jobs[i].Job.MinSlots, receipt.Queue(i)}); !slices.Contains(seen, k) {
 			id := receipt.First + model.JobID(i)
-			if reasons := c.Query().WhyUnschedulable(id); reasons != nil {
+			if reasons := c.Query().WhyUnschedulable(model.VariantID{Job: id}); reasons != nil {
 				found = append(found, unschedulable{id, reasons})
 			}
 			seen = append(seen, k)
@@ -88,7 +90,7 @@ type changeWarnings struct {
 }
 
 // consider looks only at the first few jobs of a change, since each look may visit every host.
-func (w *changeWarnings) consider(c *scheduler.Cluster, id model.JobID) {
+func (w *changeWarnings) consider(c *scheduler.Cluster, target model.Target) {
 	const mostLooks = 32
 	timed := slices.ContainsFunc(w.options, func(o option) bool { return o.has(affectsWarning) })
 	placed := slices.ContainsFunc(w.options, func(o option) bool { return o.has(affectsFit) })
@@ -96,15 +98,26 @@ func (w *changeWarnings) consider(c *scheduler.Cluster, id model.JobID) {
 	if w.looks > mostLooks || !timed && !placed {
 		return
 	}
-	view := c.Query().JobsByID([]model.Target{{Job: id}}, false, 1)[0]
+	view := c.Query().JobsByID([]model.Target{target}, false, 1)[0]
 	if view.Job == nil {
 		return
 	}
+	// Of several variants, the first that the change was for stands for all.
+	for part := range view.Each {
+		if !filter.Narrow(part.Live(), target.Elements).Empty() {
+			w.considerVariant(c, part, timed, placed)
+			return
+		}
+	}
+}
+
+func (w *changeWarnings) considerVariant(c *scheduler.Cluster, view *query.JobView, timed, placed bool) {
+	id := view.Job.ID
 	if problem := warningProblem(view.Job); timed && problem != "" {
 		w.byJob[id] = append(w.byJob[id], problem)
 	}
 	if waits := !view.Pending.Empty() || !view.Held.Empty(); placed && waits {
-		if reasons := c.Query().WhyUnschedulable(id); reasons != nil {
+		if reasons := c.Query().WhyUnschedulable(model.VariantID{Job: id, Variant: view.Job.Variant}); reasons != nil {
 			w.byJob[id] = append(w.byJob[id], unschedulable{id, reasons}.String())
 		}
 	}

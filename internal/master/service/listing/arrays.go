@@ -31,7 +31,9 @@ func (l *listing) finishedArray(key jobKey) error {
 	var seen bool
 	counts := map[api.State]int{}
 	err := l.core.Outcomes(model.Target{Job: l.target(key).Job}, func(o *model.Outcome) error {
-		job = o.Job
+		if job == nil || o.Job.Variant == 0 {
+			job = o.Job
+		}
 		seen = seen || l.viewer.seesOutcome(o)
 		counts[finalState(o.Exit)] += max(1, o.Unstarted.Len())
 		return nil
@@ -57,7 +59,7 @@ func (l *listing) addArray(key jobKey, job *model.Job, view *query.JobView, coun
 	}
 	summary := api.ArraySummary{Job: describe(l.viewer, job), Counts: counts}
 	if pending := counts[api.Pending] > 0; view != nil && (pending || len(view.Runs) > 0) {
-		ahead := l.forecaster.prospectOf(view, listed{pending: pending, allRuns: l.wanted(key).Empty()})
+		ahead := l.forecaster.prospectOf(view, job, listed{pending: pending, allRuns: l.wanted(key).Empty()})
 		summary.Job = ahead.addToSummary(summary.Job, pending)
 	}
 	return l.emit(api.Entry{Array: &summary})

@@ -220,8 +220,8 @@ func describeRequest(r *model.Request) (p api.Placement) {
 func describeExtras(e *model.Extras) api.Extras {
 	return api.Extras{
 		JobGroup: api.Text(e.JobGroup), Description: api.Text(e.Description), Application: string(e.Application),
-		Estimate: e.Estimate,
-		Input:    api.Text(e.Input), LoginShell: api.Text(e.LoginShell), PreExec: api.Text(e.PreExec),
+		Estimate: e.Estimate, EndIfOrphaned: e.EndIfOrphaned,
+		Input: api.Text(e.Input), LoginShell: api.Text(e.LoginShell), PreExec: api.Text(e.PreExec),
 		PostExec:    api.Text(e.PostExec),
 		Interactive: convert.Interactions[e.Interaction], MailTo: api.Text(e.Mail.To), MailAtStart: e.Mail.AtStart,
 		MailAtEnd:  e.Mail.AtEnd,
@@ -249,6 +249,7 @@ var noteEvents = map[model.NoteKind]api.Event{
 	model.NotePaused:        {Kind: api.EventPaused, State: api.Paused},
 	model.NotePreempted:     {Kind: api.EventPaused},
 	model.NoteUnknown:       {Kind: api.EventUnknown, State: api.Unknown},
+	model.NoteRerun:         {Kind: api.EventRequeued, State: api.Pending},
 	model.NoteRequeued:      {Kind: api.EventRequeued, State: api.Pending},
 }
 

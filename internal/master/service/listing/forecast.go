@@ -46,11 +46,11 @@ type prospect struct {
 // listed says what a listing has of a job.
 type listed struct{ pending, allRuns bool }
 
-func (f *forecaster) prospectOf(view *query.JobView, has listed) prospect {
+func (f *forecaster) prospectOf(view *query.JobView, variant *model.Job, has listed) prospect {
 	if !f.withRunTimes {
 		return prospect{}
 	}
-	whole, hidden := f.service.Expect(view.Job), f.viewer.hiddenBases(view.Job)
+	whole, hidden := f.service.Expect(variant), f.viewer.hiddenBases(variant)
 	p := prospect{forecaster: f, id: view.Job.ID, now: model.TimeOf(time.Now()), expectation: whole.Without(hidden)}
 	switch {
 	case !f.withForecast || view.Job.Array == nil:

@@ -140,9 +140,9 @@ func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) e
 	return nil
 }
 
-func (l *listing) prospectOf(key jobKey, view *query.JobView) prospect {
+func (l *listing) prospectOf(key jobKey, view, part *query.JobView) prospect {
 	pending := l.query.Forecast && l.wants(api.Pending) && !l.keepWithoutRun(view.Pending, l.wanted(key)).Empty()
-	return l.forecaster.prospectOf(view, listed{pending: pending, allRuns: l.wanted(key).Empty()})
+	return l.forecaster.prospectOf(view, part.Job, listed{pending: pending, allRuns: l.wanted(key).Empty()})
 }
 
 // running also finds the jobs that wait.
@@ -167,7 +167,7 @@ func (l *listing) running(ctx context.Context) error {
 		}
 		place := key
 		if len(l.targets) == 0 {
-			place = jobKey(view.Place)
+			place = firstPlace(view)
 		}
 		l.order.add(key, place)
 		if len(l.kept) < mostKept {
@@ -182,6 +182,16 @@ func (l *listing) running(ctx context.Context) error {
 	})
 }
 
+// firstPlace returns that of the job's foremost elements. They are all listed together.
+func firstPlace(view *query.JobView) jobKey {
+	for part := range view.Each {
+		if !part.Pending.Empty() || !part.Held.Empty() {
+			return jobKey(part.Place)
+		}
+	}
+	return jobKey(view.Place)
+}
+
 // settle is for the last look at a live job.
 func (l *listing) settle(key jobKey, view *query.JobView) {
 	if l.wantsFinished() {
@@ -193,7 +203,15 @@ func (l *listing) addRuns(key jobKey, view *query.JobView, except model.IndexSet
 	if len(view.Runs) == 0 {
 		return nil
 	}
-	ahead := l.prospectOf(key, view)
+	for part := range view.Each {
+		if err := l.addRunsOf(key, part, l.prospectOf(key, view, part), except); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *listing) addRunsOf(key jobKey, view *query.JobView, ahead prospect, except model.IndexSet) error {
 	for r := range view.Runs {
 		run := &view.Runs[r]
 		if !l.keepsRun(run, l.wanted(key)) || except.Has(run.ID.Index) {
@@ -251,7 +269,15 @@ func (l *listing) addFetchedAgain(key jobKey, view *query.JobView) error {
 }
 
 func (l *listing) addWaiting(key jobKey, view *query.JobView, except model.IndexSet) error {
-	ahead := l.prospectOf(key, view)
+	for part := range view.Each {
+		if err := l.addWaitingOf(key, part, l.prospectOf(key, view, part), except); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *listing) addWaitingOf(key jobKey, view *query.JobView, ahead prospect, except model.IndexSet) error {
 	past := timeline{waiting: view.Notes, retries: view.Retries}
 	for _, group := range groupWaiting(l.viewer, view) {
 		group.elements = l.keepWithoutRun(group.elements, l.wanted(key))
@@ -310,16 +336,18 @@ func (l *listing) eachPast(ctx context.Context, visit func(key jobKey, since mod
 func (l *listing) finished(ctx context.Context) error {
 	return l.eachPast(ctx, func(key jobKey, since model.Time) error {
 		target := l.target(key)
-		return l.core.Outcomes(target, func(o *model.Outcome) error {
+		return l.core.AllOutcomes(target, func(o *model.Outcome) error {
 			if o.Exit.At < since || !l.query.Until.IsZero() && o.Exit.At.Std().After(l.query.Until) ||
-				!l.matchesOutcome(o) {
+				!l.matchesOutcome(o) || o.Superseded && !l.query.Superseded {
 				return nil
 			}
 			elements := l.keepWithoutRun(o.Unstarted, target.Elements).Clone()
 			if o.Unstarted.Empty() && l.keepsRun(&o.Run, target.Elements) {
 				elements.Add(o.Run.ID.Index)
 			}
-			elements.Subtract(l.seen.partly[key])
+			if !o.Superseded {
+				elements.Subtract(l.seen.partly[key])
+			}
 			if elements.Empty() {
 				return nil
 			}

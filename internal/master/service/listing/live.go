@@ -73,7 +73,7 @@ func (sel *selection) eachOf(
 			return c.Query().JobsByID(targets, explain, service.BatchSize), nil
 		})
 		for i := 0; i < len(page) && err == nil; i++ {
-			if view := &page[i]; view.Job != nil && sel.matches(view.Job) {
+			if view := &page[i]; view.Job != nil && view.Keep(sel.matches) {
 				err = visit(keys[i], view)
 			}
 		}
@@ -135,7 +135,8 @@ type seenLive struct {
 
 // addAll takes in every live element of a view.
 func (s *seenLive) addAll(key jobKey, view *query.JobView, wanted model.IndexSet) {
-	if view.Done+view.Exited == 0 || !wanted.Empty() && filter.Narrow(view.Live(), wanted).Equal(wanted) {
+	isAll := view.Done+view.Exited == 0 || !wanted.Empty() && filter.Narrow(view.Live(), wanted).Equal(wanted)
+	if isAll && view.Reruns.Elements.Empty() {
 		s.whole.add(key)
 		delete(s.partly, key)
 	} else {

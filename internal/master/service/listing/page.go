@@ -110,7 +110,10 @@ func (p *pager) describeLive(s *query.JobSummary) api.ArraySummary {
 		summary.Job = describeLiveRun(p.viewer, &s.JobView, &s.Runs[0])
 		return summary
 	}
-	groups := groupWaiting(p.viewer, &s.JobView)
+	var groups []waitingGroup
+	for part := range s.Each {
+		groups = append(groups, groupWaiting(p.viewer, part)...)
+	}
 	if i := slices.IndexFunc(groups, func(g waitingGroup) bool { return !g.elements.Empty() }); i >= 0 {
 		summary.Job = groups[i].job
 	} else {

@@ -1,7 +1,6 @@
 package listing
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/filter"
 	"github.com/scoria-sched/scoria/scheduler/model"
-	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 // maxNamedElements bounds the indices that one request may list.
@@ -183,53 +181,4 @@ func listOf[S ~string](one S, more []S) []S {
 		return more
 	}
 	return append([]S{one}, more...)
-}
-
-// Targets returns the elements that a control is for, and the reference by which each result names them.
-// A filter without ids selects only live ones.
-func (s *Service) Targets(
-	ctx context.Context, caller service.Caller, in api.JobControl,
-) ([]model.Target, []api.JobRef, error) {
-	sel, err := s.newSelection(ctx, caller, in.JobFilter)
-	if err != nil {
-		return nil, nil, err
-	} else if len(sel.targets) > 0 {
-		return sel.targets, in.Jobs, nil
-	}
-	var targets []model.Target
-	if sel.hosts == nil && sel.elements.Empty() && in.Action != api.Requeue && in.Action != api.Resume {
-		sel.skim = func(id, _ model.JobID) bool {
-			targets = append(targets, model.Target{Job: id})
-			return true
-		}
-	}
-	err = sel.eachLive(ctx, s.core, false, func(_ jobKey, view *query.JobView) error {
-		// Resuming all of one's jobs is about those that are stopped, and
-		// requeueing about those that have started.
-		resuming := in.Action == api.Resume
-		target := model.Target{Job: view.Job.ID}
-		if in.Action != api.Requeue {
-			target.Elements.Merge(sel.keepWithoutRun(view.Held, model.IndexSet{}))
-		}
-		if in.Action != api.Requeue && !resuming {
-			target.Elements.Merge(sel.keepWithoutRun(view.Pending, model.IndexSet{}))
-		}
-		for i := range view.Runs {
-			if r := &view.Runs[i]; sel.keepsRun(r, model.IndexSet{}) && (r.Suspended || !resuming) {
-				target.Elements.Add(r.ID.Index)
-			}
-		}
-		if !target.Elements.Empty() {
-			targets = append(targets, target)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	slices.SortFunc(targets, func(a, b model.Target) int { return cmp.Compare(a.Job, b.Job) })
-	if in.Latest {
-		targets = targets[max(0, len(targets)-1):]
-	}
-	return targets, convert.Each(targets, func(t model.Target) api.JobRef { return api.JobRef{ID: api.JobID(t.Job)} }), nil
 }

@@ -26,7 +26,7 @@ func summarise(j *api.Job) *api.Job {
 		Attached: j.Attached,
 		Extras: api.Extras{
 			JobGroup: j.JobGroup, Application: j.Application, Estimate: j.Estimate, Interactive: j.Interactive,
-			WarnSignal: j.WarnSignal, WarnBefore: j.WarnBefore,
+			WarnSignal: j.WarnSignal, WarnBefore: j.WarnBefore, EndIfOrphaned: j.EndIfOrphaned,
 		},
 		Run: api.Run{
 			Attempt: j.Run.Attempt, Host: j.Run.Host, Slots: j.Run.Slots, Parts: j.Run.Parts, Reserved: j.Run.Reserved,

@@ -21,6 +21,7 @@ const publicFields = `ID Indices Array State Redacted Name User Group Queue Proj
 	Placement.Resources Placement.GPU Placement.Hosts Placement.Exclusive Placement.Reservation
 	Placement.ServiceClass Attached
 	Extras.JobGroup Extras.Application Extras.Estimate Extras.Interactive Extras.WarnSignal Extras.WarnBefore
+	Extras.EndIfOrphaned
 	Run.Attempt Run.Host Run.Slots Run.Parts.Host Run.Parts.Slots Run.Parts.GPUs Run.Reserved
 	Run.StartedAt Run.PID Run.CPU Run.Memory Run.MaxMemory Run.AverageMemory Run.Swap Run.MaxSwap
 	End.At End.ExitCode End.Reason End.PostFailed

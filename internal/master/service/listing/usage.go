@@ -42,10 +42,10 @@ func (s *Service) Usage(ctx context.Context, caller service.Caller, since, until
 	err := (&selection{viewer: v}).eachLive(ctx, s.core, false, func(key jobKey, view *query.JobView) error {
 		seen.addAll(key, view, model.IndexSet{})
 		for r := range view.Runs {
-			u.addElement(view.Job, view.Runs[r].Notes, &view.Runs[r], now)
+			u.addElement(view.JobOf(view.Runs[r].ID.Index), view.Runs[r].Notes, &view.Runs[r], now)
 		}
 		for _, retry := range view.Retries {
-			u.addElement(view.Job, retry.Notes, nil, 0)
+			u.addElement(view.JobOf(retry.Index), retry.Notes, nil, 0)
 		}
 		return nil
 	})
@@ -62,13 +62,15 @@ func (s *Service) Usage(ctx context.Context, caller service.Caller, since, until
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return api.Usage{}, err
 		}
-		err = s.core.Outcomes(model.Target{Job: model.JobID(id)}, func(o *model.Outcome) error {
+		err = s.core.AllOutcomes(model.Target{Job: model.JobID(id)}, func(o *model.Outcome) error {
 			if !v.seesOutcome(o) {
 				return nil
 			}
-			if o.Unstarted.Empty() && !counted.Has(o.Run.ID.Index) {
+			switch {
+			case !o.Superseded && counted.Has(service.ElementsOf(o).Min()):
+			case o.Unstarted.Empty():
 				u.addElement(o.Job, o.Run.Notes, &o.Run, o.Exit.At)
-			} else if !o.Unstarted.Empty() && !counted.Has(o.Unstarted.Min()) {
+			default:
 				u.addElement(o.Job, o.Notes, nil, 0)
 			}
 			return nil

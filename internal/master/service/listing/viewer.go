@@ -26,6 +26,8 @@ type viewer struct {
 	// queues are those that the user administers, and groups those that the user is in.
 	queues []model.QueueName
 	groups []*model.Group
+	// leading is the configuration if the user administers a group, and otherwise nil.
+	leading *model.Config
 	// historyBefore is when a job must have ended to be history under policy.PrivateHistory.
 	historyBefore model.Time
 }
@@ -55,6 +57,9 @@ func newViewer(config *model.Config, caller service.Caller) *viewer {
 			v.queues = append(v.queues, q.Name)
 		}
 	}
+	if slices.ContainsFunc(config.Groups, func(g model.Group) bool { return g.Admins != nil && g.Admins.Has(user) }) {
+		v.leading = config
+	}
 	if v.policy.SameGroup != v.policy.Others {
 		for i := range config.Groups {
 			if group := &config.Groups[i]; group.Has(user) {
@@ -74,7 +79,11 @@ func (s *Service) HidesJobs(caller service.Caller) bool {
 // privileged reports whether the viewer sees all of a job at any level, even the start of its script.
 func (v *viewer) privileged(job ownership) bool {
 	return v.user != "" && v.user == job.user || v.exempt ||
-		v.policy.QueueAdmins && slices.Contains(v.queues, job.queue)
+		v.policy.QueueAdmins && slices.Contains(v.queues, job.queue) || v.policy.GroupAdmins && v.leads(job)
+}
+
+func (v *viewer) leads(job ownership) bool {
+	return v.leading != nil && v.leading.Leads(v.user, job.user, job.group)
 }
 
 func (v *viewer) visibility(job ownership) model.Visibility {
@@ -86,7 +95,7 @@ func (v *viewer) visibility(job ownership) model.Visibility {
 		visibility = v.policy.SameGroup
 	}
 	// Whoever may kill a job must be able to find it.
-	if visibility == model.Invisible && (v.admin || slices.Contains(v.queues, job.queue)) {
+	if visibility == model.Invisible && (v.admin || slices.Contains(v.queues, job.queue) || v.leads(job)) {
 		return model.VisibleSummary
 	}
 	return visibility

@@ -57,7 +57,7 @@ type Job struct {
 	BeginAt          int64                  `protobuf:"varint,26,opt,name=begin_at,json=beginAt,proto3" json:"begin_at,omitempty"`
 	EndBy            int64                  `protobuf:"varint,27,opt,name=end_by,json=endBy,proto3" json:"end_by,omitempty"`
 	Dependency       []byte                 `protobuf:"bytes,28,opt,name=dependency,proto3" json:"dependency,omitempty"`
-	// Each before its operands. Only the log and checkpoints have them.
+	// Each before its operands. Hosts are not told them, and history has only a few.
 	Conditions []*Condition `protobuf:"bytes,29,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	// Hosts are told only of its resources.
 	Request       *Request `protobuf:"bytes,30,opt,name=request,proto3" json:"request,omitempty"`
@@ -65,6 +65,7 @@ type Job struct {
 	Extras        *Extras  `protobuf:"bytes,32,opt,name=extras,proto3" json:"extras,omitempty"`
 	ModifiedAt    int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
 	UnixGroup     []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
+	Variant       uint32   `protobuf:"varint,40,opt,name=variant,proto3" json:"variant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,6 +338,13 @@ func (x *Job) GetUnixGroup() []byte {
 	return nil
 }
 
+func (x *Job) GetVariant() uint32 {
+	if x != nil {
+		return x.Variant
+	}
+	return 0
+}
+
 type Extras struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	JobGroup      []byte                 `protobuf:"bytes,1,opt,name=job_group,json=jobGroup,proto3" json:"job_group,omitempty"`
@@ -354,6 +362,7 @@ type Extras struct {
 	WarningSignal []byte                 `protobuf:"bytes,13,opt,name=warning_signal,json=warningSignal,proto3" json:"warning_signal,omitempty"`
 	WarningBefore int64                  `protobuf:"varint,14,opt,name=warning_before,json=warningBefore,proto3" json:"warning_before,omitempty"`
 	Esubs         []byte                 `protobuf:"bytes,15,opt,name=esubs,proto3" json:"esubs,omitempty"`
+	EndIfOrphaned bool                   `protobuf:"varint,30,opt,name=end_if_orphaned,json=endIfOrphaned,proto3" json:"end_if_orphaned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +500,13 @@ func (x *Extras) GetEsubs() []byte {
 		return x.Esubs
 	}
 	return nil
+}
+
+func (x *Extras) GetEndIfOrphaned() bool {
+	if x != nil {
+		return x.EndIfOrphaned
+	}
+	return false
 }
 
 type Note struct {
@@ -798,6 +814,7 @@ type Condition struct {
 	CountRelation string                 `protobuf:"bytes,9,opt,name=count_relation,json=countRelation,proto3" json:"count_relation,omitempty"`
 	Count         int32                  `protobuf:"varint,10,opt,name=count,proto3" json:"count,omitempty"`
 	Roster        uint64                 `protobuf:"varint,11,opt,name=roster,proto3" json:"roster,omitempty"`
+	Last          uint32                 `protobuf:"varint,12,opt,name=last,proto3" json:"last,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -909,12 +926,20 @@ func (x *Condition) GetRoster() uint64 {
 	return 0
 }
 
+func (x *Condition) GetLast() uint32 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
 type RosterExtended struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        uint64                 `protobuf:"varint,1,opt,name=roster,proto3" json:"roster,omitempty"`
 	User          []byte                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
 	Test          *Condition             `protobuf:"bytes,3,opt,name=test,proto3" json:"test,omitempty"`
 	Jobs          []uint64               `protobuf:"varint,4,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
+	Name          []byte                 `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -973,6 +998,13 @@ func (x *RosterExtended) GetTest() *Condition {
 func (x *RosterExtended) GetJobs() []uint64 {
 	if x != nil {
 		return x.Jobs
+	}
+	return nil
+}
+
+func (x *RosterExtended) GetName() []byte {
+	if x != nil {
+		return x.Name
 	}
 	return nil
 }
@@ -1353,9 +1385,13 @@ type Run struct {
 	MaxSwap       uint64  `protobuf:"varint,28,opt,name=max_swap,json=maxSwap,proto3" json:"max_swap,omitempty"`
 	AverageMemory uint64  `protobuf:"varint,29,opt,name=average_memory,json=averageMemory,proto3" json:"average_memory,omitempty"`
 	// The file that takes the output while it runs, and the one that has it afterwards.
-	Output        []byte `protobuf:"bytes,30,opt,name=output,proto3" json:"output,omitempty"`
-	EndOutput     []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
-	Requirement   []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
+	Output      []byte `protobuf:"bytes,30,opt,name=output,proto3" json:"output,omitempty"`
+	EndOutput   []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
+	Requirement []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
+	// In history: the last attempt of the unstarted, and which of the entry's other jobs it is of, from 1.
+	LastAttempt   uint32 `protobuf:"varint,33,opt,name=last_attempt,json=lastAttempt,proto3" json:"last_attempt,omitempty"`
+	OtherJob      uint32 `protobuf:"varint,34,opt,name=other_job,json=otherJob,proto3" json:"other_job,omitempty"`
+	ToBeHeld      bool   `protobuf:"varint,35,opt,name=to_be_held,json=toBeHeld,proto3" json:"to_be_held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1612,6 +1648,27 @@ func (x *Run) GetRequirement() []byte {
 		return x.Requirement
 	}
 	return nil
+}
+
+func (x *Run) GetLastAttempt() uint32 {
+	if x != nil {
+		return x.LastAttempt
+	}
+	return 0
+}
+
+func (x *Run) GetOtherJob() uint32 {
+	if x != nil {
+		return x.OtherJob
+	}
+	return 0
+}
+
+func (x *Run) GetToBeHeld() bool {
+	if x != nil {
+		return x.ToBeHeld
+	}
+	return false
 }
 
 type Allocation struct {
@@ -2650,6 +2707,9 @@ type Record struct {
 	//	*Record_Refunded
 	//	*Record_RosterExtended
 	//	*Record_RosterCut
+	//	*Record_Rerun
+	//	*Record_JobGroupSet
+	//	*Record_JobGroupRemoved
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3095,6 +3155,33 @@ func (x *Record) GetRosterCut() *RosterCut {
 	return nil
 }
 
+func (x *Record) GetRerun() *JobRerun {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Rerun); ok {
+			return x.Rerun
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetJobGroupSet() *JobGroup {
+	if x != nil {
+		if x, ok := x.Event.(*Record_JobGroupSet); ok {
+			return x.JobGroupSet
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetJobGroupRemoved() []byte {
+	if x != nil {
+		if x, ok := x.Event.(*Record_JobGroupRemoved); ok {
+			return x.JobGroupRemoved
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -3279,6 +3366,18 @@ type Record_RosterCut struct {
 	RosterCut *RosterCut `protobuf:"bytes,45,opt,name=roster_cut,json=rosterCut,proto3,oneof"`
 }
 
+type Record_Rerun struct {
+	Rerun *JobRerun `protobuf:"bytes,46,opt,name=rerun,proto3,oneof"`
+}
+
+type Record_JobGroupSet struct {
+	JobGroupSet *JobGroup `protobuf:"bytes,47,opt,name=job_group_set,json=jobGroupSet,proto3,oneof"`
+}
+
+type Record_JobGroupRemoved struct {
+	JobGroupRemoved []byte `protobuf:"bytes,48,opt,name=job_group_removed,json=jobGroupRemoved,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -3366,6 +3465,12 @@ func (*Record_Refunded) isRecord_Event() {}
 func (*Record_RosterExtended) isRecord_Event() {}
 
 func (*Record_RosterCut) isRecord_Event() {}
+
+func (*Record_Rerun) isRecord_Event() {}
+
+func (*Record_JobGroupSet) isRecord_Event() {}
+
+func (*Record_JobGroupRemoved) isRecord_Event() {}
 
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3744,6 +3849,7 @@ type JobModified struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
 	Rebound       bool                   `protobuf:"varint,2,opt,name=rebound,proto3" json:"rebound,omitempty"`
+	Elements      []byte                 `protobuf:"bytes,3,opt,name=elements,proto3" json:"elements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3792,17 +3898,210 @@ func (x *JobModified) GetRebound() bool {
 	return false
 }
 
+func (x *JobModified) GetElements() []byte {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+type JobRerun struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
+	Held          bool                   `protobuf:"varint,3,opt,name=held,proto3" json:"held,omitempty"`
+	Awaits        bool                   `protobuf:"varint,4,opt,name=awaits,proto3" json:"awaits,omitempty"`
+	Attempt       uint32                 `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Place         uint64                 `protobuf:"varint,6,opt,name=place,proto3" json:"place,omitempty"`
+	Split         uint32                 `protobuf:"varint,7,opt,name=split,proto3" json:"split,omitempty"`
+	First         *Job                   `protobuf:"bytes,8,opt,name=first,proto3" json:"first,omitempty"`
+	Ends          *Ends                  `protobuf:"bytes,9,opt,name=ends,proto3" json:"ends,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobRerun) Reset() {
+	*x = JobRerun{}
+	mi := &file_scoria_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobRerun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobRerun) ProtoMessage() {}
+
+func (x *JobRerun) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobRerun.ProtoReflect.Descriptor instead.
+func (*JobRerun) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *JobRerun) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *JobRerun) GetElements() []byte {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+func (x *JobRerun) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
+func (x *JobRerun) GetAwaits() bool {
+	if x != nil {
+		return x.Awaits
+	}
+	return false
+}
+
+func (x *JobRerun) GetAttempt() uint32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
+func (x *JobRerun) GetPlace() uint64 {
+	if x != nil {
+		return x.Place
+	}
+	return 0
+}
+
+func (x *JobRerun) GetSplit() uint32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
+}
+
+func (x *JobRerun) GetFirst() *Job {
+	if x != nil {
+		return x.First
+	}
+	return nil
+}
+
+func (x *JobRerun) GetEnds() *Ends {
+	if x != nil {
+		return x.Ends
+	}
+	return nil
+}
+
+type JobGroup struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Owner         []byte                 `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
+	Limit         int32                  `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limited       bool                   `protobuf:"varint,4,opt,name=limited,proto3" json:"limited,omitempty"`
+	Deleted       bool                   `protobuf:"varint,5,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobGroup) Reset() {
+	*x = JobGroup{}
+	mi := &file_scoria_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobGroup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobGroup) ProtoMessage() {}
+
+func (x *JobGroup) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobGroup.ProtoReflect.Descriptor instead.
+func (*JobGroup) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *JobGroup) GetPath() []byte {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *JobGroup) GetOwner() []byte {
+	if x != nil {
+		return x.Owner
+	}
+	return nil
+}
+
+func (x *JobGroup) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *JobGroup) GetLimited() bool {
+	if x != nil {
+		return x.Limited
+	}
+	return false
+}
+
+func (x *JobGroup) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
 type JobsReordered struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jobs          []uint64               `protobuf:"varint,1,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
 	Places        []uint64               `protobuf:"varint,2,rep,packed,name=places,proto3" json:"places,omitempty"`
+	Variants      []uint32               `protobuf:"varint,3,rep,packed,name=variants,proto3" json:"variants,omitempty"`
+	Splits        []uint32               `protobuf:"varint,4,rep,packed,name=splits,proto3" json:"splits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3814,7 +4113,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3827,7 +4126,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -3840,6 +4139,20 @@ func (x *JobsReordered) GetJobs() []uint64 {
 func (x *JobsReordered) GetPlaces() []uint64 {
 	if x != nil {
 		return x.Places
+	}
+	return nil
+}
+
+func (x *JobsReordered) GetVariants() []uint32 {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+func (x *JobsReordered) GetSplits() []uint32 {
+	if x != nil {
+		return x.Splits
 	}
 	return nil
 }
@@ -3857,7 +4170,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3869,7 +4182,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3882,7 +4195,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
+	return file_scoria_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -3931,7 +4244,7 @@ type QueueSwitched struct {
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3943,7 +4256,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3956,7 +4269,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
+	return file_scoria_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -3994,13 +4307,17 @@ type JobState struct {
 	Place          uint64                 `protobuf:"varint,10,opt,name=place,proto3" json:"place,omitempty"`
 	Notes          []*Note                `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
 	StoppedByAdmin []byte                 `protobuf:"bytes,12,opt,name=stopped_by_admin,json=stoppedByAdmin,proto3" json:"stopped_by_admin,omitempty"`
+	Split          uint32                 `protobuf:"varint,13,opt,name=split,proto3" json:"split,omitempty"`
+	Variants       []*Variant             `protobuf:"bytes,14,rep,name=variants,proto3" json:"variants,omitempty"`
+	Rerun          []byte                 `protobuf:"bytes,15,opt,name=rerun,proto3" json:"rerun,omitempty"`
+	RerunAttempt   uint32                 `protobuf:"varint,16,opt,name=rerun_attempt,json=rerunAttempt,proto3" json:"rerun_attempt,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4012,7 +4329,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4025,7 +4342,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -4112,6 +4429,102 @@ func (x *JobState) GetStoppedByAdmin() []byte {
 	return nil
 }
 
+func (x *JobState) GetSplit() uint32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
+}
+
+func (x *JobState) GetVariants() []*Variant {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+func (x *JobState) GetRerun() []byte {
+	if x != nil {
+		return x.Rerun
+	}
+	return nil
+}
+
+func (x *JobState) GetRerunAttempt() uint32 {
+	if x != nil {
+		return x.RerunAttempt
+	}
+	return 0
+}
+
+type Variant struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
+	Place         uint64                 `protobuf:"varint,3,opt,name=place,proto3" json:"place,omitempty"`
+	Split         uint32                 `protobuf:"varint,4,opt,name=split,proto3" json:"split,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Variant) Reset() {
+	*x = Variant{}
+	mi := &file_scoria_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Variant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Variant) ProtoMessage() {}
+
+func (x *Variant) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Variant.ProtoReflect.Descriptor instead.
+func (*Variant) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *Variant) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *Variant) GetElements() []byte {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+func (x *Variant) GetPlace() uint64 {
+	if x != nil {
+		return x.Place
+	}
+	return 0
+}
+
+func (x *Variant) GetSplit() uint32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
+}
+
 type JobIDsUsed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Last          uint64                 `protobuf:"varint,1,opt,name=last,proto3" json:"last,omitempty"`
@@ -4123,7 +4536,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4135,7 +4548,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4148,7 +4561,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -4188,7 +4601,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4200,7 +4613,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4213,7 +4626,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -4282,7 +4695,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4294,7 +4707,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4307,7 +4720,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -4326,16 +4739,18 @@ func (x *PastHolding) GetAmountSeconds() float64 {
 
 // Outcomes is an entry of history: elements of one job that ended in one round.
 type Outcomes struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	Runs          []*Run                 `protobuf:"bytes,2,rep,name=runs,proto3" json:"runs,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Job   *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Runs  []*Run                 `protobuf:"bytes,2,rep,name=runs,proto3" json:"runs,omitempty"`
+	// What the job was for those elements for which it was otherwise.
+	Others        []*Job `protobuf:"bytes,3,rep,name=others,proto3" json:"others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4347,7 +4762,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4360,7 +4775,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -4373,6 +4788,13 @@ func (x *Outcomes) GetJob() *Job {
 func (x *Outcomes) GetRuns() []*Run {
 	if x != nil {
 		return x.Runs
+	}
+	return nil
+}
+
+func (x *Outcomes) GetOthers() []*Job {
+	if x != nil {
+		return x.Others
 	}
 	return nil
 }
@@ -4393,7 +4815,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4405,7 +4827,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4418,7 +4840,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{41}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -4486,7 +4908,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4498,7 +4920,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4511,7 +4933,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{42}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Settings) GetCluster() string {
@@ -4587,7 +5009,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4599,7 +5021,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4612,7 +5034,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{43}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -4739,7 +5161,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4751,7 +5173,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4764,7 +5186,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{44}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Update) GetHost() *Host {
@@ -4815,7 +5237,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4827,7 +5249,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4840,7 +5262,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -4938,7 +5360,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4950,7 +5372,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4963,7 +5385,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Reading) GetResource() string {
@@ -4997,7 +5419,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5009,7 +5431,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5022,7 +5444,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Health) GetFault() []byte {
@@ -5043,7 +5465,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\x88\b\n" +
+	"\fscoria.proto\x12\x06scoria\"\xa2\b\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -5089,7 +5511,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmodified_at\x18! \x01(\x03R\n" +
 	"modifiedAt\x12\x1d\n" +
 	"\n" +
-	"unix_group\x18\" \x01(\fR\tunixGroup\"\xd7\x03\n" +
+	"unix_group\x18\" \x01(\fR\tunixGroup\x12\x18\n" +
+	"\avariant\x18( \x01(\rR\avariant\"\xff\x03\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -5107,7 +5530,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmail_at_end\x18\f \x01(\bR\tmailAtEnd\x12%\n" +
 	"\x0ewarning_signal\x18\r \x01(\fR\rwarningSignal\x12%\n" +
 	"\x0ewarning_before\x18\x0e \x01(\x03R\rwarningBefore\x12\x14\n" +
-	"\x05esubs\x18\x0f \x01(\fR\x05esubs\"\xc4\x01\n" +
+	"\x05esubs\x18\x0f \x01(\fR\x05esubs\x12&\n" +
+	"\x0fend_if_orphaned\x18\x1e \x01(\bR\rendIfOrphaned\"\xc4\x01\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x16\n" +
@@ -5135,7 +5559,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\ttemp_unit\x18\n" +
 	" \x01(\x04R\btempUnit\x12#\n" +
 	"\rservice_class\x18\v \x01(\fR\fserviceClass\x12\x1a\n" +
-	"\battached\x18\f \x01(\bR\battached\"\xab\x02\n" +
+	"\battached\x18\f \x01(\bR\battached\"\xbf\x02\n" +
 	"\tCondition\x12\x1e\n" +
 	"\n" +
 	"connective\x18\x01 \x01(\rR\n" +
@@ -5150,12 +5574,14 @@ const file_scoria_proto_rawDesc = "" +
 	"\x0ecount_relation\x18\t \x01(\tR\rcountRelation\x12\x14\n" +
 	"\x05count\x18\n" +
 	" \x01(\x05R\x05count\x12\x16\n" +
-	"\x06roster\x18\v \x01(\x04R\x06roster\"w\n" +
+	"\x06roster\x18\v \x01(\x04R\x06roster\x12\x12\n" +
+	"\x04last\x18\f \x01(\rR\x04last\"\x8b\x01\n" +
 	"\x0eRosterExtended\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12%\n" +
 	"\x04test\x18\x03 \x01(\v2\x11.scoria.ConditionR\x04test\x12\x12\n" +
-	"\x04jobs\x18\x04 \x03(\x04R\x04jobs\"7\n" +
+	"\x04jobs\x18\x04 \x03(\x04R\x04jobs\x12\x12\n" +
+	"\x04name\x18\x05 \x01(\fR\x04name\"7\n" +
 	"\tRosterCut\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
 	"\x04jobs\x18\x02 \x01(\x04R\x04jobs\"t\n" +
@@ -5181,7 +5607,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\x8b\a\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xe9\a\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -5224,7 +5650,11 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06output\x18\x1e \x01(\fR\x06output\x12\x1d\n" +
 	"\n" +
 	"end_output\x18\x1f \x01(\fR\tendOutput\x12 \n" +
-	"\vrequirement\x18  \x01(\fR\vrequirement\"]\n" +
+	"\vrequirement\x18  \x01(\fR\vrequirement\x12!\n" +
+	"\flast_attempt\x18! \x01(\rR\vlastAttempt\x12\x1b\n" +
+	"\tother_job\x18\" \x01(\rR\botherJob\x12\x1c\n" +
+	"\n" +
+	"to_be_held\x18# \x01(\bR\btoBeHeld\"]\n" +
 	"\n" +
 	"Allocation\x12\"\n" +
 	"\x05parts\x18\x01 \x03(\v2\f.scoria.PartR\x05parts\x12+\n" +
@@ -5310,7 +5740,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xf5\x10\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x85\x12\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -5364,7 +5794,10 @@ const file_scoria_proto_rawDesc = "" +
 	"\brefunded\x18+ \x01(\v2\v.scoria.RunH\x00R\brefunded\x12A\n" +
 	"\x0froster_extended\x18, \x01(\v2\x16.scoria.RosterExtendedH\x00R\x0erosterExtended\x122\n" +
 	"\n" +
-	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCutB\a\n" +
+	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCut\x12(\n" +
+	"\x05rerun\x18. \x01(\v2\x10.scoria.JobRerunH\x00R\x05rerun\x126\n" +
+	"\rjob_group_set\x18/ \x01(\v2\x10.scoria.JobGroupH\x00R\vjobGroupSet\x12,\n" +
+	"\x11job_group_removed\x180 \x01(\fH\x00R\x0fjobGroupRemovedB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -5394,13 +5827,32 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04jobs\x18\x01 \x03(\x04R\x04jobs\x12\x18\n" +
 	"\acontrol\x18\x02 \x01(\rR\acontrol\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\rR\x06reason\x12\x19\n" +
-	"\bby_admin\x18\x04 \x01(\bR\abyAdmin\"F\n" +
+	"\bby_admin\x18\x04 \x01(\bR\abyAdmin\"b\n" +
 	"\vJobModified\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
-	"\arebound\x18\x02 \x01(\bR\arebound\";\n" +
+	"\arebound\x18\x02 \x01(\bR\arebound\x12\x1a\n" +
+	"\belements\x18\x03 \x01(\fR\belements\"\xfc\x01\n" +
+	"\bJobRerun\x12\x1d\n" +
+	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1a\n" +
+	"\belements\x18\x02 \x01(\fR\belements\x12\x12\n" +
+	"\x04held\x18\x03 \x01(\bR\x04held\x12\x16\n" +
+	"\x06awaits\x18\x04 \x01(\bR\x06awaits\x12\x18\n" +
+	"\aattempt\x18\x05 \x01(\rR\aattempt\x12\x14\n" +
+	"\x05place\x18\x06 \x01(\x04R\x05place\x12\x14\n" +
+	"\x05split\x18\a \x01(\rR\x05split\x12!\n" +
+	"\x05first\x18\b \x01(\v2\v.scoria.JobR\x05first\x12 \n" +
+	"\x04ends\x18\t \x01(\v2\f.scoria.EndsR\x04ends\"~\n" +
+	"\bJobGroup\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\fR\x04path\x12\x14\n" +
+	"\x05owner\x18\x02 \x01(\fR\x05owner\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x18\n" +
+	"\alimited\x18\x04 \x01(\bR\alimited\x12\x18\n" +
+	"\adeleted\x18\x05 \x01(\bR\adeleted\"o\n" +
 	"\rJobsReordered\x12\x12\n" +
 	"\x04jobs\x18\x01 \x03(\x04R\x04jobs\x12\x16\n" +
-	"\x06places\x18\x02 \x03(\x04R\x06places\"t\n" +
+	"\x06places\x18\x02 \x03(\x04R\x06places\x12\x1a\n" +
+	"\bvariants\x18\x03 \x03(\rR\bvariants\x12\x16\n" +
+	"\x06splits\x18\x04 \x03(\rR\x06splits\"t\n" +
 	"\fHostSwitched\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x0e\n" +
@@ -5410,7 +5862,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\rQueueSwitched\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
-	"\binactive\x18\x03 \x01(\bR\binactive\"\xe7\x02\n" +
+	"\binactive\x18\x03 \x01(\bR\binactive\"\xe5\x03\n" +
 	"\bJobState\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\apending\x18\x02 \x01(\fR\apending\x12\x12\n" +
@@ -5424,7 +5876,16 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05place\x18\n" +
 	" \x01(\x04R\x05place\x12\"\n" +
 	"\x05notes\x18\v \x03(\v2\f.scoria.NoteR\x05notes\x12(\n" +
-	"\x10stopped_by_admin\x18\f \x01(\fR\x0estoppedByAdmin\"\\\n" +
+	"\x10stopped_by_admin\x18\f \x01(\fR\x0estoppedByAdmin\x12\x14\n" +
+	"\x05split\x18\r \x01(\rR\x05split\x12+\n" +
+	"\bvariants\x18\x0e \x03(\v2\x0f.scoria.VariantR\bvariants\x12\x14\n" +
+	"\x05rerun\x18\x0f \x01(\fR\x05rerun\x12#\n" +
+	"\rrerun_attempt\x18\x10 \x01(\rR\frerunAttempt\"p\n" +
+	"\aVariant\x12\x1d\n" +
+	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1a\n" +
+	"\belements\x18\x02 \x01(\fR\belements\x12\x14\n" +
+	"\x05place\x18\x03 \x01(\x04R\x05place\x12\x14\n" +
+	"\x05split\x18\x04 \x01(\rR\x05split\"\\\n" +
 	"\n" +
 	"JobIDsUsed\x12\x12\n" +
 	"\x04last\x18\x01 \x01(\x04R\x04last\x12\x18\n" +
@@ -5443,10 +5904,11 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05since\x18\b \x01(\x03R\x05since\"P\n" +
 	"\vPastHolding\x12\x1a\n" +
 	"\bresource\x18\x01 \x01(\fR\bresource\x12%\n" +
-	"\x0eamount_seconds\x18\x02 \x01(\x01R\ramountSeconds\"J\n" +
+	"\x0eamount_seconds\x18\x02 \x01(\x01R\ramountSeconds\"o\n" +
 	"\bOutcomes\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1f\n" +
-	"\x04runs\x18\x02 \x03(\v2\v.scoria.RunR\x04runs\"\xeb\x01\n" +
+	"\x04runs\x18\x02 \x03(\v2\v.scoria.RunR\x04runs\x12#\n" +
+	"\x06others\x18\x03 \x03(\v2\v.scoria.JobR\x06others\"\xeb\x01\n" +
 	"\bDispatch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\brecorded\x18\x02 \x01(\x04R\brecorded\x12,\n" +
@@ -5527,7 +5989,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -5562,22 +6024,25 @@ var file_scoria_proto_goTypes = []any{
 	(*JobControlled)(nil),  // 30: scoria.JobControlled
 	(*JobsControlled)(nil), // 31: scoria.JobsControlled
 	(*JobModified)(nil),    // 32: scoria.JobModified
-	(*JobsReordered)(nil),  // 33: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 34: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 35: scoria.QueueSwitched
-	(*JobState)(nil),       // 36: scoria.JobState
-	(*JobIDsUsed)(nil),     // 37: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 38: scoria.PastUsage
-	(*PastHolding)(nil),    // 39: scoria.PastHolding
-	(*Outcomes)(nil),       // 40: scoria.Outcomes
-	(*Dispatch)(nil),       // 41: scoria.Dispatch
-	(*Settings)(nil),       // 42: scoria.Settings
-	(*Order)(nil),          // 43: scoria.Order
-	(*Update)(nil),         // 44: scoria.Update
-	(*Load)(nil),           // 45: scoria.Load
-	(*Reading)(nil),        // 46: scoria.Reading
-	(*Health)(nil),         // 47: scoria.Health
-	nil,                    // 48: scoria.Settings.ClientFilesEntry
+	(*JobRerun)(nil),       // 33: scoria.JobRerun
+	(*JobGroup)(nil),       // 34: scoria.JobGroup
+	(*JobsReordered)(nil),  // 35: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 36: scoria.HostSwitched
+	(*QueueSwitched)(nil),  // 37: scoria.QueueSwitched
+	(*JobState)(nil),       // 38: scoria.JobState
+	(*Variant)(nil),        // 39: scoria.Variant
+	(*JobIDsUsed)(nil),     // 40: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 41: scoria.PastUsage
+	(*PastHolding)(nil),    // 42: scoria.PastHolding
+	(*Outcomes)(nil),       // 43: scoria.Outcomes
+	(*Dispatch)(nil),       // 44: scoria.Dispatch
+	(*Settings)(nil),       // 45: scoria.Settings
+	(*Order)(nil),          // 46: scoria.Order
+	(*Update)(nil),         // 47: scoria.Update
+	(*Load)(nil),           // 48: scoria.Load
+	(*Reading)(nil),        // 49: scoria.Reading
+	(*Health)(nil),         // 50: scoria.Health
+	nil,                    // 51: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10, // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -5612,11 +6077,11 @@ var file_scoria_proto_depIdxs = []int32{
 	29, // 29: scoria.Record.receipt:type_name -> scoria.Receipt
 	30, // 30: scoria.Record.controlled:type_name -> scoria.JobControlled
 	23, // 31: scoria.Record.host_registered:type_name -> scoria.Host
-	34, // 32: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	35, // 33: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	36, // 34: scoria.Record.job_state:type_name -> scoria.JobState
-	38, // 35: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	37, // 36: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	36, // 32: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	37, // 33: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	38, // 34: scoria.Record.job_state:type_name -> scoria.JobState
+	41, // 35: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	40, // 36: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
 	12, // 37: scoria.Record.requeued:type_name -> scoria.Run
 	12, // 38: scoria.Record.revoked:type_name -> scoria.Run
 	12, // 39: scoria.Record.doubted:type_name -> scoria.Run
@@ -5630,39 +6095,47 @@ var file_scoria_proto_depIdxs = []int32{
 	12, // 47: scoria.Record.ending:type_name -> scoria.Run
 	31, // 48: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
 	32, // 49: scoria.Record.modified:type_name -> scoria.JobModified
-	33, // 50: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	35, // 50: scoria.Record.reordered:type_name -> scoria.JobsReordered
 	27, // 51: scoria.Record.likewise:type_name -> scoria.Particulars
 	19, // 52: scoria.Record.signalled:type_name -> scoria.RunSignalled
 	12, // 53: scoria.Record.refunded:type_name -> scoria.Run
 	6,  // 54: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
 	7,  // 55: scoria.Record.roster_cut:type_name -> scoria.RosterCut
-	0,  // 56: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,  // 57: scoria.JobModified.job:type_name -> scoria.Job
-	0,  // 58: scoria.JobState.job:type_name -> scoria.Job
-	12, // 59: scoria.JobState.runs:type_name -> scoria.Run
-	12, // 60: scoria.JobState.retries:type_name -> scoria.Run
-	8,  // 61: scoria.JobState.ends:type_name -> scoria.Ends
-	2,  // 62: scoria.JobState.notes:type_name -> scoria.Note
-	39, // 63: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,  // 64: scoria.Outcomes.job:type_name -> scoria.Job
-	12, // 65: scoria.Outcomes.runs:type_name -> scoria.Run
-	42, // 66: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,  // 67: scoria.Dispatch.jobs:type_name -> scoria.Job
-	43, // 68: scoria.Dispatch.orders:type_name -> scoria.Order
-	48, // 69: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	14, // 70: scoria.Order.parts:type_name -> scoria.Part
-	10, // 71: scoria.Order.limits:type_name -> scoria.Limits
-	15, // 72: scoria.Order.holdings:type_name -> scoria.Holding
-	23, // 73: scoria.Update.host:type_name -> scoria.Host
-	12, // 74: scoria.Update.reports:type_name -> scoria.Run
-	45, // 75: scoria.Update.load:type_name -> scoria.Load
-	47, // 76: scoria.Update.health:type_name -> scoria.Health
-	46, // 77: scoria.Load.external:type_name -> scoria.Reading
-	78, // [78:78] is the sub-list for method output_type
-	78, // [78:78] is the sub-list for method input_type
-	78, // [78:78] is the sub-list for extension type_name
-	78, // [78:78] is the sub-list for extension extendee
-	0,  // [0:78] is the sub-list for field type_name
+	33, // 56: scoria.Record.rerun:type_name -> scoria.JobRerun
+	34, // 57: scoria.Record.job_group_set:type_name -> scoria.JobGroup
+	0,  // 58: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,  // 59: scoria.JobModified.job:type_name -> scoria.Job
+	0,  // 60: scoria.JobRerun.job:type_name -> scoria.Job
+	0,  // 61: scoria.JobRerun.first:type_name -> scoria.Job
+	8,  // 62: scoria.JobRerun.ends:type_name -> scoria.Ends
+	0,  // 63: scoria.JobState.job:type_name -> scoria.Job
+	12, // 64: scoria.JobState.runs:type_name -> scoria.Run
+	12, // 65: scoria.JobState.retries:type_name -> scoria.Run
+	8,  // 66: scoria.JobState.ends:type_name -> scoria.Ends
+	2,  // 67: scoria.JobState.notes:type_name -> scoria.Note
+	39, // 68: scoria.JobState.variants:type_name -> scoria.Variant
+	0,  // 69: scoria.Variant.job:type_name -> scoria.Job
+	42, // 70: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,  // 71: scoria.Outcomes.job:type_name -> scoria.Job
+	12, // 72: scoria.Outcomes.runs:type_name -> scoria.Run
+	0,  // 73: scoria.Outcomes.others:type_name -> scoria.Job
+	45, // 74: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,  // 75: scoria.Dispatch.jobs:type_name -> scoria.Job
+	46, // 76: scoria.Dispatch.orders:type_name -> scoria.Order
+	51, // 77: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	14, // 78: scoria.Order.parts:type_name -> scoria.Part
+	10, // 79: scoria.Order.limits:type_name -> scoria.Limits
+	15, // 80: scoria.Order.holdings:type_name -> scoria.Holding
+	23, // 81: scoria.Update.host:type_name -> scoria.Host
+	12, // 82: scoria.Update.reports:type_name -> scoria.Run
+	48, // 83: scoria.Update.load:type_name -> scoria.Load
+	50, // 84: scoria.Update.health:type_name -> scoria.Health
+	49, // 85: scoria.Load.external:type_name -> scoria.Reading
+	86, // [86:86] is the sub-list for method output_type
+	86, // [86:86] is the sub-list for method input_type
+	86, // [86:86] is the sub-list for extension type_name
+	86, // [86:86] is the sub-list for extension extendee
+	0,  // [0:86] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -5715,6 +6188,9 @@ func file_scoria_proto_init() {
 		(*Record_Refunded)(nil),
 		(*Record_RosterExtended)(nil),
 		(*Record_RosterCut)(nil),
+		(*Record_Rerun)(nil),
+		(*Record_JobGroupSet)(nil),
+		(*Record_JobGroupRemoved)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -5722,7 +6198,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   49,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
