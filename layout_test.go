@@ -57,9 +57,9 @@ var mayImport = map[string]string{
 	"internal/master/service/forecasts": serviceBase,
 	"internal/master/service/jobs": serviceBase + " internal/master/service/cluster internal/master/service/listing " +
 		"internal/master/service/forecasts",
-	"internal/agent": "scheduler/model transport api" + helpers,
+	"internal/agent": "scheduler/model transport api internal/sys/nvidia internal/sys/topology" + helpers,
 	"internal/agent/supervisor": "scheduler/model transport api internal/sys/cgroup internal/sys/mail " +
-		"internal/text" + helpers,
+		"internal/sys/nvidia internal/sys/topology internal/text" + helpers,
 	"internal/web":           "api internal/sys/peercred internal/sys/ration " + services,
 	"internal/web/dashboard": "api internal/text internal/web/chart internal/web " + services,
 	"internal/web/chart":     "",
@@ -78,6 +78,8 @@ var mayImport = map[string]string{
 	"internal/provider/ec2":    "api internal/provider internal/sys/retry",
 	"internal/sys/hook":        "internal/sys/nss",
 	"internal/sys/cgroup":      "scheduler/model",
+	"internal/sys/nvidia":      "scheduler/model",
+	"internal/sys/topology":    "scheduler/model",
 	"internal/sys/mail":        "scheduler/model",
 	"internal/sys/mailbox":     "internal/sys/spare",
 	"internal/sys/spare":       "",

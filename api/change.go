@@ -37,6 +37,18 @@ type JobRerun struct {
 	Held bool `json:"held,omitempty"`
 }
 
+// JobStart asks for a waiting job or element to start at once, past its turn and all limits.
+type JobStart struct {
+	Job JobRef `json:"job"`
+	// Parts name no GPUs. Those without slots share the ones that are left.
+	Parts []Part `json:"parts"`
+}
+
+// Start applies a JobStart, as brun does.
+func (c *Client) Start(ctx context.Context, start JobStart) (JobResult, error) {
+	return call[JobResult](ctx, c, "jobs/start", nil, start)
+}
+
 // Rerun applies a JobRerun. A result names the elements that it is of.
 func (c *Client) Rerun(ctx context.Context, rerun JobRerun) ([]JobResult, error) {
 	return call[[]JobResult](ctx, c, "jobs/rerun", nil, rerun)

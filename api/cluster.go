@@ -57,6 +57,8 @@ type Queue struct {
 	// Open says that it takes jobs, and Active that it starts them.
 	Open   bool `json:"open"`
 	Active bool `json:"active"`
+	// Comment came with the last change of either.
+	Comment Text `json:"comment,omitempty"`
 	// OutsideWindow says that it starts none at this time of day.
 	OutsideWindow bool  `json:"outside_window,omitempty"`
 	Slots         Slots `json:"slots"`

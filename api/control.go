@@ -23,6 +23,8 @@ type JobControl struct {
 	Action JobAction `json:"action"`
 	// Signal is one of Signals, for the action Signal.
 	Signal string `json:"signal,omitempty"`
+	// Comment says why, in the history of the jobs.
+	Comment Text `json:"comment,omitempty"`
 	// Without Jobs, one of these must be set, so that a list that happens to be empty
 	// selects nothing. All is every job that matches, and Latest the newest.
 	All    bool `json:"all,omitempty"`

@@ -49,7 +49,7 @@ type Event struct {
 	Kind EventKind `json:"kind"`
 	// State is the job's from then on.
 	State State `json:"state"`
-	// Detail is a host, the old queue and the new, or an EndReason, as the Kind has it.
+	// Detail is a host, the old queue and the new, an EndReason or a comment, as the Kind has it.
 	Detail string `json:"detail,omitempty"`
 	// PreemptedBy is as in a Job, for an EventPaused.
 	PreemptedBy Preemptor `json:"preempted_by,omitzero"`
@@ -65,6 +65,7 @@ const (
 	EventReleased   EventKind = "released"
 	EventModified   EventKind = "modified"
 	EventSwitched   EventKind = "switched"
+	EventCommented  EventKind = "commented"
 	EventDispatched EventKind = "dispatched"
 	EventStarted    EventKind = "started"
 	EventSuspended  EventKind = "suspended"

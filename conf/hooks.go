@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,20 +17,11 @@ func (p *parser) withHooks(h *model.Hooks, honoured handlers) handlers {
 	honoured["JOB_STARTER"] = p.shellLine(&h.Starter)
 	honoured["HOST_PRE_EXEC"] = p.shellLine(&h.HostPreExec)
 	honoured["HOST_POST_EXEC"] = p.shellLine(&h.HostPostExec)
-	honoured["CONTAINER"] = p.unsupportedWrapper(h)
-	honoured["EXEC_DRIVER"] = p.unsupportedWrapper(h)
+	honoured["CONTAINER"] = func(s syntax.Setting) { p.readContainer(h, s) }
+	honoured["EXEC_DRIVER"] = func(s syntax.Setting) { p.refuseWrapper(h, s, s.Key) }
 	honoured["NICE"] = integer(p, &h.Nice, -40, 40)
 	honoured["JOB_CONTROLS"] = func(s syntax.Setting) { p.readControls(h, s) }
 	return honoured
-}
-
-// unsupportedWrapper is no error, so that the rest of a site's configuration can be used.
-func (p *parser) unsupportedWrapper(h *model.Hooks) func(syntax.Setting) {
-	return func(s syntax.Setting) {
-		h.Unsupported = cmp.Or(h.Unsupported, s.Key)
-		p.Warnf(s.Pos, "this version runs no containers, so jobs that would get this %s are refused; "+
-			"start the container with a JOB_STARTER instead", s.Key)
-	}
 }
 
 func (p *parser) shellLine(into *string) func(syntax.Setting) {

@@ -28,6 +28,7 @@ func (p *parser) readSiteConf() []syntax.Setting {
 		honoured: handlers{
 			"LSB_JOB_MEMLIMIT":     p.flag(&perJob),
 			"LSB_MEMLIMIT_ENFORCE": p.flag(new(bool)), // it always is
+			"LSB_RESOURCE_ENFORCE": p.readEnforcement,
 			"LSF_STRIP_DOMAIN":     p.readDomains,
 			"LSF_SERVERDIR": func(s syntax.Setting) {
 				p.config.ServerDir = strings.ToValidUTF8(bare(s), "\ufffd")
@@ -72,4 +73,19 @@ func (p *parser) readDomains(s syntax.Setting) {
 		p.config.StripDomains = append(p.config.StripDomains, "."+strings.TrimPrefix(domain, "."))
 	}
 	slices.SortStableFunc(p.config.StripDomains, func(a, b string) int { return len(b) - len(a) })
+}
+
+// readEnforcement passes over memory, which always is.
+func (p *parser) readEnforcement(s syntax.Setting) {
+	for word := range strings.FieldsSeq(strings.ToLower(bare(s))) {
+		switch word {
+		case "cpu":
+			p.config.Enforced.CPUs = true
+		case "gpu":
+			p.config.Enforced.GPUs = true
+		case "memory":
+		default:
+			p.Warnf(s.Pos, "%s has %q, which is NOT enforced; this version knows cpu, gpu and memory", s.Key, word)
+		}
+	}
 }

@@ -70,6 +70,7 @@ func (c *Cluster) apply(event model.Event) error {
 		c.resources.Apply(event)
 	case model.JobGroupSet, model.JobGroupRemoved:
 		c.groups.Apply(event)
+	case model.MessagePosted:
 	case model.JobIDsUsed:
 		c.resources.Apply(event)
 		return c.jobs.Apply(event)

@@ -105,8 +105,8 @@ func (c *Cluster) Configure(config *model.Config) {
 }
 
 // SwitchQueue applies an administrator's action to a queue.
-func (c *Cluster) SwitchQueue(by model.Actor, name model.QueueName, action model.QueueAction) error {
-	return c.queues.Switch(by, name, action)
+func (c *Cluster) SwitchQueue(by model.Actor, name model.QueueName, action model.QueueAction, comment string) error {
+	return c.queues.Switch(by, name, action, comment)
 }
 
 // Advance tells the cluster the time, which like any request may decide something.

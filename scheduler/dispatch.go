@@ -124,3 +124,8 @@ func (c *Cluster) preemptFor(e *pending.Entry, verdict *place.Verdict) (placed b
 func (c *Cluster) reviewClaims() bool {
 	return c.jobs.ReviewClaims(func(j *jobs.Job, plan place.Plan) { c.runs.Assign(&j.Entry, plan) })
 }
+
+// Force starts one waiting element on some hosts at once, as brun does, or refuses.
+func (c *Cluster) Force(by model.Actor, target model.Target, parts []model.Part) error {
+	return c.runs.Force(by, target, parts)
+}

@@ -37,7 +37,8 @@ type change struct {
 	after *model.Job
 	kind  jobs.Kind
 	// apart says that they leave their variant.
-	apart bool
+	apart   bool
+	resized []model.RunResized
 }
 
 // Modify changes all the chosen elements if they would be accepted so, and otherwise none.
@@ -71,6 +72,7 @@ func (c *Cluster) Modify(by model.Actor, m Modification) error {
 func (c *Cluster) planChanges(by model.Actor, m Modification, portions []jobs.Portion, whole bool) ([]change, error) {
 	checker := c.newChecker()
 	var changes []change
+	resizing := false
 	for i, p := range portions {
 		isFirst := i == 0
 		if p.Elements.Empty() && !(whole && isFirst) {
@@ -78,6 +80,12 @@ func (c *Cluster) planChanges(by model.Actor, m Modification, portions []jobs.Po
 		}
 		planned := change{Portion: p, apart: !whole && (isFirst || !p.IsAll())}
 		err := planned.plan(checker, by, m)
+		// Each has found the same room.
+		if resizing && planned.resized != nil {
+			return nil, api.Errorf(api.AlreadyStarted,
+				"Job has already started, with elements that ask different things; give -R to each kind apart")
+		}
+		resizing = resizing || planned.resized != nil
 		if err == nil {
 			changes = append(changes, planned)
 		} else if !p.Elements.Empty() {
@@ -111,7 +119,11 @@ func (ch *change) plan(checker *admit.Checker, by model.Actor, m Modification) e
 	}
 	ch.kind = terms.Kind
 	checker.Impose(terms, ch.after)
-	return checker.CarryRuns(by, &ch.Portion, ch.after, terms.Queue)
+	if err := checker.CarryRuns(by, &ch.Portion, ch.after, terms.Queue); err != nil {
+		return err
+	}
+	ch.resized, err = checker.ResizeRuns(&ch.Portion, ch.after, terms.Queue)
+	return err
 }
 
 func (c *Cluster) rebind(j *jobs.Job, m Modification, changes []change) error {
@@ -147,6 +159,9 @@ func (c *Cluster) carryOut(ch *change, rebinds bool) {
 	}
 	c.record(e)
 	c.runs.Amend(ch.Runs, was)
+	for _, resized := range ch.resized {
+		c.record(resized)
+	}
 }
 
 // variantLike returns a variant of the job that asks just the same, or nil.

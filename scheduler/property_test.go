@@ -142,7 +142,7 @@ func (r *randomWorld) switchAny(t *rapid.T) {
 	case 6:
 		_ = r.core.OpenHost(anyHost.Draw(t, "host"))
 	default:
-		_ = r.core.SwitchQueue(model.Actor{Admin: true}, anyQueue.Draw(t, "queue"), model.QueueAction(action))
+		_ = r.core.SwitchQueue(model.Actor{Admin: true}, anyQueue.Draw(t, "queue"), model.QueueAction(action, ""))
 	}
 }
 
@@ -353,7 +353,7 @@ func (r *randomWorld) drain() {
 	}
 	must(0, r.join(model.Host{Name: "large", Slots: 1000}))
 	for _, q := range r.core.Query().Queues(false) {
-		must(0, r.core.SwitchQueue(model.Actor{Admin: true}, q.Name, model.ActivateQueue))
+		must(0, r.core.SwitchQueue(model.Actor{Admin: true}, q.Name, model.ActivateQueue, ""))
 	}
 	for _, view := range r.jobs() {
 		// Most are not stopped.

@@ -207,7 +207,7 @@ func (s *story) tell(orders []model.Order) {
 
 func switchQueue(action model.QueueAction) func(*story, args) {
 	return func(s *story, a args) {
-		s.say(s.core.SwitchQueue(model.Actor{Admin: true}, model.QueueName(a[0]), action))
+		s.say(s.core.SwitchQueue(model.Actor{Admin: true}, model.QueueName(a[0]), action, ""))
 	}
 }
 

@@ -135,11 +135,11 @@ func TestAPreparedSubmissionGoesByTheRulesOfItsLastMoment(t *testing.T) {
 		t.Errorf("it was prepared in %d steps", steps)
 	}
 	admin, queue := model.Actor{Admin: true}, w.core.Config().Queues[0].Name
-	must(0, w.core.SwitchQueue(admin, queue, model.CloseQueue))
+	must(0, w.core.SwitchQueue(admin, queue, model.CloseQueue, ""))
 	if _, err := w.core.Submit(s); api.CodeOf(err) != api.QueueClosed {
 		t.Fatalf("after the queue was closed it got %v", err)
 	}
-	must(0, w.core.SwitchQueue(admin, queue, model.OpenQueue))
+	must(0, w.core.SwitchQueue(admin, queue, model.OpenQueue, ""))
 	w.core.Prepare(&s, math.MaxInt)
 	must(w.core.Submit(s))
 	w.schedule()

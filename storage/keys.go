@@ -26,6 +26,7 @@ import (
 //	m sequence position      in format 2, an outcome of that round that the master has yet to mail
 //	n name                   a note
 //	o digest/2               in format 2, the size of that blob, and the user who brought it
+//	p job index slot sequence  in format 2, a message that was posted to an element
 //	r digest                 in format 2, a blob that is kept for reruns: since when, its size, whether a job that
 //	                         had it failed, and its user
 //	s tier time              a sample of the time series
@@ -47,6 +48,7 @@ const (
 	mailPrefix       = 'm'
 	notePrefix       = 'n'
 	ownerPrefix      = 'o'
+	postPrefix       = 'p'
 	sparePrefix      = 'r'
 	samplePrefix     = 's'
 	timePrefix       = 't'
@@ -106,6 +108,8 @@ func checkKey(key []byte) error {
 			least += 2*8 + 1
 		case historyPrefix:
 			least += 3 * 8
+		case postPrefix:
+			least += 4 * 8
 		}
 	}
 	if len(key) < least {

@@ -30,9 +30,10 @@ func (s *Store) Append(round model.Round) (commit func() error) {
 	s.growth.log.Add(uint64(len(s.scratch)))
 	hasMail, mailErr := writeMails(batch, sequence, round.Outcomes)
 	err = errors.Join(err, mailErr, s.writeHistory(batch, sequence, round))
-	ended, countErr := s.usage.countHistory(batch, sequence, round)
+	posted, postErr := writeMessages(batch, sequence, round.Records)
+	ended, countErr := s.usage.countHistory(batch, sequence, round, posted)
 	s.growth.ended.Add(ended)
-	err = errors.Join(err, countErr, s.usage.writeBlobs(batch, round, &s.spares))
+	err = errors.Join(err, postErr, countErr, s.usage.writeBlobs(batch, round, &s.spares))
 	if cap(s.scratch) > 4<<20 {
 		s.scratch = nil
 	}

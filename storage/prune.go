@@ -82,5 +82,10 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 		pruned[entry.user] += counted
 		err = errors.Join(err, batch.DeleteRange(from, to, nil))
 	}
+	if newest <= entry.sequence {
+		messages, messagesErr := s.pruneMessages(batch, entry.job)
+		pruned[entry.user] += messages
+		err = errors.Join(err, messagesErr)
+	}
 	return errors.Join(err, batch.Delete(entry.key(), nil))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"unique"
@@ -175,12 +176,16 @@ func ownersOfBlobs(round model.Round) map[model.Digest]model.UserName {
 	return owners
 }
 
-// countHistory takes a batch that has the history of a round, and returns its size.
-func (u *usage) countHistory(batch *pebble.Batch, sequence model.Sequence, round model.Round) (bytes uint64, err error) {
-	if len(round.Outcomes)+len(round.Reruns) == 0 {
+// countHistory takes a batch that has the history of a round, and returns its size. Posted has the users of the jobs
+// with messages.
+func (u *usage) countHistory(
+	batch *pebble.Batch, sequence model.Sequence, round model.Round, posted map[model.JobID]model.UserName,
+) (bytes uint64, err error) {
+	if len(round.Outcomes)+len(round.Reruns)+len(posted) == 0 {
 		return 0, nil
 	}
 	owners := map[model.JobID]model.UserName{}
+	maps.Copy(owners, posted)
 	for i := range round.Outcomes {
 		owners[round.Outcomes[i].Job.ID] = round.Outcomes[i].Job.User
 	}
@@ -193,7 +198,7 @@ func (u *usage) countHistory(batch *pebble.Batch, sequence model.Sequence, round
 		_, key, value, more, _ := writes.Next() // it has only just been written
 		if !more {
 			break
-		} else if key[0] != historyPrefix {
+		} else if key[0] != historyPrefix && key[0] != postPrefix {
 			continue
 		}
 		owner := owners[model.JobID(numberAt(key, 0))]

@@ -153,7 +153,7 @@ func raiseLoopback() (err error) {
 // makeCgroup opens a new group of version 2 below ours, so that those of jobs that were cut short can be found.
 // It returns nil if it cannot, and then no supervisor can make any either.
 func makeCgroup(name string) *os.File {
-	group := cgroup.Writable().Group(name, false)
+	group := cgroup.Writable().Group(name, cgroup.Needs{})
 	if group.Unified == "" || group.Create(0) != nil {
 		return nil
 	}

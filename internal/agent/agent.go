@@ -48,9 +48,8 @@ type Options struct {
 
 	// Measure, if set, is asked for the load every few seconds. With it, the site's elim programs are run too.
 	Measure func() model.Load
-	// CountGPUs, if set, takes the place of the Host's number, and is asked as often as
-	// Measure. A driver may be loaded late.
-	CountGPUs func() int32
+	// GPUs, if set, takes the place of the Host's, and is asked as often as Measure.
+	GPUs *GPUSurvey
 	// Commands, if set, is where local commands connect.
 	Commands net.Listener
 	// Joined, if set, is called when the master has taken the host in, and

@@ -67,8 +67,8 @@ func (s *session) report(ctx context.Context, group *errgroup.Group) error {
 	}
 	host := s.Host
 	host.Journal = s.executor.Journal()
-	if s.CountGPUs != nil {
-		host.GPUs = s.CountGPUs()
+	if s.GPUs != nil {
+		s.GPUs.describe(ctx, &host)
 	}
 	if s.Measure != nil {
 		s.measured = s.Measure()
@@ -78,7 +78,7 @@ func (s *session) report(ctx context.Context, group *errgroup.Group) error {
 	news.Host = &host
 	s.outbox.open(news)
 	if s.Measure != nil {
-		group.Go(func() error { return s.watchLoad(ctx, host.GPUs) })
+		group.Go(func() error { return s.watchLoad(ctx, host) })
 	}
 	for {
 		if news, err = s.executor.News(); err != nil {
@@ -114,15 +114,15 @@ func (s *session) sendWithLoad(update model.Update, measure func(*model.Load)) {
 }
 
 // watchLoad ends the session if the host no longer has the GPUs that it has joined with.
-func (s *session) watchLoad(ctx context.Context, gpus int32) error {
+func (s *session) watchLoad(ctx context.Context, host model.Host) error {
 	// An elim may print as fast as it likes.
 	const every, leastGap = 5 * time.Second, 200 * time.Millisecond
 	measurements := time.Tick(every)
 	for {
 		select {
 		case <-measurements:
-			if s.CountGPUs != nil && s.CountGPUs() != gpus {
-				return errors.New("the number of GPUs has changed")
+			if s.GPUs != nil && s.GPUs.describe(ctx, &host) {
+				return errors.New("the host's GPUs have changed")
 			}
 			s.sendWithLoad(model.Update{}, func(load *model.Load) { *load = s.Measure() })
 		case <-s.elims.changed.Ready():

@@ -124,11 +124,14 @@ func (c *invocation) printConfigReport(report api.ConfigReport, consequence stri
 
 func switchQueues(action api.SwitchAction, participle string) func(*invocation) error {
 	return func(c *invocation) error {
-		names, err := c.parse(nil, "C i")
+		request := api.Switch{Action: action}
+		comment := option.Text("C", "COMMENT", "say why; bqueues -l shows it until the next change", &request.Comment)
+		names, err := c.parse(option.Table{comment}, "i")
 		if err != nil {
 			return err
 		}
-		results, err := c.client.SwitchQueues(c, api.Switch{Action: action, Names: splitOperands(names)})
+		request.Names = splitOperands(names)
+		results, err := c.client.SwitchQueues(c, request)
 		return c.reportSwitches(results, err, func(name string) { c.printf("Queue <%s> is %s", name, participle) })
 	}
 }

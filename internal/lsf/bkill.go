@@ -37,6 +37,7 @@ func bkill(c *invocation) error {
 			c.printf("%s", strings.Join(api.Signals(), " "))
 			return status(0)
 		}},
+		option.Text("C", "REASON", "say why; bhist -l shows it", &control.Comment),
 		option.Flag("b", "kill in bulk, as is always done", new(bool)),
 	})
 }

@@ -116,6 +116,9 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 	c.printSetting("USERS", cmp.Or(q.Users, "all"))
 	c.printSetting("HOSTS", cmp.Or(q.Hosts, "all"))
 	c.printSetting("ADMINISTRATORS", q.Admins...)
+	if q.Comment != "" {
+		c.printf("ADMIN ACTION COMMENT: \"%s\"", text.Printable(q.Comment))
+	}
 	c.printSetting("RES_REQ", string(q.Requirement))
 	c.printSetting("PRE_EXEC", q.PreExec)
 	c.printSetting("POST_EXEC", q.PostExec)

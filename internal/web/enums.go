@@ -28,6 +28,7 @@ var enums = map[reflect.Type]*openapi3.Schema{
 	reflect.TypeFor[api.Basis](): openEnum(api.ByEstimate, api.ByArray, api.ByLikeJobs, api.ByApplication, api.ByLimit),
 	reflect.TypeFor[api.EventKind](): enum(
 		api.EventSubmitted, api.EventHeld, api.EventReleased, api.EventModified, api.EventSwitched, api.EventDispatched,
+		api.EventCommented,
 		api.EventStarted,
 		api.EventSuspended, api.EventPaused, api.EventResumed, api.EventUnknown, api.EventDoomed, api.EventRequeued,
 		api.EventEnded,

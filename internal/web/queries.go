@@ -84,6 +84,17 @@ func followEvents(s Services) endpoint {
 		}}
 }
 
+func readMessage(s Services) endpoint {
+	return answer(func(r *http.Request, caller service.Caller) ([]api.Message, error) {
+		var job api.JobRef
+		if err := job.UnmarshalText([]byte(r.URL.Query().Get("job"))); err != nil {
+			return nil, api.Errorf(api.BadRequest, "parameter job: %v", err)
+		}
+		slot, _ := strconv.Atoi(r.URL.Query().Get("slot")) // it has been checked, or is missing
+		return s.Listing.Message(caller, job, slot)
+	})
+}
+
 func readLimits(s Services) endpoint {
 	return answer(func(r *http.Request, caller service.Caller) ([]api.ResourceLimit, error) {
 		values := r.URL.Query()

@@ -89,6 +89,10 @@ func apiRoutes(s Services) []route {
 	add("POST /jobs/change", users, "What bmod and bswitch do", post(s.Jobs.Change))
 	add("POST /jobs/move", users, "What btop and bbot do", post(s.Jobs.Move))
 	add("POST /jobs/rerun", users, "Runs finished jobs and elements again", post(s.Jobs.Rerun))
+	add("POST /jobs/start", admins, "What brun does", post(s.Jobs.Start))
+	add("POST /jobs/message", users, "What bpost does", post(s.Jobs.Post))
+	add("GET /jobs/message", anyone, "A message that was posted to a job, or none", readMessage(s),
+		[]parameter{{"job", text, "An id, perhaps with one index"}, {"slot", number, "From 0, which is the default"}})
 	add("GET /jobgroups", anyone, "Job groups at and below some paths, with their limits and counts",
 		namedBy(s.Listing.JobGroups).as(throttle.Listing), byName)
 	add("POST /jobgroups/change", users, "Creates, limits or deletes a job group", post(s.Jobs.ChangeGroup))

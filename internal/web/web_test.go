@@ -53,6 +53,8 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		"GET /jobs":            everyone,
 		"GET /jobs/{id}/await": users, "POST /jobs/await": users, "POST /jobs": users, "POST /jobs/control": users,
 		"POST /jobs/change": users, "POST /jobs/move": users, "POST /jobs/test": users,
+		"POST /jobs/start": "remote admin", "POST /jobs/message": users, "GET /jobs/message": everyone,
+		"POST /jobs/rerun": users, "GET /jobgroups": everyone, "POST /jobgroups/change": users,
 		"GET /resources": everyone, "GET /labels": everyone, "GET /reservations": everyone, "GET /limits": everyone,
 		"GET /serviceclasses": everyone, "GET /guarantees": everyone,
 		"GET /pools": everyone, "POST /hosts/reclaim": users, "GET /jobs/channel": users,

@@ -48,6 +48,20 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		}
 	case model.JobRerun:
 		m.Event = &pb.Record_Rerun{Rerun: s.rerun(e)}
+	case model.RunResized:
+		m.Event = &pb.Record_Resized{Resized: &pb.RunResized{
+			Run:      encodeRun(run, &model.Run{ID: e.Run}, model.Exit{}),
+			Holdings: each(e.Holdings, encodeHolding), Requirement: view(e.Requirement),
+		}}
+	case model.JobCommented:
+		m.Event = &pb.Record_Commented{
+			Commented: &pb.JobCommented{Job: uint64(e.Job), Elements: encodeIndices(e.Elements), Text: view(e.Text)},
+		}
+	case model.MessagePosted:
+		m.Event = &pb.Record_Posted{Posted: &pb.MessagePosted{
+			Job: uint64(e.Job), Index: uint32(e.Index), Slot: e.Slot, From: view(e.From), Text: view(e.Text),
+			User: view(e.User), Group: view(e.Group), Queue: view(e.Queue),
+		}}
 	case model.JobGroupSet:
 		g := e.Group
 		m.Event = &pb.Record_JobGroupSet{JobGroupSet: &pb.JobGroup{
@@ -77,7 +91,9 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		m.Event = &pb.Record_HostRemoved{HostRemoved: string(e.Host)}
 	case model.QueueSwitched:
 		m.Event = &pb.Record_QueueSwitched{
-			QueueSwitched: &pb.QueueSwitched{Queue: []byte(e.Queue), Closed: e.Closed, Inactive: e.Inactive},
+			QueueSwitched: &pb.QueueSwitched{
+				Queue: []byte(e.Queue), Closed: e.Closed, Inactive: e.Inactive, Comment: view(e.Comment),
+			},
 		}
 	case model.JobState:
 		m.Event = &pb.Record_JobState{JobState: s.jobState(e)}
@@ -197,6 +213,21 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		return model.JobModified{Job: d.job(c.Job), Rebound: c.Rebound, Elements: d.indices(c.Elements)}
 	case *pb.Record_Rerun:
 		return d.rerun(e.Rerun)
+	case *pb.Record_Resized:
+		r := e.Resized
+		return model.RunResized{
+			Run: d.run(r.Run).ID, Holdings: each(r.Holdings, decodeHolding), Requirement: string(r.Requirement),
+		}
+	case *pb.Record_Commented:
+		c := e.Commented
+		return model.JobCommented{Job: model.JobID(c.Job), Elements: d.indices(c.Elements), Text: string(c.Text)}
+	case *pb.Record_Posted:
+		p := e.Posted
+		return model.MessagePosted{
+			Job: model.JobID(p.Job), Index: model.Index(p.Index), Slot: p.Slot, From: model.UserName(p.From),
+			Text: string(p.Text), User: model.UserName(p.User), Group: model.GroupName(p.Group),
+			Queue: model.QueueName(p.Queue),
+		}
 	case *pb.Record_JobGroupSet:
 		g := e.JobGroupSet
 		return model.JobGroupSet{Group: model.JobGroup{
@@ -225,7 +256,9 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		return model.HostRemoved{Host: model.HostName(e.HostRemoved)}
 	case *pb.Record_QueueSwitched:
 		q := e.QueueSwitched
-		return model.QueueSwitched{Queue: model.QueueName(q.Queue), Closed: q.Closed, Inactive: q.Inactive}
+		return model.QueueSwitched{
+			Queue: model.QueueName(q.Queue), Closed: q.Closed, Inactive: q.Inactive, Comment: string(q.Comment),
+		}
 	case *pb.Record_JobState:
 		return d.jobState(e.JobState)
 	case *pb.Record_PastUsage:

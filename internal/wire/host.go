@@ -8,6 +8,7 @@ import (
 func encodeHost(h *model.Host) *pb.Host {
 	return &pb.Host{
 		Name: string(h.Name), Slots: h.Slots, Cpus: h.CPUs, Cores: h.Cores, Sockets: h.Sockets,
+		NumaNodes: h.NUMANodes, GpuModels: each(h.GPUModels, encodeGPU),
 		Gpus: h.GPUs, Memory: uint64(h.Memory), Swap: uint64(h.Swap),
 		Arch: h.Arch, OnlyUser: []byte(h.OnlyUser), Journal: string(h.Journal), Boot: string(h.Boot),
 	}
@@ -16,10 +17,17 @@ func encodeHost(h *model.Host) *pb.Host {
 func decodeHost(m *pb.Host) model.Host {
 	return model.Host{
 		Name: model.HostName(m.Name), Slots: m.Slots, CPUs: m.Cpus, Cores: m.Cores, Sockets: m.Sockets,
+		NUMANodes: m.NumaNodes, GPUModels: each(m.GpuModels, decodeGPU),
 		GPUs: m.Gpus, Memory: model.Bytes(m.Memory), Swap: model.Bytes(m.Swap),
 		Arch: m.Arch, OnlyUser: model.UserName(m.OnlyUser), Journal: model.JournalID(m.Journal),
 		Boot: model.BootID(m.Boot),
 	}
+}
+
+func encodeGPU(g model.GPU) *pb.GPU { return &pb.GPU{Name: []byte(g.Name), Memory: uint64(g.Memory)} }
+
+func decodeGPU(m *pb.GPU) model.GPU {
+	return model.GPU{Name: string(m.Name), Memory: model.Bytes(m.Memory)}
 }
 
 func encodeLoad(l *model.Load) *pb.Load {

@@ -48,7 +48,8 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
 			Parts: each(o.Parts, encodePart), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
 			Requirement: view(o.Requirement), Holdings: each(o.Holdings, encodeHolding), Failures: o.Failures,
-			Pause: uint32(o.Pause),
+			Pause:      uint32(o.Pause),
+			PinnedUnit: string(o.Pinning.Unit), PinnedCount: o.Pinning.Count, PinnedShared: o.Pinning.Shared,
 		}
 		if o.Limits != nil {
 			order.Limits = encodeLimits(new(pb.Limits), o.Limits)
@@ -92,6 +93,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 			Parts:  each(o.Parts, decodePart), IsTaskHost: o.Companion, HasGPUs: o.HasGpus,
 			Requirement: shared[string](&d, o.Requirement), Holdings: each(o.Holdings, decodeHolding),
 			Failures: o.Failures, Pause: model.Pause(o.Pause),
+			Pinning: model.Pinning{Unit: model.CPUUnit(o.PinnedUnit), Count: o.PinnedCount, Shared: o.PinnedShared},
 		}
 		if o.Limits != nil {
 			order.Limits = new(decodeLimits(o.Limits))

@@ -52,6 +52,8 @@ var everyEvent = []model.Event{
 	golden.Filled[model.InstanceEnded](""), golden.Filled[model.PoolSet](""), golden.Filled[model.UserTokenIssued](""),
 	golden.Filled[model.UserTokenRevoked](""), golden.Filled[model.RunSignalled](""),
 	golden.Filled[model.RunRefunded](""), golden.Filled[model.JobRerun](""),
+	golden.Filled[model.RunResized](""), golden.Filled[model.JobCommented](latin1),
+	golden.Filled[model.MessagePosted](latin1),
 	golden.Filled[model.JobGroupSet](latin1), golden.Filled[model.JobGroupRemoved](latin1),
 }
 

@@ -68,6 +68,8 @@ type Config struct {
 	WorkDir       string        `json:"work_dir,omitempty"`
 	FallBackToTmp bool          `json:"fall_back_to_tmp,omitempty"`
 
+	Enforced Enforcement `json:"enforced,omitzero"`
+
 	// OrphanGrace is how long an element waits on whose dependency can never be met. Without it, that is for good.
 	OrphanGrace *time.Duration `json:"orphan_grace,omitempty"`
 

@@ -45,6 +45,8 @@ type HostRemoved struct{ Host HostName }
 type QueueSwitched struct {
 	Queue            QueueName
 	Closed, Inactive bool
+	// Comment is that of the last action.
+	Comment string
 }
 
 // JobSubmitted says that a job was accepted.
@@ -244,6 +246,35 @@ type RunMarkedUnknown struct {
 	Unknown bool
 }
 
+// RunResized says what a run holds from now on. Requirement is as in a Run.
+type RunResized struct {
+	Run         RunID
+	Holdings    []Holding
+	Requirement string
+}
+
+// JobCommented says why some live elements are about to be controlled.
+type JobCommented struct {
+	Job      JobID
+	Elements IndexSet
+	Text     string
+}
+
+// MessagePosted is a text that bpost has left on an element or, with the index zero, on a whole job.
+// Only history keeps it.
+type MessagePosted struct {
+	Job   JobID
+	Index Index
+	// Slot tells an element's messages apart. A later one takes the place of an earlier.
+	Slot int32
+	From UserName
+	Text string
+	// These are the job's, and say who may read it.
+	User  UserName
+	Group GroupName
+	Queue QueueName
+}
+
 // JobGroupSet gives a job group as it now stands, new or not.
 type JobGroupSet struct{ Group JobGroup }
 
@@ -384,6 +415,9 @@ func (RunPaused) isEvent()          {}
 func (HoldingsLapsed) isEvent()     {}
 func (PartReported) isEvent()       {}
 func (RunEnding) isEvent()          {}
+func (RunResized) isEvent()         {}
+func (JobCommented) isEvent()       {}
+func (MessagePosted) isEvent()      {}
 func (JobGroupSet) isEvent()        {}
 func (JobGroupRemoved) isEvent()    {}
 func (ConsumableSet) isEvent()      {}

@@ -62,6 +62,7 @@ type LimitSet uint8
 const (
 	RunLimit LimitSet = 1 << iota
 	CPULimit
+	MemoryLimit
 )
 
 // ApplicationName names an Application.
@@ -122,13 +123,24 @@ type Hooks struct {
 	Env []string `json:"env,omitempty"`
 	// WorkDir is as in a Job, for one that has none.
 	WorkDir string `json:"work_dir,omitempty"`
-	// Unsupported names a key, such as CONTAINER, that wraps jobs in something which hosts cannot provide.
+	// Container, if set, is what the command runs in.
+	Container *Container `json:"container,omitempty"`
+	// Unsupported names a key, such as EXEC_DRIVER, that wraps jobs in something which hosts cannot provide.
 	// No job runs without it.
 	Unsupported string `json:"unsupported,omitempty"`
 
 	Suspend   Action `json:"suspend,omitzero"`
 	Resume    Action `json:"resume,omitzero"`
 	Terminate Action `json:"terminate,omitzero"`
+}
+
+// Container is an image for Apptainer.
+type Container struct {
+	// Program is "apptainer", or its earlier name.
+	Program string `json:"program"`
+	// Image and Options are shell text, which may have the job's variables.
+	Image   string `json:"image"`
+	Options string `json:"options,omitempty"`
 }
 
 // Action takes the place of the usual signal: another, or a shell line.
@@ -161,7 +173,8 @@ type Execution struct {
 	// WorkDir is as in a Job, for one that has none, not even from its application.
 	WorkDir string `json:"work_dir,omitempty"`
 	// FallBackToTmp has a job run in /tmp if its host cannot enter its directory.
-	FallBackToTmp bool `json:"fall_back_to_tmp,omitempty"`
+	FallBackToTmp bool        `json:"fall_back_to_tmp,omitempty"`
+	Enforced      Enforcement `json:"enforced,omitzero"`
 }
 
 // Execution gathers that from the configuration.
@@ -170,6 +183,7 @@ func (c *Config) Execution() Execution {
 		Queues: map[QueueName]Hooks{}, QueueLimits: map[QueueName]Limits{}, Requeues: map[QueueName]RequeuePolicy{},
 		Applications: map[ApplicationName]Hooks{}, ApplicationLimits: map[ApplicationName]Limits{},
 		Mailer: c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
+		Enforced: c.Enforced,
 	}
 	for _, q := range c.Queues {
 		e.Queues[q.Name] = q.Hooks

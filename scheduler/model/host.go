@@ -1,22 +1,26 @@
 package model
 
+import "cmp"
+
 // Host is what an agent tells of its machine.
 type Host struct {
 	Name HostName
 	// Slots is the agent's own setting, which the configuration may override.
 	Slots int32
-	// CPUs counts hardware threads. Cores and Sockets are zero if they are not known.
-	CPUs, Cores, Sockets int32
-	GPUs                 int32
-	Memory, Swap         Bytes
-	Arch                 string
+	// CPUs counts hardware threads. The others are zero if they are not known.
+	CPUs, Cores, Sockets, NUMANodes int32
+	// GPUs counts those that jobs get. GPUModels has as many as are known, by their numbers.
+	GPUs         int32
+	GPUModels    []GPU
+	Memory, Swap Bytes
+	Arch         string
 	// OnlyUser, if set, is the one user whose jobs the host may run.
 	OnlyUser UserName
 	Journal  JournalID
 	Boot     BootID
 }
 
-// CPUUnit says what LSF's ncpus counts. The values are stored.
+// CPUUnit says what LSF's ncpus counts, or what a job is pinned to. The values are stored.
 type CPUUnit string
 
 // The units.
@@ -24,6 +28,7 @@ const (
 	ByCore   CPUUnit = ""
 	ByThread CPUUnit = "threads"
 	BySocket CPUUnit = "procs"
+	ByNUMA   CPUUnit = "numa"
 )
 
 // CountCPUs returns the host's ncpus.
@@ -35,6 +40,17 @@ func (h *Host) CountCPUs(unit CPUUnit) int32 {
 		return h.Sockets
 	}
 	return h.CPUs
+}
+
+// CountUnits returns how many there are to pin jobs to. Cores that are not known are threads, and sockets one.
+func (h *Host) CountUnits(unit CPUUnit) int32 {
+	switch unit {
+	case BySocket:
+		return max(1, h.Sockets)
+	case ByNUMA:
+		return max(1, h.NUMANodes)
+	}
+	return cmp.Or(h.CountCPUs(unit), h.Slots, 1)
 }
 
 // Load is how busy a host is, by LSF's indices.

@@ -6,7 +6,7 @@ import "slices"
 type Note struct {
 	At   Time
 	Kind NoteKind
-	// Detail is a host, the old queue and the new, or an EndReason's name, as the Kind has it.
+	// Detail is a host, the old queue and the new, an EndReason's name or a comment, as the Kind has it.
 	Detail string
 	// Elements is empty if it is about all, or about one run.
 	Elements IndexSet
@@ -36,6 +36,7 @@ const (
 	NotePreempted
 	// NoteRerun is of elements that had finished.
 	NoteRerun
+	NoteCommented
 )
 
 // Notes is a list that is replaced rather than changed.

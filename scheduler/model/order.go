@@ -12,7 +12,7 @@ const (
 	OrderResume
 	OrderKill
 	OrderSignal
-	// OrderAmend gives a run new limits on its run time and CPU time.
+	// OrderAmend gives a run new limits on its run time, CPU time and memory.
 	OrderAmend
 	// OrderPeek starts a process that shows the run's output to its user.
 	OrderPeek
@@ -36,6 +36,7 @@ type Order struct {
 	Parts      []Part
 	IsTaskHost bool
 	HasGPUs    bool
+	Pinning    Pinning
 	// These are as in the Run, and are only for its environment.
 	Requirement string
 	Holdings    []Holding
@@ -46,6 +47,21 @@ type Order struct {
 	Signal Signal    // of OrderSignal, as is Serial
 	Serial SignalSerial
 	Limits *Limits // of OrderAmend
+}
+
+// Pinning is how many of a host's processors a run is kept to. The host chooses which. Its zero value allows all.
+// Hosts store it under its JSON names.
+type Pinning struct {
+	Unit  CPUUnit `json:"unit,omitempty"`
+	Count int32   `json:"count"`
+	// Shared says that others may have the same ones.
+	Shared bool `json:"shared,omitempty"`
+}
+
+// Enforcement says what hosts keep jobs to by control groups, beside their limits.
+type Enforcement struct {
+	CPUs bool `json:"cpus,omitempty"`
+	GPUs bool `json:"gpus,omitempty"`
 }
 
 // Settings are the part of the configuration that hosts need.

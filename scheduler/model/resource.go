@@ -17,13 +17,15 @@ const (
 	Swap   ResourceName = "swp"
 	Temp   ResourceName = "tmp"
 	GPUs   ResourceName = "ngpus"
+	// Pinned is the cores that jobs with affinity[] have to themselves.
+	Pinned ResourceName = "affinity"
 )
 
 // IsSize reports whether the resource's unit is the MB.
 func (n ResourceName) IsSize() bool { return n == Memory || n == Swap || n == Temp }
 
 // IsShared is false of what only a host has.
-func (n ResourceName) IsShared() bool { return !n.IsSize() && n != GPUs }
+func (n ResourceName) IsShared() bool { return !n.IsSize() && n != GPUs && n != Pinned }
 
 // Amount counts thousandths of a resource's unit, so that sums are exact.
 type Amount int64

@@ -51,6 +51,7 @@ type (
 type QueueView struct {
 	model.Queue
 	Closed, Inactive bool
+	Comment          string
 	// OutsideWindow says that it starts no jobs at this time of day.
 	OutsideWindow bool
 	Slots         model.SlotCounts
@@ -68,7 +69,8 @@ func (r *Reader) Queues(withStandings bool) (views []QueueView) {
 	for _, q := range r.core.Queues.InOrder() {
 		view := QueueView{
 			Queue: q.Queue, Closed: q.IsClosed(), Inactive: q.IsInactive(), OutsideWindow: q.IsOutsideWindow(),
-			Slots: q.Counts().Slots, Waiting: q.Counts().Waiting, Started: q.Counts().Runs,
+			Comment: q.Comment(),
+			Slots:   q.Counts().Slots, Waiting: q.Counts().Waiting, Started: q.Counts().Runs,
 		}
 		view.Slots.Reserved = reserved[q]
 		if tree := q.Tree(); tree != nil {

@@ -52,7 +52,7 @@ func TestCountsAgreeWithReasonsAndNeitherChangesAnything(t *testing.T) {
 		if views[0].Reasons[0].Code != want || core.Untaken() != 0 {
 			t.Errorf("the reasons are %+v, not %s", views[0].Reasons, want)
 		}
-		if err := core.SwitchQueue(model.Actor{Admin: true}, "q", model.InactivateQueue); err != nil {
+		if err := core.SwitchQueue(model.Actor{Admin: true}, "q", model.InactivateQueue, ""); err != nil {
 			t.Fatal(err)
 		}
 		core.Take()

@@ -18,9 +18,10 @@ func (r *Requirement) String() string {
 	}
 	add("select", r.selection())
 	add("order", join(r.Order, ":", Key.String))
-	add("rusage", join(r.Usage, " || ", formatUses))
+	add("rusage", strings.Trim(join(r.Usage, " || ", formatUses)+":"+r.GPUs.String(), ":"))
 	add("span", r.Span.String())
 	add("same", join(r.Same, ":", func(name model.ResourceName) string { return string(name) }))
+	add("affinity", r.Affinity.String())
 	return strings.Join(sections, " ")
 }
 

@@ -16,6 +16,8 @@ func (r Requirement) Under(queue Requirement) Requirement {
 	r.Select = slices.Concat(r.Select, queue.Select)
 	r.Same = slices.Concat(r.Same, queue.Same)
 	r.Span = cmp.Or(r.Span, queue.Span)
+	r.Affinity = cmp.Or(r.Affinity, queue.Affinity)
+	r.GPUs = r.GPUs.under(queue.GPUs)
 	if r.Order == nil {
 		r.Order = queue.Order
 	}
@@ -39,6 +41,12 @@ func (r *Requirement) add(later Requirement) {
 		r.contradict("two -R have different span[] sections")
 	}
 	r.Span = cmp.Or(later.Span, r.Span)
+	if cmp.Or(later.Affinity, r.Affinity) != cmp.Or(r.Affinity, later.Affinity) {
+		r.contradict("two -R have different affinity[] sections")
+	}
+	r.Affinity = cmp.Or(later.Affinity, r.Affinity)
+	r.addGPUFilter(later.GPUs)
+	r.object(later.Objection)
 	r.Usage = combine(later.Usage, r.Usage, func(use, earlier Use) Use {
 		if use != earlier {
 			r.contradict(fmt.Sprintf("two -R reserve %s differently", use.Resource))
@@ -50,7 +58,8 @@ func (r *Requirement) add(later Requirement) {
 // addGPUs merges what -gpu asks into what -R does. Without num it takes the number that rusage has.
 func (r *Requirement) addGPUs(gpu Requirement) {
 	r.Ignored = append(r.Ignored, gpu.Ignored...)
-	r.contradict(gpu.Contradiction)
+	r.object(gpu.Objection)
+	r.addGPUFilter(gpu.GPUs)
 	r.Usage = combine(gpu.Usage, r.Usage, func(use, reserved Use) Use {
 		if use.Implied && reserved.Amount > 0 {
 			return reserved
@@ -63,7 +72,9 @@ func (r *Requirement) addGPUs(gpu Requirement) {
 	})
 }
 
-func (r *Requirement) contradict(how string) { r.Contradiction = cmp.Or(r.Contradiction, how) }
+func (r *Requirement) contradict(how string) { r.object(how + "; give only one") }
+
+func (r *Requirement) object(why string) { r.Objection = cmp.Or(r.Objection, why) }
 
 // combine pairs each alternative with each. Of a resource in both, it keeps what merge returns.
 func combine(first, second [][]Use, merge func(first, second Use) Use) (both [][]Use) {

@@ -66,7 +66,7 @@ func (p *parser) sections() {
 	for p.peek() != "" {
 		m := sectionStart.FindStringSubmatch(p.rest)
 		if m == nil || sections[m[1]] == nil {
-			p.fail("expected select[, order[, rusage[, span[ or same[")
+			p.fail("expected select[, order[, rusage[, span[, same[ or affinity[")
 			return
 		}
 		if slices.Contains(seen, m[1]) {
@@ -197,11 +197,4 @@ func (p *parser) span() {
 	default:
 		p.fail("expected hosts=1, ptile=N, block=N or stripe")
 	}
-}
-
-var sectionBody = regexp.MustCompile(`^[^\[\]]*`)
-
-func (p *parser) affinity() {
-	p.match(sectionBody)
-	p.Ignored = append(p.Ignored, "affinity[]")
 }

@@ -31,11 +31,14 @@ type Requirement struct {
 	Usage [][]Use
 	Span  Span
 	// Same names resources whose value all of a job's hosts must have in common.
-	Same []model.ResourceName
+	Same     []model.ResourceName
+	Affinity Affinity
+	GPUs     GPUFilter
 	// Ignored names what was accepted and has no effect.
 	Ignored []string
-	// Contradiction says how its strings disagree, if they do. That refuses a new job, and is no error in a stored one.
-	Contradiction string
+	// Objection says how its strings disagree, or what else is wrong. That refuses a new job, and is no error in a
+	// stored one.
+	Objection string
 }
 
 // Key ranks hosts by a resource, the least busy first unless Reversed.
@@ -151,9 +154,11 @@ func (r *Requirement) Check(
 		resource, known := Builtin(name)
 		if !known {
 			resource, known = declared(name)
-			if !known {
-				err = cmp.Or(err, unknown(name))
-			}
+		}
+		if trait, isTrait := GPUTrait(name); !known && isTrait {
+			return trait
+		} else if !known {
+			err = cmp.Or(err, unknown(name))
 		}
 		return resource
 	}

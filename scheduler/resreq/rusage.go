@@ -43,6 +43,8 @@ func (p *parser) usageGroup(uses []Use) []Use {
 		switch name {
 		case "duration":
 			lasts = p.duration()
+		case "gmodel", "gmem":
+			p.readGPUFilter(&p.scanner, name)
 		case "decay":
 			if !p.take("0") { // all of the amount is held until the duration ends
 				p.need("1")
@@ -90,13 +92,13 @@ func (s *scanner) use(name model.ResourceName) Use {
 var gpuValue = regexp.MustCompile(`^[^:]+`)
 
 // parseGPU reads the value of bsub -gpu. "-" and no num mean one on each host.
-func parseGPU(text string) (Requirement, error) {
+func parseGPU(text string, unit model.Bytes) (Requirement, error) {
 	if len(text) > maxBytes {
 		return Requirement{}, fmt.Errorf("it is over the limit of %d KB", maxBytes>>10)
 	}
 	var r Requirement
 	use := Use{Resource: model.GPUs, Amount: model.One, Per: PerHost, Implied: true}
-	s := scanner{text: unquote(text), rest: unquote(text)}
+	s := scanner{text: unquote(text), rest: unquote(text), unit: unit}
 	for more := !s.take("-") && s.peek() != ""; more; more = s.take(":") {
 		before := s.peek()
 		key := string(s.name())
@@ -111,7 +113,9 @@ func parseGPU(text string) (Requirement, error) {
 			use = stated
 		case "mode", "j_exclusive": // each device is one job's alone
 			s.match(gpuValue)
-		case "gmem", "gmodel", "gvendor", "gtile", "gpack", "glink", "nvlink", "mps", "aff", "block", "mig":
+		case "gmodel", "gmem":
+			r.readGPUFilter(&s, model.ResourceName(key))
+		case "gvendor", "gtile", "gpack", "glink", "nvlink", "mps", "aff", "block", "mig":
 			if m := s.match(gpuValue); m != nil && !strings.EqualFold(m[0], "no") {
 				r.Ignored = append(r.Ignored, "-gpu "+key)
 			}
@@ -133,7 +137,7 @@ func ParseRequest(request model.Request) (Requirement, error) {
 	if err != nil || request.GPU == "" {
 		return r, err
 	}
-	gpu, err := parseGPU(request.GPU)
+	gpu, err := parseGPU(request.GPU, request.Unit)
 	r.addGPUs(gpu)
 	return r, err
 }

@@ -87,8 +87,9 @@ func (h Host) Run(ctx context.Context) error {
 			first.Do(func() { h.Joined(name) })
 		},
 	}
-	if h.CountsGPUs {
-		opts.CountGPUs = agent.CountGPUs
+	opts.GPUs = &agent.GPUSurvey{Log: h.Log}
+	if !h.CountsGPUs {
+		opts.GPUs.Fixed = &h.Machine.GPUs
 	}
 	if h.ServeCommands {
 		if opts.Commands, err = statedir.Listen(h.Dir.Path(api.AgentSocket)); err != nil {

@@ -16,7 +16,9 @@ import (
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/launch"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
+	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -28,6 +30,9 @@ const sweepTimeout = 30 * time.Second
 // attempt is a run from its order to its result, on a goroutine of its own.
 type attempt struct {
 	*supervisor
+	id model.RunID
+	// seat is nil unless the run is pinned.
+	seat    *seat
 	orders  *mailbox.Box[model.Order]
 	entry   journal.Entry
 	control *controller
@@ -51,7 +56,7 @@ type attempt struct {
 
 // newAttempt is called with the supervisor locked.
 func (s *supervisor) newAttempt(entry journal.Entry) *attempt {
-	a := &attempt{supervisor: s, orders: mailbox.New[model.Order](), entry: entry}
+	a := &attempt{supervisor: s, id: entry.Report.Run, orders: mailbox.New[model.Order](), entry: entry}
 	a.lifetime, a.end = context.WithCancel(context.Background())
 	now := time.Now()
 	a.meter = newMeter(entry.Report.Usage, cmp.Or(entry.Report.Launch.At.Std(), now), now)
@@ -68,7 +73,11 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 		User: job.User,
 	}
 	entry.Family.Leader.Boot = process.Boot()
-	entry.Family.Cgroup = s.cgroups.Group(s.cgroupName(order.Run.String()), entry.JobMemoryLimit() != 0)
+	enforced := s.settings.Execution.Enforced
+	entry.Family.Cgroup = s.cgroups.Group(s.cgroupName(order.Run.String()), cgroup.Needs{
+		Memory: entry.JobMemoryLimit() != 0, CPUs: enforced.CPUs && order.Pinning.Count > 0,
+		Devices: enforced.GPUs && order.HasGPUs,
+	})
 	_ = s.journal.Write(entry) // start syncs it
 	run := launch.NewRun(order, blobs)
 	run.Settings = s.settings
@@ -76,6 +85,10 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	run.Cgroup = entry.Family.Cgroup
 	a := s.newAttempt(entry)
 	a.run = run
+	s.pin(a, pinning.Pin{Pinning: order.Pinning})
+	if a.seat != nil {
+		run.CPUs = a.seat.pin.CPUs
+	}
 	go a.launch()
 }
 
@@ -186,6 +199,9 @@ func (a *attempt) start(run *launch.Run) (*launch.Shell, *failure) {
 		return nil, failed
 	}
 	if err := cmp.Or(a.journal.Sync(), run.Cgroup.Create(a.entry.JobMemoryLimit())); err != nil {
+		return nil, &failure{reason: model.HostUnable, cause: err}
+	}
+	if err := a.confine(run); err != nil {
 		return nil, &failure{reason: model.HostUnable, cause: err}
 	}
 	shell, err := run.Start()
@@ -312,7 +328,11 @@ func (a *attempt) clearUp() process.Stats {
 func (a *attempt) finish() {
 	run := a.entry.Report.Run
 	var site Site
-	a.locked(func() { site = a.site })
+	a.locked(func() {
+		site = a.site
+		a.pins.Drop(run)
+		a.seat = nil
+	})
 	for _, file := range site.Spooled(run) {
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			a.log.Warn("clearing the spool", "error", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/launch"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
+	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -148,7 +149,7 @@ func (s *supervisor) probe() error {
 	if err := cmp.Or(os.WriteFile(script, make([]byte, 64<<10), 0o600), os.Remove(script)); err != nil {
 		return fmt.Errorf("the spool cannot be written: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	group := s.cgroups.Group(s.cgroupName(name), false)
+	group := s.cgroups.Group(s.cgroupName(name), cgroup.Needs{})
 	defer func() { _ = group.Remove() }() // it fails only if Create has
 	if err := group.Create(0); err != nil {
 		return fmt.Errorf("a cgroup cannot be made: %w", cmp.Or(errors.Unwrap(err), err))

@@ -51,7 +51,7 @@ func newDispatch(d model.Dispatch) dispatch {
 		sent.Orders[i] = order{
 			Kind: o.Kind, Run: o.Run, Job: o.Job, Slots: o.Slots, Parts: o.Parts, HasGPUs: o.HasGPUs,
 			Requirement: o.Requirement, Holdings: o.Holdings, Failures: o.Failures, Companion: o.IsTaskHost,
-			Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits,
+			Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits, Pinning: o.Pinning,
 		}
 	}
 	return sent
@@ -72,12 +72,13 @@ type order struct {
 	Signal             model.Signal
 	Serial             model.SignalSerial
 	Limits             *model.Limits
+	Pinning            model.Pinning
 }
 
 func (o order) toModel() model.Order {
 	return model.Order{
 		Kind: o.Kind, Run: o.Run, Job: o.Job, Slots: o.Slots, Parts: o.Parts, HasGPUs: o.HasGPUs,
 		Requirement: o.Requirement, Holdings: o.Holdings, Failures: o.Failures, IsTaskHost: o.Companion,
-		Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits,
+		Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits, Pinning: o.Pinning,
 	}
 }

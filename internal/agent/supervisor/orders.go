@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,6 +92,7 @@ func (a *attempt) obey(order model.Order) {
 	case order.Kind == model.OrderAmend && order.Limits != nil:
 		a.entry.Limits.Run = order.Limits.Run
 		a.entry.Limits.CPU = order.Limits.CPU
+		a.limitMemory(order.Limits.Memory)
 		a.control.limit = order.Limits.Run
 		a.control.arm()
 		_ = a.journal.Write(a.entry) // the master says it again at each join
@@ -106,6 +108,20 @@ func (a *attempt) obey(order model.Order) {
 		a.signal(order)
 		a.entry.Signalled = order.Serial
 		_ = a.journal.Write(a.entry) // at worst a later supervisor repeats the signal
+	}
+}
+
+func (a *attempt) limitMemory(limit model.Bytes) {
+	was := a.entry.JobMemoryLimit()
+	a.entry.Limits.Memory = limit
+	if a.entry.JobMemoryLimit() == was {
+		return
+	}
+	// Version 1 refuses a limit that the group is past.
+	if err := a.entry.Family.Cgroup.LimitMemory(limit); errors.Is(err, syscall.EBUSY) {
+		a.control.outOfMemory()
+	} else if err != nil {
+		a.log.Warn("changing a limit on memory", "run", a.id, "error", err)
 	}
 }
 

@@ -17,11 +17,13 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
 	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/internal/sys/nss"
 	"github.com/scoria-sched/scoria/internal/sys/statedir"
+	"github.com/scoria-sched/scoria/internal/sys/topology"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -44,6 +46,7 @@ type supervisor struct {
 	site     Site
 	settings model.Settings
 	attempts map[model.RunID]*attempt // those that have not ended
+	pins     *pinning.Map
 	// recovered says that the runs of an earlier supervisor have been taken over.
 	recovered bool
 	// outdated says that the agent would now start another program for a supervisor.
@@ -79,6 +82,7 @@ func run(dir string, log *slog.Logger) (err error) {
 	}
 	defer unlock()
 	s := &supervisor{log: log, attempts: map[model.RunID]*attempt{}, cgroups: cgroup.Discover()}
+	s.pins = pinning.NewMap(topology.Own())
 	s.health.probe = s.probe
 	s.health.changed = s.publishHealth
 	log.Info("supervisor started", "release", model.Release, "cgroup", s.cgroups.Unified, "memory_cgroup",
@@ -194,7 +198,12 @@ func (s *supervisor) admit(greeting hello, news *mailbox.Box[update]) (answer we
 	for _, entry := range s.journal.Entries() {
 		answer.Reports = append(answer.Reports, entry.Report)
 		if !s.recovered && !entry.Report.Ended() {
-			go s.newAttempt(entry).adopt()
+			a := s.newAttempt(entry)
+			if entry.Pin != nil {
+				s.pin(a, *entry.Pin)
+				a.entry.Pin = entry.Pin // where its processes are
+			}
+			go a.adopt()
 		}
 	}
 	s.recovered = true
@@ -262,6 +271,7 @@ func (s *supervisor) execute(d dispatch) {
 		order := sent.toModel()
 		switch a := s.attempts[order.Run]; {
 		case order.Kind != model.OrderStart && a != nil:
+			s.followOrder(a, order.Kind)
 			a.orders.Put(order)
 		case order.Kind == model.OrderStart && !s.leaving && !s.journal.Has(order.Run):
 			s.begin(order, d.Blobs)

@@ -30,11 +30,17 @@ type sampler struct {
 }
 
 func newSampler(l model.Limits) *sampler {
-	s := &sampler{Timer: time.NewTimer(pollEvery), gap: pollEvery, widest: sampleEvery}
+	s := &sampler{Timer: time.NewTimer(pollEvery), gap: pollEvery}
+	s.suit(l)
+	return s
+}
+
+// suit takes effect after the next sample.
+func (s *sampler) suit(l model.Limits) {
+	s.widest = sampleEvery
 	if l.CPU != 0 || l.Memory != 0 || l.Processes != 0 {
 		s.widest = sampleLimited
 	}
-	return s
 }
 
 // next sets the timer again, and returns how old a list of processes may be for the sample that is due.
@@ -62,6 +68,9 @@ func (a *attempt) watch(s watchEvents) {
 			for _, order := range a.orders.Take() {
 				a.obey(order)
 			}
+			samples.suit(a.entry.Limits)
+		case <-a.moves():
+			a.move()
 		case <-a.control.alarm.C:
 			a.control.escalate()
 		case <-samples.C:

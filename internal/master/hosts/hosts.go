@@ -81,7 +81,8 @@ func (h *Hosts) serve(ctx context.Context, link *transport.HostSession) error {
 	if err != nil {
 		return err
 	}
-	if first.Host == nil || first.Host.Slots < 0 || first.Host.Slots > model.MaxHostSlots || first.Host.GPUs < 0 {
+	if first.Host == nil || first.Host.Slots < 0 || first.Host.Slots > model.MaxHostSlots || first.Host.GPUs < 0 ||
+		len(first.Host.GPUModels) > model.MaxHostGPUs {
 		return errors.New("the agent did not describe its host properly")
 	}
 	// Who the host is, and whom it may serve, is for its token to say.

@@ -181,6 +181,7 @@ type Store interface {
 	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
 	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
 	Finished(least, before model.JobID, visit func(model.Totals) bool) error
+	Message(job model.JobID, index model.Index, slot int32) (model.MessagePosted, model.Time, error)
 	Blob(model.Digest) ([]byte, error)
 	Room() error
 	Stalled() bool

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,13 +21,23 @@ import (
 type Group struct {
 	Unified string `json:"unified,omitempty"`
 	Memory  string `json:"memory,omitempty"`
+	CPUSet  string `json:"cpuset,omitempty"`
+	Devices string `json:"devices,omitempty"`
 }
 
 func (g Group) legacyMemory() bool { return g.Memory != "" && g.Memory != g.Unified }
 
-func (g Group) dirs() []string {
-	return slices.Compact(slices.DeleteFunc([]string{g.Unified, g.Memory}, func(dir string) bool { return dir == "" }))
+func (g Group) dirs() (dirs []string) {
+	for _, dir := range [...]string{g.Unified, g.Memory, g.CPUSet, g.Devices} {
+		if dir != "" && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
+
+// container returns the folder that tells which processes are the job's.
+func (g Group) container() string { return cmp.Or(g.Unified, g.Memory, g.CPUSet, g.Devices) }
 
 // Create makes the groups, with a limit on memory unless that is zero.
 func (g Group) Create(limit model.Bytes) error {
@@ -35,18 +46,43 @@ func (g Group) Create(limit model.Bytes) error {
 			return err
 		}
 	}
-	// Only some hosts count swap, without which a job could go on past its limit there.
-	switch {
-	case limit == 0 || g.Memory == "":
+	if limit == 0 {
 		return nil
-	case g.legacyMemory():
-		defer func() { _ = write(g.Memory, "memory.memsw.limit_in_bytes", limit) }()
-		return write(g.Memory, "memory.limit_in_bytes", limit)
-	default:
+	}
+	return g.LimitMemory(limit)
+}
+
+// LimitMemory sets or changes the limit, or with zero lifts it.
+func (g Group) LimitMemory(limit model.Bytes) error {
+	if g.Memory == "" {
+		return nil
+	}
+	limit = cmp.Or(limit, math.MaxInt64)
+	// Only some hosts count swap, without which a job could go on past its limit there.
+	if !g.legacyMemory() {
 		_ = write(g.Memory, "memory.swap.max", 0)
 		_ = write(g.Memory, "memory.oom.group", 1)
 		return write(g.Memory, "memory.max", limit)
 	}
+	// The limit with swap is never the lower, so it is raised first and lowered last.
+	withSwap := func() { _ = write(g.Memory, "memory.memsw.limit_in_bytes", limit) }
+	withSwap()
+	defer withSwap()
+	return write(g.Memory, "memory.limit_in_bytes", limit)
+}
+
+// KeepTo sets or changes the CPUs of a group that has a CPUSet, given as a list such as "0,1".
+func (g Group) KeepTo(cpus string) error {
+	parent := filepath.Dir(g.CPUSet)
+	var err error
+	if g.CPUSet == g.Unified {
+		// Only now, since it makes every group slower to create.
+		err = write(parent, "cgroup.subtree_control", "+cpuset")
+	} else {
+		// One of version 1 begins with no memory nodes.
+		err = write(g.CPUSet, "cpuset.mems", read(parent, "cpuset.mems"))
+	}
+	return errors.Join(err, write(g.CPUSet, "cpuset.cpus", cpus))
 }
 
 // Join moves a process into those of the groups that it was not born in.
@@ -63,12 +99,12 @@ func (g Group) Join(pid int, bornInUnified bool) (err error) {
 func (g Group) Contains() bool { return g != Group{} }
 
 // Processes returns the live processes in the group.
-func (g Group) Processes() []int { return pids(cmp.Or(g.Unified, g.Memory)) }
+func (g Group) Processes() []int { return pids(g.container()) }
 
 // Has reports whether a process is in the group.
 func (g Group) Has(pid int) bool {
 	return strings.Contains(read("/proc", fmt.Sprint(pid, "/cgroup")),
-		"/"+filepath.Base(cmp.Or(g.Unified, g.Memory))+"\n")
+		"/"+filepath.Base(g.container())+"\n")
 }
 
 // Kill kills all in the group at one stroke, if the kernel can.

@@ -26,6 +26,8 @@ type Parent struct {
 	// Unified is a folder of version 2, and Memory one with that controller: the
 	// same, or one of version 1.
 	Unified, Memory string
+	// CPUSet is likewise. Devices is only of version 1, since version 2 needs no controller for those.
+	CPUSet, Devices string
 }
 
 // Discover returns what this process may use, and takes the memory controller of version 2 if it can.
@@ -33,6 +35,9 @@ func Discover() Parent {
 	p := Writable()
 	if p.Memory == "" && p.Unified != "" && handDownMemory(p.Unified, os.Getpid(), os.Getppid()) == nil {
 		p.Memory = p.Unified
+	}
+	if p.CPUSet == "" && p.Memory == p.Unified && hasController(p.Unified, "cpuset") {
+		p.CPUSet = p.Unified
 	}
 	return p
 }
@@ -46,7 +51,7 @@ func Writable() Parent {
 	}
 	own, _ := self.Cgroups() // with none, nothing is found
 	p := locate(mounts, own)
-	for _, dir := range []*string{&p.Unified, &p.Memory} {
+	for _, dir := range []*string{&p.Unified, &p.Memory, &p.CPUSet, &p.Devices} {
 		if *dir != "" && errors.Join(unix.Access(*dir, unix.W_OK),
 			unix.Access(filepath.Join(*dir, "cgroup.procs"), unix.W_OK)) != nil {
 			*dir = ""
@@ -56,27 +61,35 @@ func Writable() Parent {
 }
 
 func locate(mounts []*procfs.MountInfo, own []procfs.Cgroup) (p Parent) {
+	legacy := map[string]*string{"memory": &p.Memory, "cpuset": &p.CPUSet, "devices": &p.Devices}
 	for _, group := range own {
 		for _, mount := range mounts {
 			below, err := filepath.Rel(mount.Root, group.Path)
 			if err != nil || !filepath.IsLocal(below) {
 				continue
 			}
-			switch _, memory := mount.SuperOptions["memory"]; {
-			case mount.FSType == "cgroup2" && group.HierarchyID == 0:
-				p.Unified = strings.TrimSuffix(filepath.Join(mount.MountPoint, below), "/"+daemonsLeaf)
-			case mount.FSType == "cgroup" && memory && slices.Contains(group.Controllers, "memory"):
-				p.Memory = filepath.Join(mount.MountPoint, below)
+			dir := filepath.Join(mount.MountPoint, below)
+			if mount.FSType == "cgroup2" && group.HierarchyID == 0 {
+				p.Unified = strings.TrimSuffix(dir, "/"+daemonsLeaf)
+			}
+			for _, controller := range group.Controllers {
+				if _, has := mount.SuperOptions[controller]; has && mount.FSType == "cgroup" && legacy[controller] != nil {
+					*legacy[controller] = dir
+				}
 			}
 		}
 	}
 	return p
 }
 
+func hasController(dir, name string) bool {
+	return dir != "" && slices.Contains(strings.Fields(read(dir, "cgroup.controllers")), name)
+}
+
 // handDownMemory moves no process but the daemons, so it fails in a group that
 // they share with others.
 func handDownMemory(dir string, daemons ...int) error {
-	if !slices.Contains(strings.Fields(read(dir, "cgroup.controllers")), "memory") {
+	if !hasController(dir, "memory") {
 		return errors.New("there is no memory controller")
 	}
 	if write(dir, "cgroup.subtree_control", "+memory") == nil {
@@ -94,16 +107,22 @@ func handDownMemory(dir string, daemons ...int) error {
 	return errors.Join(err, write(dir, "cgroup.subtree_control", "+memory"))
 }
 
+// Needs says what a job's groups are to limit.
+type Needs struct{ Memory, CPUs, Devices bool }
+
 // Group names a job's groups, and makes nothing yet. Joining one of version 1
 // takes some 10 ms, so a job has that only for the sake of a limit.
-func (p Parent) Group(name string, limited bool) (g Group) {
-	if p.Unified != "" {
-		g.Unified = filepath.Join(p.Unified, name)
+func (p Parent) Group(name string, needs Needs) Group {
+	below := func(dir string, needed bool) string {
+		if dir == "" || !needed {
+			return ""
+		}
+		return filepath.Join(dir, name)
 	}
-	if p.Memory != "" && (limited || p.Memory == p.Unified) {
-		g.Memory = filepath.Join(p.Memory, name)
+	return Group{
+		Unified: below(p.Unified, true), Memory: below(p.Memory, needs.Memory || p.Memory == p.Unified),
+		CPUSet: below(p.CPUSet, needs.CPUs), Devices: below(p.Devices, needs.Devices),
 	}
-	return g
 }
 
 // read returns nothing of a file that cannot be read. Package os would make three times

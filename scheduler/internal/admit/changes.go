@@ -26,7 +26,7 @@ func CheckChange(
 	}
 	if p.Waiting() == 0 && (rebinds || !isAmendment(*before, *after, amend)) {
 		return api.Errorf(api.AlreadyStarted,
-			"Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We and -c can be changed now")
+			"Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We, -c, -M and -R can be changed now")
 	}
 	return nil
 }
@@ -34,10 +34,11 @@ func CheckChange(
 // isAmendment reports whether two jobs differ only in their class, and in what amend copies.
 func isAmendment(before, after model.Job, amend func(j, from *model.Job)) bool {
 	before.Extras, after.Extras = new(*before.More()), new(*after.More())
-	before.Request, after.Request = before.Request.WithoutClass(), after.Request.WithoutClass()
+	before.Request, after.Request = copyOf(before.Request), copyOf(after.Request)
 	if amend != nil {
 		amend(&before, &after)
 	}
+	before.Request, after.Request = before.Request.WithoutClass(), after.Request.WithoutClass()
 	return reflect.DeepEqual(before, after)
 }
 
@@ -55,6 +56,14 @@ func (c *Checker) CarryRuns(by model.Actor, p *jobs.Portion, after *model.Job, t
 	}
 	enforced := j.Template.Limits
 	enforced.Run, enforced.CPU = after.Limits.Run, after.Limits.CPU
+	amended := amendable
+	if p.Waiting() > 0 || after.AsAsked().Limits.Memory != j.Template.AsAsked().Limits.Memory {
+		amended |= model.MemoryLimit
+		enforced.Memory = after.Limits.Memory
+	}
+	if err := checkMemory(p, enforced.Memory); err != nil {
+		return err
+	}
 	checked := enforced
 	_, exceeded := fillLimits(&checked, bounds{&model.Limits{}, &to.MaxLimits})
 	if to != j.Queue && (exceeded != "" || checked != enforced) {
@@ -63,7 +72,7 @@ func (c *Checker) CarryRuns(by model.Actor, p *jobs.Portion, after *model.Job, t
 	}
 	if p.Waiting() == 0 {
 		after.Limits = enforced
-		after.Inherited = after.Inherited&amendable | j.Template.Inherited&^amendable
+		after.Inherited = after.Inherited&amended | j.Template.Inherited&^amended
 	}
 	request, _ := c.Pending.RequestOf(to, after.Request) // it has been admitted
 	switch why := c.Cache.Transfer(held, after, request.Request); {
@@ -74,4 +83,39 @@ func (c *Checker) CarryRuns(by model.Actor, p *jobs.Portion, after *model.Job, t
 		return api.Errorf(api.LimitExceeded, "Job has already started, and would pass the limit %s", why.Subject)
 	}
 	return nil
+}
+
+// checkMemory refuses a new limit that would end a run at once.
+func checkMemory(p *jobs.Portion, limit model.Bytes) error {
+	if limit == 0 || limit == p.Of.Template.Limits.Memory || p.Of.Template.MemoryPerProcess {
+		return nil
+	}
+	for _, r := range p.Runs {
+		if r.Usage.Memory > limit {
+			return api.Errorf(api.LimitExceeded, "MEMLIMIT: Job has already started, and uses %d MB",
+				r.Usage.Memory/model.MB)
+		}
+	}
+	return nil
+}
+
+// ResizeRuns returns the events that have runs reserve what a changed -R asks, or refuses. While some of an array's
+// elements wait, the change is only for those.
+func (c *Checker) ResizeRuns(p *jobs.Portion, after *model.Job, to *queues.Queue) (events []model.RunResized, _ error) {
+	if len(p.Runs) == 0 || p.Waiting() > 0 || copyOf(after.Request).Resources == copyOf(p.Of.Template.Request).Resources {
+		return nil, nil
+	}
+	request, _ := c.Pending.RequestOf(to, after.Request) // it has been admitted
+	holdings, why := c.Cache.Resize(p.Allocations(), after, request.Request)
+	switch {
+	case why.Fixed != "":
+		return nil, api.Errorf(api.AlreadyStarted, "Job has already started, and keeps what it has of %s", why.Fixed)
+	case why.Lack.Code != "":
+		return nil, api.Errorf(api.LimitExceeded, "Job has already started, and there is no room for more: %s",
+			why.Lack.Text())
+	}
+	for i, r := range p.Runs {
+		events = append(events, model.RunResized{Run: r.ID, Holdings: holdings[i], Requirement: request.Merged})
+	}
+	return events, nil
 }

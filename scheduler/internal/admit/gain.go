@@ -61,7 +61,7 @@ func (c *Checker) checkExtension(held []*place.Allocation, was time.Duration, af
 	return nil
 }
 
-// keepTo holds a job to the bounds on time of a queue in which it has run.
+// keepTo holds a job to the bounds on time and memory of a queue in which it has run.
 func keepTo(origin *queues.Queue, before, after *model.Job) error {
 	for _, l := range [...]struct {
 		key       string
@@ -81,6 +81,12 @@ func keepTo(origin *queues.Queue, before, after *model.Job) error {
 			return api.Errorf(api.LimitExceeded, "%s: Cannot exceed the hard limit of queue %s, where the job started",
 				l.key, origin.Name)
 		}
+	}
+	most, limit := origin.MaxLimits.Memory, after.Limits.Memory
+	asked := after.AsAsked().Limits.Memory != before.AsAsked().Limits.Memory
+	if asked && most != 0 && (limit == 0 || limit > most) {
+		return api.Errorf(api.LimitExceeded, "MEMLIMIT: Cannot exceed the hard limit of queue %s, where the job started",
+			origin.Name)
 	}
 	return nil
 }

@@ -33,6 +33,12 @@ func (s *Store) Apply(event model.Event) error {
 		return s.changeRun(e.Run, func(r *Run) { s.applyPause(r, e) })
 	case model.HoldingsLapsed:
 		return s.changeRun(e.Run, s.applyLapse)
+	case model.RunResized:
+		return s.changeRun(e.Run, func(r *Run) { s.applyResize(r, e) })
+	case model.JobCommented:
+		return s.changeJob(e.Job, func(j *Job) {
+			j.notes = j.notes.With(model.Note{At: s.Now, Kind: model.NoteCommented, Elements: e.Elements, Detail: e.Text})
+		})
 	case model.PartReported:
 		return s.changeRun(e.Run, func(r *Run) { s.applyPart(r, e.Part) })
 	case model.RunEnding:

@@ -191,8 +191,10 @@ func (j *Job) State(only model.IndexSet) model.JobState {
 }
 
 // NextRun returns the id of the run that the job would start next. It must have a pending element.
-func (s *Store) NextRun(j *Job) model.RunID {
-	index := j.next()
+func (s *Store) NextRun(j *Job) model.RunID { return s.NextRunOf(j, j.next()) }
+
+// NextRunOf names the run that an element would get.
+func (s *Store) NextRunOf(j *Job, index model.Index) model.RunID {
 	return model.RunID{Job: j.ID, Index: index, Attempt: max(j.lastAttempt(index), s.usedAttempts) + 1}
 }
 

@@ -179,7 +179,20 @@ func (s *Store) applyLapse(r *Run) {
 	}
 	lapsed := func(h model.Holding) bool { return h.Until != 0 && h.Until <= s.Now }
 	kept := slices.DeleteFunc(slices.Clone(r.Allocation.Holdings), lapsed)
-	s.alter(r, func() { r.Allocation = &model.Allocation{Parts: r.Allocation.Parts, Holdings: kept} })
+	s.setHoldings(r, kept)
+}
+
+func (s *Store) applyResize(r *Run, e model.RunResized) {
+	r.Requirement = e.Requirement
+	s.setHoldings(r, e.Holdings)
+}
+
+func (s *Store) setHoldings(r *Run, holdings []model.Holding) {
+	parts := []model.Part{{Host: r.Host, Slots: r.Slots}}
+	if r.Allocation != nil {
+		parts = r.Allocation.Parts
+	}
+	s.alter(r, func() { r.Allocation = &model.Allocation{Parts: parts, Holdings: holdings} })
 	if r.InCache.Waits() {
 		s.mayResume = append(s.mayResume, r.ID)
 	}

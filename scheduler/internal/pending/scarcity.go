@@ -92,9 +92,10 @@ func (c *Class) holdings(slots int) []fairshare.Holding {
 	return holdings
 }
 
-// knownHoldings is nil for exclusive jobs, whose charge depends on their hosts.
+// knownHoldings is nil for jobs whose charge depends on their hosts: exclusive ones, and those that are pinned to
+// other than cores.
 func (c *Class) knownHoldings() []fairshare.Holding {
-	if c.Request.IsExclusive() {
+	if c.Request.IsExclusive() || c.Request.Affinity.Unit != model.ByCore {
 		return nil
 	}
 	return c.holdings(0)

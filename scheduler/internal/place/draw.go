@@ -43,6 +43,8 @@ func (t *trial) drawOn(h *Host) (missing model.ResourceName) {
 			d.counter = &r.pools[0].Counter
 		}
 		switch {
+		case use.Resource == model.Pinned && h != nil:
+			d.perSlot = h.inCores(use.Amount, t.Request.Affinity.Unit)
 		case use.Per == resreq.PerSlot:
 			d.perSlot = use.Amount
 		case h == nil || h.planned == 0 && (use.Per == resreq.PerHost || d.counter.planned == 0):

@@ -28,7 +28,7 @@ func (m Membership) Fit(info model.Host) model.Host {
 	info.Slots = m.Kind.Slots
 	info.GPUs = m.Kind.GPUs
 	info.Memory = m.Kind.Memory
-	info.Cores, info.Sockets = 0, 0 // types count threads, as clouds do
+	info.Cores = 0 // types count threads, as clouds do
 	return info
 }
 

@@ -54,6 +54,10 @@ func (hc *HostCache) NewRequest(request *model.Request, queue *model.Queue) (*Re
 				use.Per = resreq.PerSlot
 			}
 		}
+		if count := req.Affinity.Count; count > 0 {
+			use := resreq.Use{Resource: model.Pinned, Amount: times(model.One, count), Per: resreq.PerSlot}
+			req.Usage[i] = append(req.Usage[i], use)
+		}
 	}
 	return req, cmp.Or(ownErr, usualErr, askedErr, allowedErr)
 }

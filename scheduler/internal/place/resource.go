@@ -38,6 +38,7 @@ func (hc *HostCache) declareResources() {
 		builtin, _ := resreq.Builtin(name)
 		hc.resources[name] = &resource{Resource: builtin}
 	}
+	hc.resources[model.Pinned] = &resource{Resource: pinned}
 	for _, declared := range hc.config.Resources {
 		r := &resource{Resource: declared}
 		for _, p := range declared.Pools {
@@ -118,6 +119,8 @@ func (hc *HostCache) ownTotal(h *Host, r *resource) model.Amount {
 		return h.Load.FreeTemp.Amount()
 	case r.Name == model.Temp && h.Kind != nil:
 		return h.Kind.Temp.Amount()
+	case r.Name == model.Pinned:
+		return times(model.One, h.CountUnits(model.ByCore))
 	case given:
 		return r.totalOf(value)
 	case r.Name == model.GPUs:
@@ -188,7 +191,7 @@ func (hc *HostCache) speaksForOthers(h *Host) bool {
 
 // Declared returns a resource of the site's, or a label as a Boolean one.
 func (hc *HostCache) Declared(name model.ResourceName) (model.Resource, bool) {
-	if r := hc.resources[name]; r != nil {
+	if r := hc.resources[name]; r != nil && name != model.Pinned {
 		return r.Resource, true
 	}
 	return model.Resource{Name: name, Kind: model.Boolean}, hc.isLabel(name)

@@ -17,6 +17,8 @@ type traits struct {
 	// Type and Model are the configuration's, or else its architecture.
 	Type, Model string
 	values      map[model.ResourceName]string
+	gpus        []model.GPU
+	gpuTraits   map[model.ResourceName]resreq.Value
 	// NCPUs counts its processors in the configuration's unit.
 	NCPUs int32
 	// Labels are those that were set live. A job must ask for one of exclusive, if there are any.
@@ -37,6 +39,7 @@ func (hc *HostCache) describeHosts() {
 func (hc *HostCache) describe(h *Host) {
 	hc.change(h, true, func() {
 		h.traits, h.Capacity = hc.traitsOf(h)
+		h.describeGPUs(&h.Host)
 		for _, c := range h.own {
 			c.Total = hc.ownTotal(h, c.resource)
 		}

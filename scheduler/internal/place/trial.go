@@ -209,6 +209,8 @@ func (t *trial) offerOn(h *Host) (int32, pend.Reason) {
 		return 0, why
 	} else if why := t.unready(h); why.Code != "" {
 		return 0, why
+	} else if t.lacksGPUs(h) {
+		return 0, pend.Reason{Code: pend.HostIsNotSelected, Subject: t.Request.GPUs.String()}
 	}
 	slots, why := t.freeOn(h)
 	if slots < t.leastOn(h) && h.planned == 0 {

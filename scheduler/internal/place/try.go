@@ -151,31 +151,6 @@ func (t *trial) plan() Plan {
 	return plan
 }
 
-// freeGPUs returns the lowest devices that no run has.
-func (h *Host) freeGPUs(count int) (free []int32) {
-	var taken []int32
-	for _, part := range h.hostSlots {
-		if a := part.alloc.Run.Allocation; a != nil {
-			at := slices.IndexFunc(a.Parts, func(p model.Part) bool { return p.Host == h.Name })
-			taken = append(taken, a.Parts[at].GPUs...)
-		}
-	}
-	for device := int32(0); len(free) < count; device++ {
-		if !slices.Contains(taken, device) {
-			free = append(free, device)
-		}
-	}
-	return free
-}
-
-// GPUsOf returns how many a host has, by its own word or the configuration's.
-func (hc *HostCache) GPUsOf(h *Host) int32 {
-	if h.GPUs == 0 && len(h.values) == 0 {
-		return 0
-	}
-	return int32(min(hc.ownTotal(h, hc.resources[model.GPUs])/model.One, model.MaxHostGPUs))
-}
-
 // Unschedulable reports whether the known hosts and pools would not do for a job even
 // if all were idle. It is the same for all jobs of the MatchKey.
 func (m *Matcher) Unschedulable() bool {

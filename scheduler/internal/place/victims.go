@@ -68,7 +68,8 @@ func (hc *HostCache) isPreemptable(c *Counter) bool {
 	}
 	name := c.counts()
 	listed := hc.config.Preemptable
-	return len(listed) == 0 || name == model.Slots || name == model.Jobs || slices.Contains(listed, name)
+	goesWithSlots := name == model.Slots || name == model.Jobs || name == model.Pinned
+	return len(listed) == 0 || goesWithSlots || slices.Contains(listed, name)
 }
 
 // MayFree reports whether its jobs could ever get some of a counter by preempting.

@@ -81,6 +81,8 @@ func (v *view) Value(name model.ResourceName) resreq.Value {
 		return resreq.Number(n)
 	} else if slices.Contains(h.Labels, name) {
 		return resreq.Number(1)
+	} else if trait, has := h.gpuTraits[name]; has && v.resources[name] == nil {
+		return trait
 	} else if r := v.resources[name]; r != nil {
 		return v.siteValue(r)
 	} else if v.isLabel(name) {

@@ -26,6 +26,7 @@ type Queue struct {
 
 	retired, closed, inactive             bool
 	dispatchWindowClosed, runWindowClosed bool
+	comment                               string
 
 	tree       *Tree
 	peers      *fairshare.Tree
@@ -40,6 +41,9 @@ type Counts struct {
 	Waiting int
 	Slots   model.SlotCounts
 }
+
+// Comment returns that of an administrator's last action on it.
+func (q *Queue) Comment() string { return q.comment }
 
 // Counts returns them.
 func (q *Queue) Counts() Counts { return q.counts }
@@ -224,7 +228,7 @@ func (s *Set) sort() {
 }
 
 // Switch applies an administrator's action to a queue, or refuses it.
-func (s *Set) Switch(by model.Actor, name model.QueueName, action model.QueueAction) error {
+func (s *Set) Switch(by model.Actor, name model.QueueName, action model.QueueAction, comment string) error {
 	q, err := s.Find(name)
 	switch {
 	case err != nil:
@@ -234,7 +238,7 @@ func (s *Set) Switch(by model.Actor, name model.QueueName, action model.QueueAct
 	case q.retired && action == model.OpenQueue:
 		return api.Errorf(api.QueueClosed, "%s: Queue is no longer in lsb.queues", name)
 	}
-	e := model.QueueSwitched{Queue: name, Closed: q.closed, Inactive: q.inactive}
+	e := model.QueueSwitched{Queue: name, Closed: q.closed, Inactive: q.inactive, Comment: comment}
 	switch action {
 	case model.OpenQueue, model.CloseQueue:
 		e.Closed = action == model.CloseQueue
@@ -250,6 +254,7 @@ func (s *Set) ApplySwitch(e model.QueueSwitched) {
 	q := s.Ensure(e.Queue)
 	q.closed = e.Closed
 	q.inactive = e.Inactive
+	q.comment = e.Comment
 	s.switches++
 }
 
@@ -271,7 +276,7 @@ func (s *Set) FollowCalendar(now time.Time) (next model.Time) {
 // Checkpoint adds the events that rebuild the Set.
 func (s *Set) Checkpoint(add func(model.Event)) {
 	for _, q := range s.order {
-		add(model.QueueSwitched{Queue: q.Name, Closed: q.closed, Inactive: q.inactive})
+		add(model.QueueSwitched{Queue: q.Name, Closed: q.closed, Inactive: q.inactive, Comment: q.comment})
 	}
 	for _, p := range s.payersInOrder() {
 		add(p.pastUsage())

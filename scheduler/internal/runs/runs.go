@@ -35,7 +35,10 @@ func NewManager(ctx *base.Context, cache *place.HostCache, registry *hosts.Regis
 // Assign starts a job's next element by a plan.
 func (m *Manager) Assign(e *pending.Entry, plan place.Plan) {
 	j := m.jobs.Variant(e.VariantID())
-	id := m.jobs.NextRun(j)
+	m.assign(j, m.jobs.NextRun(j), plan)
+}
+
+func (m *Manager) assign(j *jobs.Job, id model.RunID, plan place.Plan) {
 	m.Record(model.RunAssigned{
 		Run: id, Host: plan.Host.Name, Slots: plan.Slots, Allocation: plan.Allocation, Requirement: j.Request().Merged,
 	})
@@ -77,6 +80,11 @@ func (m *Manager) start(r *jobs.Run, h *hosts.Host, part int) {
 		order.Parts = a.Parts
 		order.Holdings = a.Holdings
 	}
+	slots := r.Slots
+	if order.Parts != nil {
+		slots = order.Parts[0].Slots
+	}
+	order.Pinning = m.cache.PinningOf(r.Job.Request().Request, h.Host, slots)
 	m.hosts.Send(h, order)
 	if r.Stopped() {
 		m.hosts.Send(h, standingOrder(r))
@@ -127,7 +135,7 @@ func amendment(r *jobs.Run) model.Order {
 // Amend tells the hosts of runs whose job has been changed, if its limits are no longer as they were.
 func (m *Manager) Amend(runs []*jobs.Run, was model.Limits) {
 	for _, r := range runs {
-		if is := r.Job.Template.Limits; was.Run != is.Run || was.CPU != is.CPU {
+		if is := r.Job.Template.Limits; was.Run != is.Run || was.CPU != is.CPU || was.Memory != is.Memory {
 			m.tell(r, amendment(r))
 		}
 	}

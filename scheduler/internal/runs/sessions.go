@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/scoria-sched/scoria/api"
@@ -26,7 +27,7 @@ func (m *Manager) Join(h *hosts.Host, session model.SessionID, info model.Host, 
 	if h != nil && h.Boot != info.Boot {
 		loss = model.HostRebooted
 	}
-	if h == nil || h.Info() != info {
+	if h == nil || !reflect.DeepEqual(h.Info(), info) {
 		m.Record(model.HostRegistered{Host: info})
 		h = m.hosts.Get(info.Name)
 	}

@@ -1,6 +1,7 @@
 package jobview
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -66,6 +67,8 @@ func (r Row) describeEvent(e api.Event) string {
 		return "Pending: resumed"
 	case api.EventModified:
 		return "Parameters of Job are changed"
+	case api.EventCommented:
+		return fmt.Sprintf("Reason <%s>", cmp.Or(e.Detail, "(hidden)"))
 	case api.EventSwitched:
 		return "Switched from <" + strings.Replace(e.Detail, " ", "> to <", 1) + ">"
 	case api.EventDispatched:

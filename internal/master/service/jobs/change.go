@@ -152,25 +152,3 @@ func edit(j, from *model.Job, changes []option, limit int32, by model.UserName) 
 	}
 	return nil
 }
-
-// Move changes a waiting job's position, as btop and bbot do.
-func (s *Service) Move(ctx context.Context, caller service.Caller, in api.JobMove) (api.JobResult, error) {
-	if in.Position == 0 {
-		return api.JobResult{}, api.Errorf(api.BadRequest,
-			"A position counts from 1 at the top, or from -1 at the bottom")
-	}
-	move := scheduler.Move{By: caller.Actor(), Rank: in.Position}
-	results, err := s.forEach(ctx, caller, api.JobControl{JobFilter: api.JobFilter{Jobs: []api.JobRef{in.Job}}},
-		depend.Lookup{},
-		func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-			move.Target = targets[0]
-			if done, refusal := c.Move(&move, service.StepSize); done || refusal != nil {
-				return []error{refusal}, nil
-			}
-			return nil, nil
-		})
-	if err != nil {
-		return api.JobResult{}, err
-	}
-	return results[0], nil
-}

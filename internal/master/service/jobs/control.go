@@ -17,14 +17,27 @@ import (
 // Control kills, stops, resumes, requeues or signals the jobs that it selects.
 func (s *Service) Control(ctx context.Context, caller service.Caller, in api.JobControl) ([]api.JobResult, error) {
 	act, err := actionOf(caller.Actor(), in)
-	if err != nil {
+	if err := cmp.Or(err, convert.CheckRemark(in.Comment)); err != nil {
 		return nil, err
+	}
+	if in.Comment != "" {
+		act = act.withComment(caller.Actor(), in.Comment)
 	}
 	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
 }
 
 // action takes a step with the first few targets, and returns a result for each that it has done with.
 type action func(*scheduler.Cluster, []model.Target) ([]error, error)
+
+// withComment is for an action that is done with a target in one step.
+func (act action) withComment(by model.Actor, comment api.Text) action {
+	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+		if refusal := c.Comment(by, targets[0], string(comment)); refusal != nil {
+			return []error{refusal}, nil
+		}
+		return act(c, targets[:1])
+	}
+}
 
 // forEach applies an action to the jobs that a control selects, in slices.
 func (s *Service) forEach(

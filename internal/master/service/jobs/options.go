@@ -68,7 +68,7 @@ var options = []option{
 		value(func(d draft) (time.Duration, *time.Duration) { return d.in.Limits.CPU, &d.job.Limits.CPU }, checkLimit)},
 	{"limits.processes", harmless,
 		value(func(d draft) (int32, *int32) { return d.in.Limits.Processes, &d.job.Limits.Processes }, checkLimit)},
-	{"limits.memory", harmless | affectsFit, size("MEMLIMIT", clusterUnit,
+	{"limits.memory", harmless | affectsFit | amendable, size("MEMLIMIT", clusterUnit,
 		func(d draft) (api.Size, *model.Bytes) { return d.in.Limits.Memory, &d.job.Limits.Memory }, checkMemory)},
 	{"limits.core", 0, size("CORELIMIT", clusterUnit,
 		func(d draft) (api.Size, *model.Bytes) { return d.in.Limits.Core, &d.job.Limits.Core })},
@@ -93,7 +93,7 @@ var options = []option{
 	{"dependency", harmless, binding{read: readDependency}},
 
 	// A convert.RequestReader reads these together, since jobs that ask the same of hosts share one model.Request.
-	{"resources", harmless | affectsFit, binding{copy: func(j, from *model.Job) {
+	{"resources", harmless | affectsFit | amendable, binding{copy: func(j, from *model.Job) {
 		j.Request.Resources = from.Request.Resources
 		j.Request.Unit, j.Request.TempUnit = from.Request.Unit, from.Request.TempUnit
 	}}},

@@ -89,8 +89,8 @@ func TestWhatAnAdministratorMayChange(t *testing.T) {
 
 // The refusal in scheduler/internal/admit/changes.go lists these by their flags, and must change with them.
 func TestWhatMayChangeOnceAJobHasStarted(t *testing.T) {
-	want := strings.Fields("array description end_by estimate esubs group job_group limits.cpu limits.run name " +
-		"priority project rerunnable")
+	want := strings.Fields("array description end_by estimate esubs group job_group limits.cpu limits.memory " +
+		"limits.run name priority project rerunnable")
 	for field, sample := range samples {
 		amended := jobWith(t, "")
 		amend(amended, jobWith(t, sample))

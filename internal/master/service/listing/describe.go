@@ -249,6 +249,7 @@ var noteEvents = map[model.NoteKind]api.Event{
 	model.NotePaused:        {Kind: api.EventPaused, State: api.Paused},
 	model.NotePreempted:     {Kind: api.EventPaused},
 	model.NoteUnknown:       {Kind: api.EventUnknown, State: api.Unknown},
+	model.NoteCommented:     {Kind: api.EventCommented},
 	model.NoteRerun:         {Kind: api.EventRequeued, State: api.Pending},
 	model.NoteRequeued:      {Kind: api.EventRequeued, State: api.Pending},
 }

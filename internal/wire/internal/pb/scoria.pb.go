@@ -2400,6 +2400,8 @@ type Host struct {
 	Gpus          int32                  `protobuf:"varint,10,opt,name=gpus,proto3" json:"gpus,omitempty"`
 	Cores         int32                  `protobuf:"varint,11,opt,name=cores,proto3" json:"cores,omitempty"`
 	Sockets       int32                  `protobuf:"varint,12,opt,name=sockets,proto3" json:"sockets,omitempty"`
+	NumaNodes     int32                  `protobuf:"varint,13,opt,name=numa_nodes,json=numaNodes,proto3" json:"numa_nodes,omitempty"`
+	GpuModels     []*GPU                 `protobuf:"bytes,14,rep,name=gpu_models,json=gpuModels,proto3" json:"gpu_models,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2518,6 +2520,72 @@ func (x *Host) GetSockets() int32 {
 	return 0
 }
 
+func (x *Host) GetNumaNodes() int32 {
+	if x != nil {
+		return x.NumaNodes
+	}
+	return 0
+}
+
+func (x *Host) GetGpuModels() []*GPU {
+	if x != nil {
+		return x.GpuModels
+	}
+	return nil
+}
+
+type GPU struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          []byte                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Memory        uint64                 `protobuf:"varint,2,opt,name=memory,proto3" json:"memory,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GPU) Reset() {
+	*x = GPU{}
+	mi := &file_scoria_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GPU) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GPU) ProtoMessage() {}
+
+func (x *GPU) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GPU.ProtoReflect.Descriptor instead.
+func (*GPU) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GPU) GetName() []byte {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
+func (x *GPU) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
 type Credential struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Serial   string                 `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
@@ -2531,7 +2599,7 @@ type Credential struct {
 
 func (x *Credential) Reset() {
 	*x = Credential{}
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2543,7 +2611,7 @@ func (x *Credential) String() string {
 func (*Credential) ProtoMessage() {}
 
 func (x *Credential) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2556,7 +2624,7 @@ func (x *Credential) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Credential.ProtoReflect.Descriptor instead.
 func (*Credential) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{24}
+	return file_scoria_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Credential) GetSerial() string {
@@ -2601,7 +2669,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2613,7 +2681,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2626,7 +2694,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{25}
+	return file_scoria_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -2710,6 +2778,9 @@ type Record struct {
 	//	*Record_Rerun
 	//	*Record_JobGroupSet
 	//	*Record_JobGroupRemoved
+	//	*Record_Resized
+	//	*Record_Commented
+	//	*Record_Posted
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2717,7 +2788,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2729,7 +2800,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2742,7 +2813,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{26}
+	return file_scoria_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Record) GetElapsed() int64 {
@@ -3182,6 +3253,33 @@ func (x *Record) GetJobGroupRemoved() []byte {
 	return nil
 }
 
+func (x *Record) GetResized() *RunResized {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Resized); ok {
+			return x.Resized
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetCommented() *JobCommented {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Commented); ok {
+			return x.Commented
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetPosted() *MessagePosted {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Posted); ok {
+			return x.Posted
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -3378,6 +3476,18 @@ type Record_JobGroupRemoved struct {
 	JobGroupRemoved []byte `protobuf:"bytes,48,opt,name=job_group_removed,json=jobGroupRemoved,proto3,oneof"`
 }
 
+type Record_Resized struct {
+	Resized *RunResized `protobuf:"bytes,49,opt,name=resized,proto3,oneof"`
+}
+
+type Record_Commented struct {
+	Commented *JobCommented `protobuf:"bytes,50,opt,name=commented,proto3,oneof"`
+}
+
+type Record_Posted struct {
+	Posted *MessagePosted `protobuf:"bytes,51,opt,name=posted,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -3472,6 +3582,12 @@ func (*Record_JobGroupSet) isRecord_Event() {}
 
 func (*Record_JobGroupRemoved) isRecord_Event() {}
 
+func (*Record_Resized) isRecord_Event() {}
+
+func (*Record_Commented) isRecord_Event() {}
+
+func (*Record_Posted) isRecord_Event() {}
+
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -3487,7 +3603,7 @@ type Particulars struct {
 
 func (x *Particulars) Reset() {
 	*x = Particulars{}
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3499,7 +3615,7 @@ func (x *Particulars) String() string {
 func (*Particulars) ProtoMessage() {}
 
 func (x *Particulars) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3512,7 +3628,7 @@ func (x *Particulars) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Particulars.ProtoReflect.Descriptor instead.
 func (*Particulars) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{27}
+	return file_scoria_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Particulars) GetId() uint64 {
@@ -3568,7 +3684,7 @@ type JobSubmitted struct {
 
 func (x *JobSubmitted) Reset() {
 	*x = JobSubmitted{}
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3580,7 +3696,7 @@ func (x *JobSubmitted) String() string {
 func (*JobSubmitted) ProtoMessage() {}
 
 func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3593,7 +3709,7 @@ func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobSubmitted.ProtoReflect.Descriptor instead.
 func (*JobSubmitted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{28}
+	return file_scoria_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *JobSubmitted) GetJob() *Job {
@@ -3631,7 +3747,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3643,7 +3759,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3656,7 +3772,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{29}
+	return file_scoria_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Receipt) GetUser() []byte {
@@ -3714,7 +3830,7 @@ type JobControlled struct {
 
 func (x *JobControlled) Reset() {
 	*x = JobControlled{}
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3726,7 +3842,7 @@ func (x *JobControlled) String() string {
 func (*JobControlled) ProtoMessage() {}
 
 func (x *JobControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3739,7 +3855,7 @@ func (x *JobControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobControlled.ProtoReflect.Descriptor instead.
 func (*JobControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{30}
+	return file_scoria_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *JobControlled) GetJob() uint64 {
@@ -3789,7 +3905,7 @@ type JobsControlled struct {
 
 func (x *JobsControlled) Reset() {
 	*x = JobsControlled{}
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3801,7 +3917,7 @@ func (x *JobsControlled) String() string {
 func (*JobsControlled) ProtoMessage() {}
 
 func (x *JobsControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3814,7 +3930,7 @@ func (x *JobsControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsControlled.ProtoReflect.Descriptor instead.
 func (*JobsControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{31}
+	return file_scoria_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *JobsControlled) GetJobs() []uint64 {
@@ -3856,7 +3972,7 @@ type JobModified struct {
 
 func (x *JobModified) Reset() {
 	*x = JobModified{}
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3868,7 +3984,7 @@ func (x *JobModified) String() string {
 func (*JobModified) ProtoMessage() {}
 
 func (x *JobModified) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3881,7 +3997,7 @@ func (x *JobModified) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobModified.ProtoReflect.Descriptor instead.
 func (*JobModified) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{32}
+	return file_scoria_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *JobModified) GetJob() *Job {
@@ -3922,7 +4038,7 @@ type JobRerun struct {
 
 func (x *JobRerun) Reset() {
 	*x = JobRerun{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3934,7 +4050,7 @@ func (x *JobRerun) String() string {
 func (*JobRerun) ProtoMessage() {}
 
 func (x *JobRerun) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3947,7 +4063,7 @@ func (x *JobRerun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRerun.ProtoReflect.Descriptor instead.
 func (*JobRerun) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *JobRerun) GetJob() *Job {
@@ -4013,6 +4129,226 @@ func (x *JobRerun) GetEnds() *Ends {
 	return nil
 }
 
+type RunResized struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Holdings      []*Holding             `protobuf:"bytes,2,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Requirement   []byte                 `protobuf:"bytes,3,opt,name=requirement,proto3" json:"requirement,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunResized) Reset() {
+	*x = RunResized{}
+	mi := &file_scoria_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunResized) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunResized) ProtoMessage() {}
+
+func (x *RunResized) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunResized.ProtoReflect.Descriptor instead.
+func (*RunResized) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *RunResized) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *RunResized) GetHoldings() []*Holding {
+	if x != nil {
+		return x.Holdings
+	}
+	return nil
+}
+
+func (x *RunResized) GetRequirement() []byte {
+	if x != nil {
+		return x.Requirement
+	}
+	return nil
+}
+
+type JobCommented struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
+	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
+	Text          []byte                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobCommented) Reset() {
+	*x = JobCommented{}
+	mi := &file_scoria_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobCommented) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobCommented) ProtoMessage() {}
+
+func (x *JobCommented) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobCommented.ProtoReflect.Descriptor instead.
+func (*JobCommented) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *JobCommented) GetJob() uint64 {
+	if x != nil {
+		return x.Job
+	}
+	return 0
+}
+
+func (x *JobCommented) GetElements() []byte {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+func (x *JobCommented) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+type MessagePosted struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
+	Index         uint32                 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
+	Slot          int32                  `protobuf:"varint,3,opt,name=slot,proto3" json:"slot,omitempty"`
+	From          []byte                 `protobuf:"bytes,4,opt,name=from,proto3" json:"from,omitempty"`
+	Text          []byte                 `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	User          []byte                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`
+	Group         []byte                 `protobuf:"bytes,7,opt,name=group,proto3" json:"group,omitempty"`
+	Queue         []byte                 `protobuf:"bytes,8,opt,name=queue,proto3" json:"queue,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MessagePosted) Reset() {
+	*x = MessagePosted{}
+	mi := &file_scoria_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MessagePosted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MessagePosted) ProtoMessage() {}
+
+func (x *MessagePosted) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MessagePosted.ProtoReflect.Descriptor instead.
+func (*MessagePosted) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *MessagePosted) GetJob() uint64 {
+	if x != nil {
+		return x.Job
+	}
+	return 0
+}
+
+func (x *MessagePosted) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *MessagePosted) GetSlot() int32 {
+	if x != nil {
+		return x.Slot
+	}
+	return 0
+}
+
+func (x *MessagePosted) GetFrom() []byte {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *MessagePosted) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *MessagePosted) GetUser() []byte {
+	if x != nil {
+		return x.User
+	}
+	return nil
+}
+
+func (x *MessagePosted) GetGroup() []byte {
+	if x != nil {
+		return x.Group
+	}
+	return nil
+}
+
+func (x *MessagePosted) GetQueue() []byte {
+	if x != nil {
+		return x.Queue
+	}
+	return nil
+}
+
 type JobGroup struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -4026,7 +4362,7 @@ type JobGroup struct {
 
 func (x *JobGroup) Reset() {
 	*x = JobGroup{}
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4038,7 +4374,7 @@ func (x *JobGroup) String() string {
 func (*JobGroup) ProtoMessage() {}
 
 func (x *JobGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4051,7 +4387,7 @@ func (x *JobGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobGroup.ProtoReflect.Descriptor instead.
 func (*JobGroup) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *JobGroup) GetPath() []byte {
@@ -4101,7 +4437,7 @@ type JobsReordered struct {
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4113,7 +4449,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4126,7 +4462,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
+	return file_scoria_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -4170,7 +4506,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4182,7 +4518,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4195,7 +4531,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -4238,13 +4574,14 @@ type QueueSwitched struct {
 	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
 	Closed        bool                   `protobuf:"varint,2,opt,name=closed,proto3" json:"closed,omitempty"`
 	Inactive      bool                   `protobuf:"varint,3,opt,name=inactive,proto3" json:"inactive,omitempty"`
+	Comment       []byte                 `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4256,7 +4593,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4269,7 +4606,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -4291,6 +4628,13 @@ func (x *QueueSwitched) GetInactive() bool {
 		return x.Inactive
 	}
 	return false
+}
+
+func (x *QueueSwitched) GetComment() []byte {
+	if x != nil {
+		return x.Comment
+	}
+	return nil
 }
 
 type JobState struct {
@@ -4317,7 +4661,7 @@ type JobState struct {
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4329,7 +4673,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4342,7 +4686,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -4469,7 +4813,7 @@ type Variant struct {
 
 func (x *Variant) Reset() {
 	*x = Variant{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4481,7 +4825,7 @@ func (x *Variant) String() string {
 func (*Variant) ProtoMessage() {}
 
 func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4494,7 +4838,7 @@ func (x *Variant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variant.ProtoReflect.Descriptor instead.
 func (*Variant) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Variant) GetJob() *Job {
@@ -4536,7 +4880,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4548,7 +4892,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4561,7 +4905,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -4601,7 +4945,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4613,7 +4957,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4626,7 +4970,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{41}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -4695,7 +5039,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4707,7 +5051,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4720,7 +5064,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{42}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -4750,7 +5094,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4762,7 +5106,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4775,7 +5119,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{43}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -4815,7 +5159,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4827,7 +5171,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4840,7 +5184,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{44}
+	return file_scoria_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -4908,7 +5252,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4920,7 +5264,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4933,7 +5277,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Settings) GetCluster() string {
@@ -5003,13 +5347,16 @@ type Order struct {
 	Holdings      []*Holding             `protobuf:"bytes,14,rep,name=holdings,proto3" json:"holdings,omitempty"`
 	Failures      int32                  `protobuf:"varint,15,opt,name=failures,proto3" json:"failures,omitempty"`
 	Pause         uint32                 `protobuf:"varint,16,opt,name=pause,proto3" json:"pause,omitempty"`
+	PinnedUnit    string                 `protobuf:"bytes,17,opt,name=pinned_unit,json=pinnedUnit,proto3" json:"pinned_unit,omitempty"`
+	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
+	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5021,7 +5368,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5034,7 +5381,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -5149,6 +5496,27 @@ func (x *Order) GetPause() uint32 {
 	return 0
 }
 
+func (x *Order) GetPinnedUnit() string {
+	if x != nil {
+		return x.PinnedUnit
+	}
+	return ""
+}
+
+func (x *Order) GetPinnedCount() int32 {
+	if x != nil {
+		return x.PinnedCount
+	}
+	return 0
+}
+
+func (x *Order) GetPinnedShared() bool {
+	if x != nil {
+		return x.PinnedShared
+	}
+	return false
+}
+
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          *Host                  `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
@@ -5161,7 +5529,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5173,7 +5541,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5186,7 +5554,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Update) GetHost() *Host {
@@ -5237,7 +5605,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5249,7 +5617,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5262,7 +5630,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{48}
+	return file_scoria_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -5360,7 +5728,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5372,7 +5740,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5385,7 +5753,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{49}
+	return file_scoria_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Reading) GetResource() string {
@@ -5419,7 +5787,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5431,7 +5799,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5444,7 +5812,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{50}
+	return file_scoria_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Health) GetFault() []byte {
@@ -5715,7 +6083,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06detail\x18\x04 \x01(\fR\x06detail\x12\x1f\n" +
 	"\vpost_failed\x18\x05 \x01(\bR\n" +
 	"postFailed\x12\x16\n" +
-	"\x06output\x18\x06 \x01(\fR\x06output\"\x93\x02\n" +
+	"\x06output\x18\x06 \x01(\fR\x06output\"\xde\x02\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12\x12\n" +
@@ -5729,7 +6097,14 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04gpus\x18\n" +
 	" \x01(\x05R\x04gpus\x12\x14\n" +
 	"\x05cores\x18\v \x01(\x05R\x05cores\x12\x18\n" +
-	"\asockets\x18\f \x01(\x05R\asockets\"e\n" +
+	"\asockets\x18\f \x01(\x05R\asockets\x12\x1d\n" +
+	"\n" +
+	"numa_nodes\x18\r \x01(\x05R\tnumaNodes\x12*\n" +
+	"\n" +
+	"gpu_models\x18\x0e \x03(\v2\v.scoria.GPUR\tgpuModels\"1\n" +
+	"\x03GPU\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\fR\x04name\x12\x16\n" +
+	"\x06memory\x18\x02 \x01(\x04R\x06memory\"e\n" +
 	"\n" +
 	"Credential\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x12\n" +
@@ -5740,7 +6115,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x85\x12\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x9c\x13\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -5797,7 +6172,10 @@ const file_scoria_proto_rawDesc = "" +
 	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCut\x12(\n" +
 	"\x05rerun\x18. \x01(\v2\x10.scoria.JobRerunH\x00R\x05rerun\x126\n" +
 	"\rjob_group_set\x18/ \x01(\v2\x10.scoria.JobGroupH\x00R\vjobGroupSet\x12,\n" +
-	"\x11job_group_removed\x180 \x01(\fH\x00R\x0fjobGroupRemovedB\a\n" +
+	"\x11job_group_removed\x180 \x01(\fH\x00R\x0fjobGroupRemoved\x12.\n" +
+	"\aresized\x181 \x01(\v2\x12.scoria.RunResizedH\x00R\aresized\x124\n" +
+	"\tcommented\x182 \x01(\v2\x14.scoria.JobCommentedH\x00R\tcommented\x12/\n" +
+	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06postedB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -5841,7 +6219,25 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05place\x18\x06 \x01(\x04R\x05place\x12\x14\n" +
 	"\x05split\x18\a \x01(\rR\x05split\x12!\n" +
 	"\x05first\x18\b \x01(\v2\v.scoria.JobR\x05first\x12 \n" +
-	"\x04ends\x18\t \x01(\v2\f.scoria.EndsR\x04ends\"~\n" +
+	"\x04ends\x18\t \x01(\v2\f.scoria.EndsR\x04ends\"z\n" +
+	"\n" +
+	"RunResized\x12\x1d\n" +
+	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12+\n" +
+	"\bholdings\x18\x02 \x03(\v2\x0f.scoria.HoldingR\bholdings\x12 \n" +
+	"\vrequirement\x18\x03 \x01(\fR\vrequirement\"P\n" +
+	"\fJobCommented\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x1a\n" +
+	"\belements\x18\x02 \x01(\fR\belements\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\fR\x04text\"\xb3\x01\n" +
+	"\rMessagePosted\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n" +
+	"\x04slot\x18\x03 \x01(\x05R\x04slot\x12\x12\n" +
+	"\x04from\x18\x04 \x01(\fR\x04from\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\fR\x04text\x12\x12\n" +
+	"\x04user\x18\x06 \x01(\fR\x04user\x12\x14\n" +
+	"\x05group\x18\a \x01(\fR\x05group\x12\x14\n" +
+	"\x05queue\x18\b \x01(\fR\x05queue\"~\n" +
 	"\bJobGroup\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\fR\x05owner\x12\x14\n" +
@@ -5858,11 +6254,12 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x0e\n" +
 	"\x02by\x18\x03 \x01(\fR\x02by\x12\x0e\n" +
 	"\x02at\x18\x04 \x01(\x03R\x02at\x12\x18\n" +
-	"\acomment\x18\x05 \x01(\fR\acomment\"Y\n" +
+	"\acomment\x18\x05 \x01(\fR\acomment\"s\n" +
 	"\rQueueSwitched\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
-	"\binactive\x18\x03 \x01(\bR\binactive\"\xe5\x03\n" +
+	"\binactive\x18\x03 \x01(\bR\binactive\x12\x18\n" +
+	"\acomment\x18\x04 \x01(\fR\acomment\"\xe5\x03\n" +
 	"\bJobState\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\apending\x18\x02 \x01(\fR\apending\x12\x12\n" +
@@ -5928,7 +6325,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xc1\x03\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaa\x04\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -5946,7 +6343,11 @@ const file_scoria_proto_rawDesc = "" +
 	"\vrequirement\x18\r \x01(\fR\vrequirement\x12+\n" +
 	"\bholdings\x18\x0e \x03(\v2\x0f.scoria.HoldingR\bholdings\x12\x1a\n" +
 	"\bfailures\x18\x0f \x01(\x05R\bfailures\x12\x14\n" +
-	"\x05pause\x18\x10 \x01(\rR\x05pause\"\x9b\x01\n" +
+	"\x05pause\x18\x10 \x01(\rR\x05pause\x12\x1f\n" +
+	"\vpinned_unit\x18\x11 \x01(\tR\n" +
+	"pinnedUnit\x12!\n" +
+	"\fpinned_count\x18\x12 \x01(\x05R\vpinnedCount\x12#\n" +
+	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\"\x9b\x01\n" +
 	"\x06Update\x12 \n" +
 	"\x04host\x18\x01 \x01(\v2\f.scoria.HostR\x04host\x12%\n" +
 	"\areports\x18\x02 \x03(\v2\v.scoria.RunR\areports\x12 \n" +
@@ -5989,7 +6390,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -6015,34 +6416,38 @@ var file_scoria_proto_goTypes = []any{
 	(*PartReported)(nil),   // 21: scoria.PartReported
 	(*Exit)(nil),           // 22: scoria.Exit
 	(*Host)(nil),           // 23: scoria.Host
-	(*Credential)(nil),     // 24: scoria.Credential
-	(*Batch)(nil),          // 25: scoria.Batch
-	(*Record)(nil),         // 26: scoria.Record
-	(*Particulars)(nil),    // 27: scoria.Particulars
-	(*JobSubmitted)(nil),   // 28: scoria.JobSubmitted
-	(*Receipt)(nil),        // 29: scoria.Receipt
-	(*JobControlled)(nil),  // 30: scoria.JobControlled
-	(*JobsControlled)(nil), // 31: scoria.JobsControlled
-	(*JobModified)(nil),    // 32: scoria.JobModified
-	(*JobRerun)(nil),       // 33: scoria.JobRerun
-	(*JobGroup)(nil),       // 34: scoria.JobGroup
-	(*JobsReordered)(nil),  // 35: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 36: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 37: scoria.QueueSwitched
-	(*JobState)(nil),       // 38: scoria.JobState
-	(*Variant)(nil),        // 39: scoria.Variant
-	(*JobIDsUsed)(nil),     // 40: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 41: scoria.PastUsage
-	(*PastHolding)(nil),    // 42: scoria.PastHolding
-	(*Outcomes)(nil),       // 43: scoria.Outcomes
-	(*Dispatch)(nil),       // 44: scoria.Dispatch
-	(*Settings)(nil),       // 45: scoria.Settings
-	(*Order)(nil),          // 46: scoria.Order
-	(*Update)(nil),         // 47: scoria.Update
-	(*Load)(nil),           // 48: scoria.Load
-	(*Reading)(nil),        // 49: scoria.Reading
-	(*Health)(nil),         // 50: scoria.Health
-	nil,                    // 51: scoria.Settings.ClientFilesEntry
+	(*GPU)(nil),            // 24: scoria.GPU
+	(*Credential)(nil),     // 25: scoria.Credential
+	(*Batch)(nil),          // 26: scoria.Batch
+	(*Record)(nil),         // 27: scoria.Record
+	(*Particulars)(nil),    // 28: scoria.Particulars
+	(*JobSubmitted)(nil),   // 29: scoria.JobSubmitted
+	(*Receipt)(nil),        // 30: scoria.Receipt
+	(*JobControlled)(nil),  // 31: scoria.JobControlled
+	(*JobsControlled)(nil), // 32: scoria.JobsControlled
+	(*JobModified)(nil),    // 33: scoria.JobModified
+	(*JobRerun)(nil),       // 34: scoria.JobRerun
+	(*RunResized)(nil),     // 35: scoria.RunResized
+	(*JobCommented)(nil),   // 36: scoria.JobCommented
+	(*MessagePosted)(nil),  // 37: scoria.MessagePosted
+	(*JobGroup)(nil),       // 38: scoria.JobGroup
+	(*JobsReordered)(nil),  // 39: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 40: scoria.HostSwitched
+	(*QueueSwitched)(nil),  // 41: scoria.QueueSwitched
+	(*JobState)(nil),       // 42: scoria.JobState
+	(*Variant)(nil),        // 43: scoria.Variant
+	(*JobIDsUsed)(nil),     // 44: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 45: scoria.PastUsage
+	(*PastHolding)(nil),    // 46: scoria.PastHolding
+	(*Outcomes)(nil),       // 47: scoria.Outcomes
+	(*Dispatch)(nil),       // 48: scoria.Dispatch
+	(*Settings)(nil),       // 49: scoria.Settings
+	(*Order)(nil),          // 50: scoria.Order
+	(*Update)(nil),         // 51: scoria.Update
+	(*Load)(nil),           // 52: scoria.Load
+	(*Reading)(nil),        // 53: scoria.Reading
+	(*Health)(nil),         // 54: scoria.Health
+	nil,                    // 55: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10, // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -6068,74 +6473,80 @@ var file_scoria_proto_depIdxs = []int32{
 	12, // 20: scoria.RunSignalled.run:type_name -> scoria.Run
 	12, // 21: scoria.PartReported.run:type_name -> scoria.Run
 	20, // 22: scoria.PartReported.part:type_name -> scoria.PartState
-	26, // 23: scoria.Batch.records:type_name -> scoria.Record
-	12, // 24: scoria.Record.assigned:type_name -> scoria.Run
-	12, // 25: scoria.Record.started:type_name -> scoria.Run
-	12, // 26: scoria.Record.ended:type_name -> scoria.Run
-	12, // 27: scoria.Record.sampled:type_name -> scoria.Run
-	28, // 28: scoria.Record.submitted:type_name -> scoria.JobSubmitted
-	29, // 29: scoria.Record.receipt:type_name -> scoria.Receipt
-	30, // 30: scoria.Record.controlled:type_name -> scoria.JobControlled
-	23, // 31: scoria.Record.host_registered:type_name -> scoria.Host
-	36, // 32: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	37, // 33: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	38, // 34: scoria.Record.job_state:type_name -> scoria.JobState
-	41, // 35: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	40, // 36: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
-	12, // 37: scoria.Record.requeued:type_name -> scoria.Run
-	12, // 38: scoria.Record.revoked:type_name -> scoria.Run
-	12, // 39: scoria.Record.doubted:type_name -> scoria.Run
-	24, // 40: scoria.Record.credential_issued:type_name -> scoria.Credential
-	24, // 41: scoria.Record.credentials_revoked:type_name -> scoria.Credential
-	30, // 42: scoria.Record.released:type_name -> scoria.JobControlled
-	8,  // 43: scoria.Record.recalled:type_name -> scoria.Ends
-	12, // 44: scoria.Record.paused:type_name -> scoria.Run
-	12, // 45: scoria.Record.lapsed:type_name -> scoria.Run
-	21, // 46: scoria.Record.part_reported:type_name -> scoria.PartReported
-	12, // 47: scoria.Record.ending:type_name -> scoria.Run
-	31, // 48: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
-	32, // 49: scoria.Record.modified:type_name -> scoria.JobModified
-	35, // 50: scoria.Record.reordered:type_name -> scoria.JobsReordered
-	27, // 51: scoria.Record.likewise:type_name -> scoria.Particulars
-	19, // 52: scoria.Record.signalled:type_name -> scoria.RunSignalled
-	12, // 53: scoria.Record.refunded:type_name -> scoria.Run
-	6,  // 54: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
-	7,  // 55: scoria.Record.roster_cut:type_name -> scoria.RosterCut
-	33, // 56: scoria.Record.rerun:type_name -> scoria.JobRerun
-	34, // 57: scoria.Record.job_group_set:type_name -> scoria.JobGroup
-	0,  // 58: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,  // 59: scoria.JobModified.job:type_name -> scoria.Job
-	0,  // 60: scoria.JobRerun.job:type_name -> scoria.Job
-	0,  // 61: scoria.JobRerun.first:type_name -> scoria.Job
-	8,  // 62: scoria.JobRerun.ends:type_name -> scoria.Ends
-	0,  // 63: scoria.JobState.job:type_name -> scoria.Job
-	12, // 64: scoria.JobState.runs:type_name -> scoria.Run
-	12, // 65: scoria.JobState.retries:type_name -> scoria.Run
-	8,  // 66: scoria.JobState.ends:type_name -> scoria.Ends
-	2,  // 67: scoria.JobState.notes:type_name -> scoria.Note
-	39, // 68: scoria.JobState.variants:type_name -> scoria.Variant
-	0,  // 69: scoria.Variant.job:type_name -> scoria.Job
-	42, // 70: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,  // 71: scoria.Outcomes.job:type_name -> scoria.Job
-	12, // 72: scoria.Outcomes.runs:type_name -> scoria.Run
-	0,  // 73: scoria.Outcomes.others:type_name -> scoria.Job
-	45, // 74: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,  // 75: scoria.Dispatch.jobs:type_name -> scoria.Job
-	46, // 76: scoria.Dispatch.orders:type_name -> scoria.Order
-	51, // 77: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	14, // 78: scoria.Order.parts:type_name -> scoria.Part
-	10, // 79: scoria.Order.limits:type_name -> scoria.Limits
-	15, // 80: scoria.Order.holdings:type_name -> scoria.Holding
-	23, // 81: scoria.Update.host:type_name -> scoria.Host
-	12, // 82: scoria.Update.reports:type_name -> scoria.Run
-	48, // 83: scoria.Update.load:type_name -> scoria.Load
-	50, // 84: scoria.Update.health:type_name -> scoria.Health
-	49, // 85: scoria.Load.external:type_name -> scoria.Reading
-	86, // [86:86] is the sub-list for method output_type
-	86, // [86:86] is the sub-list for method input_type
-	86, // [86:86] is the sub-list for extension type_name
-	86, // [86:86] is the sub-list for extension extendee
-	0,  // [0:86] is the sub-list for field type_name
+	24, // 23: scoria.Host.gpu_models:type_name -> scoria.GPU
+	27, // 24: scoria.Batch.records:type_name -> scoria.Record
+	12, // 25: scoria.Record.assigned:type_name -> scoria.Run
+	12, // 26: scoria.Record.started:type_name -> scoria.Run
+	12, // 27: scoria.Record.ended:type_name -> scoria.Run
+	12, // 28: scoria.Record.sampled:type_name -> scoria.Run
+	29, // 29: scoria.Record.submitted:type_name -> scoria.JobSubmitted
+	30, // 30: scoria.Record.receipt:type_name -> scoria.Receipt
+	31, // 31: scoria.Record.controlled:type_name -> scoria.JobControlled
+	23, // 32: scoria.Record.host_registered:type_name -> scoria.Host
+	40, // 33: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	41, // 34: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	42, // 35: scoria.Record.job_state:type_name -> scoria.JobState
+	45, // 36: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	44, // 37: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	12, // 38: scoria.Record.requeued:type_name -> scoria.Run
+	12, // 39: scoria.Record.revoked:type_name -> scoria.Run
+	12, // 40: scoria.Record.doubted:type_name -> scoria.Run
+	25, // 41: scoria.Record.credential_issued:type_name -> scoria.Credential
+	25, // 42: scoria.Record.credentials_revoked:type_name -> scoria.Credential
+	31, // 43: scoria.Record.released:type_name -> scoria.JobControlled
+	8,  // 44: scoria.Record.recalled:type_name -> scoria.Ends
+	12, // 45: scoria.Record.paused:type_name -> scoria.Run
+	12, // 46: scoria.Record.lapsed:type_name -> scoria.Run
+	21, // 47: scoria.Record.part_reported:type_name -> scoria.PartReported
+	12, // 48: scoria.Record.ending:type_name -> scoria.Run
+	32, // 49: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
+	33, // 50: scoria.Record.modified:type_name -> scoria.JobModified
+	39, // 51: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	28, // 52: scoria.Record.likewise:type_name -> scoria.Particulars
+	19, // 53: scoria.Record.signalled:type_name -> scoria.RunSignalled
+	12, // 54: scoria.Record.refunded:type_name -> scoria.Run
+	6,  // 55: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
+	7,  // 56: scoria.Record.roster_cut:type_name -> scoria.RosterCut
+	34, // 57: scoria.Record.rerun:type_name -> scoria.JobRerun
+	38, // 58: scoria.Record.job_group_set:type_name -> scoria.JobGroup
+	35, // 59: scoria.Record.resized:type_name -> scoria.RunResized
+	36, // 60: scoria.Record.commented:type_name -> scoria.JobCommented
+	37, // 61: scoria.Record.posted:type_name -> scoria.MessagePosted
+	0,  // 62: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,  // 63: scoria.JobModified.job:type_name -> scoria.Job
+	0,  // 64: scoria.JobRerun.job:type_name -> scoria.Job
+	0,  // 65: scoria.JobRerun.first:type_name -> scoria.Job
+	8,  // 66: scoria.JobRerun.ends:type_name -> scoria.Ends
+	12, // 67: scoria.RunResized.run:type_name -> scoria.Run
+	15, // 68: scoria.RunResized.holdings:type_name -> scoria.Holding
+	0,  // 69: scoria.JobState.job:type_name -> scoria.Job
+	12, // 70: scoria.JobState.runs:type_name -> scoria.Run
+	12, // 71: scoria.JobState.retries:type_name -> scoria.Run
+	8,  // 72: scoria.JobState.ends:type_name -> scoria.Ends
+	2,  // 73: scoria.JobState.notes:type_name -> scoria.Note
+	43, // 74: scoria.JobState.variants:type_name -> scoria.Variant
+	0,  // 75: scoria.Variant.job:type_name -> scoria.Job
+	46, // 76: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,  // 77: scoria.Outcomes.job:type_name -> scoria.Job
+	12, // 78: scoria.Outcomes.runs:type_name -> scoria.Run
+	0,  // 79: scoria.Outcomes.others:type_name -> scoria.Job
+	49, // 80: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,  // 81: scoria.Dispatch.jobs:type_name -> scoria.Job
+	50, // 82: scoria.Dispatch.orders:type_name -> scoria.Order
+	55, // 83: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	14, // 84: scoria.Order.parts:type_name -> scoria.Part
+	10, // 85: scoria.Order.limits:type_name -> scoria.Limits
+	15, // 86: scoria.Order.holdings:type_name -> scoria.Holding
+	23, // 87: scoria.Update.host:type_name -> scoria.Host
+	12, // 88: scoria.Update.reports:type_name -> scoria.Run
+	52, // 89: scoria.Update.load:type_name -> scoria.Load
+	54, // 90: scoria.Update.health:type_name -> scoria.Health
+	53, // 91: scoria.Load.external:type_name -> scoria.Reading
+	92, // [92:92] is the sub-list for method output_type
+	92, // [92:92] is the sub-list for method input_type
+	92, // [92:92] is the sub-list for extension type_name
+	92, // [92:92] is the sub-list for extension extendee
+	0,  // [0:92] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -6143,7 +6554,7 @@ func file_scoria_proto_init() {
 	if File_scoria_proto != nil {
 		return
 	}
-	file_scoria_proto_msgTypes[26].OneofWrappers = []any{
+	file_scoria_proto_msgTypes[27].OneofWrappers = []any{
 		(*Record_Assigned)(nil),
 		(*Record_Started)(nil),
 		(*Record_Ended)(nil),
@@ -6191,6 +6602,9 @@ func file_scoria_proto_init() {
 		(*Record_Rerun)(nil),
 		(*Record_JobGroupSet)(nil),
 		(*Record_JobGroupRemoved)(nil),
+		(*Record_Resized)(nil),
+		(*Record_Commented)(nil),
+		(*Record_Posted)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -6198,7 +6612,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   52,
+			NumMessages:   56,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

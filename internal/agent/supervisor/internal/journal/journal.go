@@ -19,6 +19,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
 	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -37,6 +38,7 @@ type Entry struct {
 	// These are the job's, for a later supervisor to go on enforcing.
 	Limits           model.Limits `json:"limits,omitzero"`
 	MemoryPerProcess bool         `json:"memory_per_process,omitempty"`
+	Pin              *pinning.Pin `json:"pin,omitempty"`
 	// Signalled is the serial of the last signal that it has had from the master.
 	Signalled model.SignalSerial `json:"signalled,omitempty"`
 	// User and Collector are for a later supervisor to keep the output of a job that names no file for it.

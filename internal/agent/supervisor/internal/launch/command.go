@@ -11,11 +11,11 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// command returns what follows the prologue: the job's own within its starters,
+// command returns what follows the prologue: the job's own within its starters, that within its container,
 // that within its login shell, and that within what attaches it to bsub.
 func (r *Run) command() string {
 	if r.IsTaskHost {
-		return "exec " + r.thin("blaunch -serve")
+		return r.contain("exec " + r.thin("blaunch -serve"))
 	}
 	line := r.Job.Command
 	extras := r.Job.More()
@@ -33,6 +33,7 @@ func (r *Run) command() string {
 	} else if extras.Interaction == model.Unattached {
 		line = outlast + line
 	}
+	line = r.contain(line)
 	if extras.LoginShell != "" {
 		line = r.logIn(extras.LoginShell, line)
 	}

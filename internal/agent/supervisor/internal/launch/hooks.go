@@ -129,7 +129,7 @@ func (r *Run) StartPostExec(p PostExec, result model.Report) (*process.Child, er
 		return nil, err
 	}
 	if p.Own {
-		r.lowerPriority(child)
+		r.restrain(child)
 	}
 	release(gate)
 	return child, nil

@@ -20,6 +20,9 @@ func (r *Run) parts() []model.Part {
 	return r.Parts
 }
 
+// GPUs returns the numbers of its devices on this host.
+func (r *Run) GPUs() []int32 { return r.parts()[0].GPUs }
+
 // eachSlot names a host once for each of its slots, with an ending.
 func (r *Run) eachSlot(ending string) string {
 	var list strings.Builder
@@ -48,9 +51,10 @@ func (r *Run) describeHosts(own map[string]string) {
 	if size < longest/2 {
 		own["LSB_HOSTS"] = strings.TrimSpace(r.eachSlot(" "))
 	}
+	own["LSB_BIND_CPU_LIST"] = r.CPUs.String()
 	if r.HasGPUs {
 		var devices []string
-		for _, device := range r.parts()[0].GPUs {
+		for _, device := range r.GPUs() {
 			devices = append(devices, strconv.Itoa(int(device)))
 		}
 		// CUDA's own order, the fastest first, may differ between two processes.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/internal/text"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -38,6 +39,8 @@ type Run struct {
 	Site        Site
 	User        User
 	Cgroup      cgroup.Group
+	// CPUs are those that it begins on, or nil for all.
+	CPUs pinning.CPUs
 
 	collector *collector
 }

@@ -61,12 +61,15 @@ func (r *Run) Start() (*Shell, error) {
 		_ = news.Close() // nothing was written
 		return nil, err
 	}
-	r.lowerPriority(child)
+	r.restrain(child)
 	return &Shell{Child: child, gate: gate, news: news}, nil
 }
 
-// lowerPriority is for a shell that has yet to be released.
-func (r *Run) lowerPriority(shell *process.Child) {
+// restrain sets the priorities and the CPUs of a shell that has yet to be released.
+func (r *Run) restrain(shell *process.Child) {
+	if r.CPUs != nil && r.Cgroup.CPUSet == "" {
+		_ = shell.StartOn(r.CPUs) // if all have gone offline, it runs on others
+	}
 	shell.OfferToOOMKiller()
 	if nice := cmp.Or(r.application().Nice, r.queue().Nice); nice != 0 {
 		// Only root may favour a job. The kernel keeps the number within its range.

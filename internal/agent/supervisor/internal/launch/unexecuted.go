@@ -45,7 +45,8 @@ func (r *Run) Unexecuted(result model.Report) string {
 		return ""
 	}
 	// Within a wrapper there may be other files, and another PATH.
-	if r.IsTaskHost || cmp.Or(r.application().Starter, r.queue().Starter, r.Job.More().LoginShell) != "" {
+	if r.IsTaskHost || r.container() != nil ||
+		cmp.Or(r.application().Starter, r.queue().Starter, r.Job.More().LoginShell) != "" {
 		return ""
 	}
 	var words []string

@@ -85,11 +85,11 @@ func (r *RequestReader) parse(request model.Request) *api.Error {
 
 // CheckAgreement refuses a requirement whose -R and -gpu contradict each other.
 func CheckAgreement(requirement resreq.Requirement) *api.Error {
-	if requirement.Contradiction == "" {
+	if requirement.Objection == "" {
 		return nil
 	}
 	return api.Errorf(api.BadRequirement,
-		"Bad resource requirement syntax: %s; give only one", requirement.Contradiction)
+		"Bad resource requirement syntax: %s", requirement.Objection)
 }
 
 // Warn adds a warning, unless it is there already.
