@@ -117,6 +117,8 @@ type QueuePolicy struct {
 	// A job that ends with one of RequeueCodes waits again, up to MaxRequeues times.
 	RequeueCodes string `json:"requeue_codes,omitempty"`
 	MaxRequeues  int32  `json:"max_requeues,omitempty"`
+	// SuccessCodes are the exit codes, beside 0, with which a job is Done.
+	SuccessCodes []int32 `json:"success_codes,omitempty"`
 }
 
 // Thresholds keep new jobs off a host that is busier, by load index. Sizes are in MB.

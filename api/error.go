@@ -60,6 +60,8 @@ type Error struct {
 	Message string `json:"message"`
 	// Position says which job of a Submission was refused, from 1.
 	Position int `json:"position,omitempty"`
+	// Field is the one of a job's that could not be read, if the fault is in one.
+	Field Field `json:"field,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -27,9 +27,21 @@ type Extras struct {
 	MailTo      Text `json:"mail_to,omitempty"`
 	MailAtStart bool `json:"mail_at_start,omitempty"`
 	MailAtEnd   bool `json:"mail_at_end,omitempty"`
+	// MailOnlyFailure narrows MailAtEnd to a job that ends as Exited.
+	MailOnlyFailure bool `json:"mail_only_failure,omitempty"`
 	// WarnSignal, one of Signals, comes WarnBefore the run limit.
 	WarnSignal string        `json:"warn_signal,omitempty"`
 	WarnBefore time.Duration `json:"warn_before,omitempty"`
+
+	// OutputDir is made for the job, which finds it in LSB_OUTDIR. It may have the patterns of a WorkDir.
+	OutputDir Text `json:"output_dir,omitempty"`
+	// LicenseProject is a label.
+	LicenseProject Text `json:"license_project,omitempty"`
+	// MemoryPerHost has the limit on memory hold for the job's processes on a host together, whatever the site says.
+	MemoryPerHost bool `json:"memory_per_host,omitempty"`
+	// RequeueCodes is as bsub -Q has it, and SuccessCodes as LSB_SUCCESS_EXIT_VALUES does.
+	RequeueCodes Text `json:"requeue_codes,omitempty"`
+	SuccessCodes Text `json:"success_codes,omitempty"`
 }
 
 // Interaction says how a job is attached to whoever submitted it.

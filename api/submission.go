@@ -79,6 +79,8 @@ type Placement struct {
 	Reservation string `json:"reservation,omitempty"`
 	// ServiceClass lets it use what is guaranteed to that class.
 	ServiceClass string `json:"service_class,omitempty"`
+	// WholeHosts has the job's MinSlots and MaxSlots count hosts, of which it takes all slots.
+	WholeHosts bool `json:"whole_hosts,omitempty"`
 }
 
 // OutputFile says where a stream goes. In Path, %J stands for the job's id and

@@ -20,6 +20,7 @@ func (p *parser) withHooks(h *model.Hooks, honoured handlers) handlers {
 	honoured["HOST_POST_EXEC"] = p.shellLine(&h.HostPostExec)
 	honoured["CONTAINER"] = p.unsupportedWrapper(h)
 	honoured["EXEC_DRIVER"] = p.unsupportedWrapper(h)
+	honoured["SUCCESS_EXIT_VALUES"] = p.exitCodes(&h.SuccessCodes)
 	honoured["NICE"] = integer(p, &h.Nice, -40, 40)
 	honoured["JOB_CONTROLS"] = func(s syntax.Setting) { p.readControls(h, s) }
 	return honoured
@@ -104,10 +105,15 @@ func (p *parser) readApplications() {
 			"TERMINATE_CONTROL": control(&a.Hooks.Terminate),
 			"RUNTIME":           p.estimate(&a.Estimate), "ESTIMATED_RUNTIME": p.estimate(&a.Estimate),
 		})
+		var requeue model.RequeuePolicy
+		p.addRequeueKeys(&requeue, honoured)
 		p.apply(keys{
 			honoured: p.withHooks(&a.Hooks, p.withLimits(&a.DefaultLimits, &a.MaxLimits, honoured)),
 			lsf:      lsfSection("lsb.applications", "Application"),
 		}, syntax.Settings(section.Lines, &p.Problems))
+		if requeue.Written != "" || requeue.Most != 0 {
+			a.Requeue = &requeue
+		}
 		switch {
 		case a.Name == "":
 			p.Errorf(section.Pos, "this application has no name; add NAME")

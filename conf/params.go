@@ -14,8 +14,6 @@ const (
 	// maxArraySize bounds MAX_JOB_ARRAY_SIZE.
 	maxArraySize = 10_000_000
 	day          = 24 * time.Hour
-	// defaultRequeues bounds those of one element for its exit code. LSF has no bound.
-	defaultRequeues = 5
 )
 
 // readParams reads lsb.params.
@@ -31,7 +29,7 @@ func (p *parser) readParams() {
 	c.MaxUserRate = 2000
 	c.SleepTime = time.Minute
 	c.CheckoutTime = 30 * time.Second
-	p.mostRequeues = defaultRequeues
+	p.mostRequeues = model.DefaultMaxRequeues
 	c.HookTimeout, c.ReleaseTime = 10*time.Minute, 30*time.Second
 	p.factors = model.Factors{CPUTime: 0.7, RunTime: 0.7, RunJob: 3, History: 5 * time.Hour}
 

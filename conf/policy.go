@@ -2,10 +2,8 @@ package conf
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/scoria-sched/scoria/conf/internal/syntax"
@@ -32,8 +30,7 @@ func (p *parser) withPolicy(q *queueSection, honoured handlers) handlers {
 	honoured["SLA_GUARANTEES_IGNORE"] = p.flag(&q.IgnoresGuarantees)
 	honoured["PREEMPTION"] = keep(&q.preemption)
 	honoured["TERMINATE_WHEN"] = p.terminateWhen(&q.Queue)
-	honoured["REQUEUE_EXIT_VALUES"] = func(s syntax.Setting) { q.Requeue = p.requeuePolicy(s) }
-	honoured["MAX_JOB_REQUEUE"] = integer(p, &q.mostRequeues, 1, math.MaxInt32)
+	p.addRequeueKeys(&q.requeue, honoured)
 	for _, key := range [...]string{"QJOB_LIMIT", "UJOB_LIMIT", "HJOB_LIMIT", "PJOB_LIMIT"} {
 		honoured[key] = func(s syntax.Setting) { q.slotLimits = append(q.slotLimits, s) }
 	}
@@ -138,44 +135,6 @@ func (p *parser) terminateWhen(q *model.Queue) func(syntax.Setting) {
 			}
 		}
 	}
-}
-
-var exitValues = regexp.MustCompile(`(?i)EXCLUDE\s*\(([^()]*)\)`)
-
-func (p *parser) requeuePolicy(s syntax.Setting) *model.RequeuePolicy {
-	policy := &model.RequeuePolicy{Written: strings.Join(strings.Fields(bare(s)), " ")}
-	var elsewhere string
-	plain := exitValues.ReplaceAllStringFunc(policy.Written, func(match string) string {
-		elsewhere += " " + exitValues.FindStringSubmatch(match)[1]
-		return " "
-	})
-	policy.Elsewhere = p.exitCodes(s, elsewhere)
-	policy.Codes = slices.Compact(slices.Sorted(slices.Values(append(p.exitCodes(s, plain), policy.Elsewhere...))))
-	return policy
-}
-
-func (p *parser) exitCodes(s syntax.Setting, text string) (codes []int32) {
-	var included, excluded [256]bool
-	for _, word := range words(syntax.Setting{Value: text}) {
-		number, exclude := strings.CutPrefix(word, "~")
-		code, err := strconv.ParseUint(number, 10, 8)
-		switch {
-		case word == "all":
-			included = [256]bool(slices.Repeat([]bool{true}, len(included)))
-		case err != nil:
-			p.Errorf(s.Pos, "%s has %q; give exit codes up to 255, all, ~code or EXCLUDE(code)", s.Key, word)
-		case exclude:
-			excluded[code] = true
-		default:
-			included[code] = true
-		}
-	}
-	for code := range included {
-		if included[code] && !excluded[code] {
-			codes = append(codes, int32(code))
-		}
-	}
-	return codes
 }
 
 var preemptionWord = regexp.MustCompile(`(?i)^(PREEMPTIVE|PREEMPTABLE|REQUEUE)\s*(?:\[([^\[\]]*)\])?\s*`)

@@ -16,7 +16,7 @@ type queueSection struct {
 	sharedWith, preemption       syntax.Setting
 	slotReserve, resourceReserve syntax.Setting
 	slotLimits                   []syntax.Setting
-	mostRequeues                 int32
+	requeue                      model.RequeuePolicy
 }
 
 func (p *parser) readQueues() {
@@ -42,13 +42,17 @@ func (p *parser) readQueues() {
 		p.config.Queues = append(p.config.Queues, q.Queue)
 	}
 	if len(queues) == 0 {
-		p.config.Queues = []model.Queue{{Name: "default", Priority: 1, Factors: p.factors}}
+		p.config.Queues = []model.Queue{{
+			Name: "default", Priority: 1, Factors: p.factors,
+			Requeue: queuePolicy(model.RequeuePolicy{Most: p.mostRequeues}),
+		}}
 	}
 }
 
 func (p *parser) readQueue(section syntax.Section) *queueSection {
 	q := &queueSection{
-		pos: section.Pos, mostRequeues: p.mostRequeues, Queue: model.Queue{Priority: 1, Factors: p.factors},
+		pos: section.Pos, Queue: model.Queue{Priority: 1, Factors: p.factors},
+		requeue: model.RequeuePolicy{Most: p.mostRequeues},
 	}
 	settings := syntax.Settings(section.Lines, &p.Problems)
 	p.apply(keys{
@@ -82,9 +86,7 @@ func (p *parser) readQueue(section syntax.Section) *queueSection {
 		lsf: lsfSection("lsb.queues", "Queue"),
 	}, settings)
 	p.readReserve(q)
-	if q.Requeue != nil {
-		q.Requeue.Most = q.mostRequeues
-	}
+	q.Requeue = queuePolicy(q.requeue)
 
 	switch {
 	case !has(settings, "QUEUE_NAME"):

@@ -77,7 +77,7 @@ func (s *story) addPolicy(n *scheduler.NewJob, a args) {
 	request := model.Request{
 		Resources: a.text("R"), GPU: a.text("gpu"), Hosts: model.HostList(a.text("m")),
 		Exclusive: slices.Contains(a, "exclusive"), Reservation: model.ReservationName(a.text("U")),
-		ServiceClass: model.ServiceClassName(a.text("sla")),
+		ServiceClass: model.ServiceClassName(a.text("sla")), WholeHosts: slices.Contains(a, "whole"),
 	}
 	if request != (model.Request{}) {
 		request.Unit = model.MB

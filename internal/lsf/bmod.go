@@ -28,9 +28,13 @@ func bmod(c *invocation) error {
 	} else if all || len(request.Jobs) == 0 {
 		return fmt.Errorf("Job ID must be specified.\nUsage: %s", c.usage)
 	}
+	if change.IsIdle() {
+		c.notes = append(c.notes, change.Warnings()...)
+		return nil
+	}
 	results, err := c.change(&change, request)
 	if err != nil {
-		return fmt.Errorf("%s Job not modified.", sentence(err))
+		return fmt.Errorf("%s Job not modified.", sentence(change.Blame(err)))
 	}
 	for _, result := range results {
 		if result.Error != nil {

@@ -131,6 +131,9 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 	if q.RequeueCodes != "" {
 		c.printf("REQUEUE_EXIT_VALUES:  %s\nMAX_JOB_REQUEUE:  %d", q.RequeueCodes, q.MaxRequeues)
 	}
+	if q.SuccessCodes != nil {
+		c.printf("SUCCESS_EXIT_VALUES:  %s", strings.Trim(fmt.Sprint(q.SuccessCodes), "[]"))
+	}
 	if q.Rerunnable {
 		c.printf("RERUNNABLE:  yes")
 	}

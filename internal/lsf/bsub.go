@@ -55,12 +55,12 @@ func bsub(c *invocation) error {
 		return notSubmitted(err)
 	}
 	if testOnly {
-		return notSubmitted(c.testSubmission([]*submit.Job{&job}))
+		return notSubmitted(job.Blame(c.testSubmission([]*submit.Job{&job})))
 	}
 	accepted, err := c.submit([]*submit.Job{&job})
 	switch {
 	case err != nil:
-		return notSubmitted(err)
+		return notSubmitted(job.Blame(err))
 	case job.Interactive != "":
 		return c.attach(accepted[0].ID, job.Interactive, pendTimeout)
 	case job.Wait:
@@ -113,7 +113,8 @@ func (c *invocation) submitPack(path string, testOnly bool) error {
 		_, err = c.submit(jobs)
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Position > 0 && refusal.Position <= len(packed) {
-		err = fmt.Errorf("Line#%d %w", packed[refusal.Position-1].Line, err)
+		job := &packed[refusal.Position-1]
+		err = fmt.Errorf("Line#%d %w", job.Line, job.Blame(err))
 	}
 	return notSubmitted(err)
 }

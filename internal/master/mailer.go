@@ -88,7 +88,7 @@ func (m *mailer) sendAfter(ctx context.Context, id storage.MailID) (_ storage.Ma
 
 func (m *mailer) send(ctx context.Context, o *model.Outcome) error {
 	config := m.config()
-	if config.Mailer.Program == "" {
+	if config.Mailer.Program == "" || !o.Job.More().Mail.Tells(o.Exit) {
 		return nil
 	}
 	subject := mail.Subject(o.Job, elementsOf(o), config.Cluster, mail.Verdict(o.Exit))

@@ -10,7 +10,7 @@ import (
 func encodeRequest(m *pb.Request, r *model.Request) *pb.Request {
 	*m = pb.Request{
 		Resources: view(r.Resources), Gpu: view(r.GPU), Unit: uint64(r.Unit), TempUnit: uint64(r.TempUnit),
-		Hosts: view(r.Hosts), LocalType: view(r.LocalType), Exclusive: r.Exclusive,
+		Hosts: view(r.Hosts), LocalType: view(r.LocalType), Exclusive: r.Exclusive, WholeHosts: r.WholeHosts,
 		Reservation: view(r.Reservation), ReservationId: uint64(r.ReservationID),
 		ServiceClass: view(r.ServiceClass), Attached: r.Attached, Application: view(r.Application),
 	}
@@ -28,7 +28,7 @@ func (d *decoder) request(m *pb.Request) *model.Request {
 		Reservation:   shared[model.ReservationName](d, m.Reservation),
 		ReservationID: model.ReservationID(m.ReservationId), Application: model.ApplicationName(m.Application),
 		ServiceClass: model.ServiceClassName(m.ServiceClass), Attached: m.Attached,
-		TempUnit: model.Bytes(m.TempUnit),
+		TempUnit: model.Bytes(m.TempUnit), WholeHosts: m.WholeHosts,
 	}
 	if d.requests[r] == nil {
 		if d.requests == nil {
@@ -106,7 +106,7 @@ func encodeRare(r *model.Run) *pb.Rare {
 	if e := r.Ending; e != nil {
 		m.Ending = &pb.Exit{
 			At: int64(e.At), Code: e.Code, Reason: uint32(e.Reason),
-			Detail: []byte(e.Detail), PostFailed: e.PostFailed, Output: []byte(e.Output),
+			Detail: []byte(e.Detail), PostFailed: e.PostFailed, Output: []byte(e.Output), SuccessCode: e.SuccessCode,
 		}
 	}
 	return m
@@ -133,7 +133,7 @@ func (d *decoder) rare(m *pb.Rare, r *model.Run) {
 	if e := m.Ending; e != nil {
 		r.Ending = &model.Exit{
 			At: model.Time(e.At), Code: e.Code, Reason: model.EndReason(e.Reason),
-			Detail: string(e.Detail), PostFailed: e.PostFailed, Output: string(e.Output),
+			Detail: string(e.Detail), PostFailed: e.PostFailed, Output: string(e.Output), SuccessCode: e.SuccessCode,
 		}
 	}
 }

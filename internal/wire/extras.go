@@ -15,6 +15,8 @@ func encodeExtras(m *pb.Extras, e *model.Extras) *pb.Extras {
 		Interaction: uint32(e.Interaction),
 		MailTo:      view(e.Mail.To), MailAtStart: e.Mail.AtStart, MailAtEnd: e.Mail.AtEnd,
 		WarningSignal: view(e.Warning.Signal), WarningBefore: int64(e.Warning.Before),
+		MailOnlyFailure: e.Mail.OnlyFailure, OutputDir: view(e.OutputDir), LicenseProject: view(e.LicenseProject),
+		MemoryPerHost: e.MemoryPerHost, RequeueCodes: view(e.RequeueCodes), SuccessCodes: view(e.SuccessCodes),
 	}
 	return m
 }
@@ -29,9 +31,13 @@ func (d *decoder) extras(m *pb.Extras) *model.Extras {
 		Input: shared[string](d, m.Input), LoginShell: shared[string](d, m.LoginShell),
 		PreExec: shared[string](d, m.PreExec), PostExec: shared[string](d, m.PostExec),
 		Interaction: model.Interaction(m.Interaction),
-		Mail:        model.Mail{To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd},
-		Warning:     model.Warning{Signal: model.Signal(m.WarningSignal), Before: time.Duration(m.WarningBefore)},
-		Esubs:       shared[string](d, m.Esubs),
+		Mail: model.Mail{
+			To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd, OnlyFailure: m.MailOnlyFailure,
+		},
+		Warning: model.Warning{Signal: model.Signal(m.WarningSignal), Before: time.Duration(m.WarningBefore)},
+		Esubs:   shared[string](d, m.Esubs), MemoryPerHost: m.MemoryPerHost,
+		OutputDir: shared[string](d, m.OutputDir), LicenseProject: shared[string](d, m.LicenseProject),
+		RequeueCodes: shared[string](d, m.RequeueCodes), SuccessCodes: shared[string](d, m.SuccessCodes),
 	}
 }
 

@@ -22,7 +22,7 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Output:        view(r.Launch.Output), EndOutput: view(exit.Output), Requirement: view(r.Requirement),
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
 		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
-		PostFailed: exit.PostFailed,
+		PostFailed: exit.PostFailed, SuccessCode: exit.SuccessCode,
 		Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
 	}
 	return m
@@ -49,7 +49,7 @@ func (d *decoder) run(m *pb.Run) model.Run {
 func decodeExit(m *pb.Run) model.Exit {
 	return model.Exit{
 		At: model.Time(m.EndedAt), Code: m.ExitCode, Reason: model.EndReason(m.EndReason),
-		Detail: string(m.EndDetail), PostFailed: m.PostFailed, Output: string(m.EndOutput),
+		Detail: string(m.EndDetail), PostFailed: m.PostFailed, Output: string(m.EndOutput), SuccessCode: m.SuccessCode,
 	}
 }
 

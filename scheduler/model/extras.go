@@ -19,6 +19,14 @@ type Extras struct {
 	Interaction       Interaction
 	Mail              Mail
 	Warning           Warning
+
+	// OutputDir is made for the job. It is as a Job's WorkDir.
+	OutputDir      string
+	LicenseProject string
+	// MemoryPerHost holds the job's processes on a host to Limits.Memory together, in spite of MemoryPerProcess.
+	MemoryPerHost bool
+	// RequeueCodes is for ParseRequeuePolicy, and SuccessCodes for ParseExitCodes.
+	RequeueCodes, SuccessCodes string
 }
 
 var noExtras Extras
@@ -45,7 +53,12 @@ const (
 type Mail struct {
 	To             string
 	AtStart, AtEnd bool
+	// OnlyFailure narrows AtEnd.
+	OnlyFailure bool
 }
+
+// Tells reports whether mail is asked for of a job that has ended so.
+func (m Mail) Tells(exit Exit) bool { return m.AtEnd && (!m.OnlyFailure || !exit.Succeeded()) }
 
 // Warning is a signal for a job that nears its run limit.
 type Warning struct {
@@ -76,7 +89,8 @@ type Application struct {
 	Hooks         Hooks           `json:"hooks,omitzero"`
 	Protection    Protection      `json:"protection,omitzero"`
 	// Estimate is the run time of a job that gives none.
-	Estimate time.Duration `json:"estimate,omitempty"`
+	Estimate time.Duration  `json:"estimate,omitempty"`
+	Requeue  *RequeuePolicy `json:"requeue,omitempty"`
 }
 
 // ExpectedRunTime returns the job's own run limit, or else the shorter of its estimate and the limit that it was
@@ -123,6 +137,8 @@ type Hooks struct {
 	// Unsupported names a key, such as CONTAINER, that wraps jobs in something which hosts cannot provide.
 	// No job runs without it.
 	Unsupported string `json:"unsupported,omitempty"`
+	// SuccessCodes are the exit codes, beside 0, with which a job is DONE.
+	SuccessCodes []int32 `json:"success_codes,omitempty"`
 
 	Suspend   Action `json:"suspend,omitzero"`
 	Resume    Action `json:"resume,omitzero"`
@@ -148,10 +164,11 @@ type Mailer struct {
 type Execution struct {
 	Queues       map[QueueName]Hooks       `json:"queues,omitempty"`
 	Applications map[ApplicationName]Hooks `json:"applications,omitempty"`
-	// QueueLimits and ApplicationLimits are their maximums, and Requeues has the queues' policies.
-	QueueLimits       map[QueueName]Limits        `json:"queue_limits,omitempty"`
-	ApplicationLimits map[ApplicationName]Limits  `json:"application_limits,omitempty"`
-	Requeues          map[QueueName]RequeuePolicy `json:"requeues,omitempty"`
+	// QueueLimits and ApplicationLimits are their maximums, and Requeues and ApplicationRequeues their policies.
+	QueueLimits         map[QueueName]Limits              `json:"queue_limits,omitempty"`
+	ApplicationLimits   map[ApplicationName]Limits        `json:"application_limits,omitempty"`
+	Requeues            map[QueueName]RequeuePolicy       `json:"requeues,omitempty"`
+	ApplicationRequeues map[ApplicationName]RequeuePolicy `json:"application_requeues,omitempty"`
 
 	Mailer Mailer `json:"mailer,omitzero"`
 	// HookTimeout bounds each command that runs beside a job or after it.
@@ -167,7 +184,8 @@ func (c *Config) Execution() Execution {
 	e := Execution{
 		Queues: map[QueueName]Hooks{}, QueueLimits: map[QueueName]Limits{}, Requeues: map[QueueName]RequeuePolicy{},
 		Applications: map[ApplicationName]Hooks{}, ApplicationLimits: map[ApplicationName]Limits{},
-		Mailer: c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
+		ApplicationRequeues: map[ApplicationName]RequeuePolicy{},
+		Mailer:              c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
 	}
 	for _, q := range c.Queues {
 		e.Queues[q.Name] = q.Hooks
@@ -179,6 +197,9 @@ func (c *Config) Execution() Execution {
 	for _, app := range c.Applications {
 		e.Applications[app.Name] = app.Hooks
 		e.ApplicationLimits[app.Name] = app.MaxLimits
+		if app.Requeue != nil {
+			e.ApplicationRequeues[app.Name] = *app.Requeue
+		}
 	}
 	return e
 }

@@ -120,6 +120,9 @@ type Exit struct {
 	PostFailed bool `json:"PostFailed"`
 	// Output is the file that has the output of a job that names none, unless there was none or it was mailed.
 	Output string `json:"Output"`
+	// SuccessCode says that the Code is one of the job's SuccessCodes. The host decides that, since it writes the
+	// job report before the master hears of the end.
+	SuccessCode bool `json:"SuccessCode,omitempty"`
 }
 
 // PreExecAbortCode is the exit code with which a pre-execution command ends its job, in place of having it wait.
@@ -127,7 +130,7 @@ const PreExecAbortCode = 99
 
 // Succeeded tells DONE from EXIT.
 func (e Exit) Succeeded() bool {
-	return e.Code == 0 && e.Reason == EndedByItself || e.Reason == DeclaredDone
+	return (e.Code == 0 || e.SuccessCode) && e.Reason == EndedByItself || e.Reason == DeclaredDone
 }
 
 // Run is an element on a host, or on several.

@@ -97,22 +97,6 @@ const (
 	FateKill    Fate = "kill"
 )
 
-// RequeuePolicy says which exit codes send a job back to wait.
-type RequeuePolicy struct {
-	// Written is as the file has it.
-	Written string  `json:"written"`
-	Codes   []int32 `json:"codes,omitempty"`
-	// After one of Elsewhere, the job avoids the host that it ran on.
-	Elsewhere []int32 `json:"elsewhere,omitempty"`
-	// Most bounds the times for one element.
-	Most int32 `json:"most"`
-}
-
-// Requeues reports whether an element runs again that ends with a code, after it has been requeued so often for one.
-func (p *RequeuePolicy) Requeues(code, failures int32) bool {
-	return p != nil && failures < p.Most && slices.Contains(p.Codes, code)
-}
-
 // ReservePolicy says how a job that cannot start keeps others from what it needs. If it is zero, jobs collect.
 type ReservePolicy struct {
 	// On is SLOT_RESERVE = Y, and Off is SLOT_RESERVE = N.

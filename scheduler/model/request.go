@@ -10,6 +10,8 @@ type Request struct {
 	// LocalType is what "type==local" means. Empty, it means any.
 	LocalType string
 	Exclusive bool
+	// WholeHosts has the job's MinSlots and MaxSlots count hosts, of which it takes all slots.
+	WholeHosts bool
 	// Application is set if that has a requirement of its own.
 	Application ApplicationName
 

@@ -114,6 +114,8 @@ var (
 			"{total} are free")
 	HostHasTooFew = declare("host_too_few",
 		"Not enough job slot(s) together: the job needs {need}, and can have {free}")
+	WholeHostsAreTooFew = declare("whole_hosts_too_few",
+		"Not enough whole hosts: the job needs {need}, and can have {free}")
 	HostIsUnlike = declare("host_unlike", "Not enough job slot(s) on hosts with the same {subject}")
 )
 

@@ -53,12 +53,14 @@ func isSize(name model.ResourceName) bool {
 	return model.ResourceName(strings.TrimPrefix(string(name), "max")).IsSize()
 }
 
+func isTemp(name model.ResourceName) bool { return name == model.Temp || name == "maxtmp" }
+
 // ValidName reports whether a site may call a resource that.
 func ValidName(name model.ResourceName) bool {
 	const longest = 64
 	_, builtin := Builtin(name)
 	_, isSection := sections[string(name)]
 	return len(name) <= longest && name != "" && identifier.FindString(string(name)) == string(name) && !builtin &&
-		!isSection &&
+		!isSection && minuend(string(name)) == "" &&
 		name != model.Jobs && name != "duration" && name != "decay" && name != "defined"
 }

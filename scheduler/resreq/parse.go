@@ -80,6 +80,7 @@ func (p *parser) sections() {
 			p.need("]")
 		}
 		p.section = ""
+		p.skip(",")
 	}
 }
 
@@ -121,23 +122,52 @@ func (p *parser) term(depth int) Test {
 		return Test{}
 	case p.take("!"):
 		return Test{Connective: model.Not, Operands: []Test{p.term(depth + 1)}}
+	case p.isAtFormula():
+		return p.formula(depth)
 	case p.take("("):
 		defer p.need(")")
 		return p.either(depth + 1)
 	}
+	start := p.rest
+	t, isPlain := p.plainTest()
+	if isPlain || p.err != nil {
+		return t
+	}
+	p.rest = start
+	return p.formula(depth)
+}
+
+// plainTest reads a test of one resource. It reports false on finding that to be the start of a formula.
+func (p *parser) plainTest() (_ Test, isPlain bool) {
 	t := Test{Resource: p.name()}
 	if t.Resource == "defined" && p.take("(") {
 		defer p.need(")")
-		return Test{Resource: p.name(), Relation: defined}
+		return Test{Resource: p.name(), Relation: defined}, true
 	}
-	if m := p.match(relation); m != nil {
-		t.Relation = model.Relation(m[0])
+	t.Relation = p.relation()
+	if t.Relation != "" {
+		if strings.HasPrefix(p.peek(), "(") {
+			return t, false
+		}
+		isQuoted := quoted.MatchString(p.rest)
 		t.Against = p.literal(t.Resource)
-		if m[0] == "=" {
-			t.Relation = "=="
+		if !isQuoted && t.Against.Kind == model.Textual && t.readsAsFormula(t.Against.Text) {
+			return t, false
 		}
 	}
-	return t
+	return t, !operator.MatchString(p.peek())
+}
+
+// relation returns "" if none comes next.
+func (p *parser) relation() model.Relation {
+	switch m := p.match(relation); {
+	case m == nil:
+		return ""
+	case m[0] == "=":
+		return "=="
+	default:
+		return model.Relation(m[0])
+	}
 }
 
 func (p *parser) literal(of model.ResourceName) Value {
@@ -156,17 +186,17 @@ func (p *parser) literal(of model.ResourceName) Value {
 }
 
 func (p *parser) order() {
-	for p.take("!"); ; { // LSF's mark for sorting anew after each job, as we always do
+	p.take("!") // LSF's mark for sorting anew after each job, as we always do
+	p.skip(":,")
+	for more := true; more; more = p.nextItem(":,") {
 		reversed := p.take("-")
 		p.Order = append(p.Order, Key{p.name(), reversed})
-		if !p.take(":") && !p.take(",") {
-			return
-		}
 	}
 }
 
 func (p *parser) same() {
-	for p.Same = append(p.Same, p.name()); p.take(":") || p.take(","); {
+	p.skip(":,")
+	for more := true; more; more = p.nextItem(":,") {
 		p.Same = append(p.Same, p.name())
 	}
 }
@@ -197,6 +227,7 @@ func (p *parser) span() {
 	default:
 		p.fail("expected hosts=1, ptile=N, block=N or stripe")
 	}
+	p.skip(":,")
 }
 
 var sectionBody = regexp.MustCompile(`^[^\[\]]*`)

@@ -75,6 +75,19 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 	}
 }
 
+func TestStraySeparatorsArePassedOver(t *testing.T) {
+	for request, want := range map[model.Request]string{
+		{GPU: ":num=2::mode=shared:"}:                                "rusage[ngpus=2/host]",
+		{Resources: "rusage[,a=1::b=2,, c=3: || d=1,]"}:              "rusage[a=1:b=2:c=3 || d=1]",
+		{Resources: "rusage[a=1:duration=2:,b=1]"}:                   "rusage[a=1:duration=2,b=1]",
+		{Resources: "order[:ut::-mem,], span[hosts=1,],same[type:]"}: "order[ut:-mem] span[hosts=1] same[type]",
+	} {
+		if r, err := resreq.ParseRequest(request); err != nil || r.String() != want {
+			t.Errorf("%+v gives %q (%v), want %q", request, r.String(), err, want)
+		}
+	}
+}
+
 func TestHostPreferences(t *testing.T) {
 	hosts, err := resreq.ParseHosts("n[1-2]+2 rack+1 gpu* ~n2", func(name model.HostName) model.HostName {
 		return name
@@ -96,6 +109,7 @@ func TestHostPreferences(t *testing.T) {
 func FuzzRequirement(f *testing.F) {
 	f.Add("select[!(a || mem>1G) && os=='8.10'] rusage[a=1:duration=2 || b=2/host] span[ptile=2] " +
 		"order[-ut:mem] same[type]")
+	f.Add("!((maxmem-mem)/ncpus >= -2*1GB) || ssd<gpu")
 	f.Add("num=2:mode=shared")
 	f.Add("n[1-2]+2 ~a* others")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -20,8 +20,9 @@ var (
 
 func (p *parser) rusage() {
 	for more := true; more; more = p.take("||") {
+		p.skip(":,")
 		uses := p.usageGroup(nil)
-		for p.take(",") {
+		for p.nextItem(":,") {
 			uses = p.usageGroup(uses)
 		}
 		p.Usage = append(p.Usage, uses)
@@ -32,7 +33,7 @@ func (p *parser) rusage() {
 func (p *parser) usageGroup(uses []Use) []Use {
 	first := len(uses)
 	var lasts time.Duration
-	for more := true; more; more = p.take(":") {
+	for more := true; more; more = p.nextItem(":") && p.rest[0] != ',' {
 		before := p.peek()
 		name := p.name()
 		if reserves(uses, name) {
@@ -97,7 +98,8 @@ func parseGPU(text string) (Requirement, error) {
 	var r Requirement
 	use := Use{Resource: model.GPUs, Amount: model.One, Per: PerHost, Implied: true}
 	s := scanner{text: unquote(text), rest: unquote(text)}
-	for more := !s.take("-") && s.peek() != ""; more; more = s.take(":") {
+	s.skip(":")
+	for more := !s.take("-") && s.peek() != ""; more; more = s.nextItem(":") {
 		before := s.peek()
 		key := string(s.name())
 		s.need("=")

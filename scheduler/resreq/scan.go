@@ -73,6 +73,20 @@ func (s *scanner) fail(problem string) {
 	s.rest = ""
 }
 
+// skip passes over any of the separators, and reports whether there was one.
+func (s *scanner) skip(separators string) (found bool) {
+	for s.peek() != "" && strings.Contains(separators, s.rest[:1]) {
+		s.rest = s.rest[1:]
+		found = true
+	}
+	return found
+}
+
+// nextItem passes over the separators of a list, of which people leave too many, and reports whether it goes on.
+func (s *scanner) nextItem(separators string) bool { return s.skip(separators) && !s.isAtEndOfList() }
+
+func (s *scanner) isAtEndOfList() bool { return s.peek() == "" || s.rest[0] == ']' || s.rest[0] == '|' }
+
 func (s *scanner) need(token string) {
 	if !s.take(token) {
 		s.fail(fmt.Sprintf("expected %q", token))
@@ -104,7 +118,7 @@ func (s *scanner) units(of model.ResourceName, m []string) float64 {
 	switch {
 	case m[2] != "":
 		return n * float64(model.KB<<(10*strings.Index("KMGTPE", strings.ToUpper(m[2])))) / float64(model.MB)
-	case of == model.Temp || of == "maxtmp":
+	case isTemp(of):
 		return n * float64(s.tempUnit) / float64(model.MB)
 	case isSize(of):
 		return n * float64(s.unit) / float64(model.MB)

@@ -1,6 +1,7 @@
 package resreq
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,6 +38,8 @@ type Test struct {
 	Relation model.Relation
 	// Against has the Text as written, and is Numeric if that can be read as a number.
 	Against Value
+	// Formula, unless it is nil, has the two sides of the Relation in place of Resource and Against.
+	Formula *Formula
 }
 
 const defined model.Relation = "defined"
@@ -56,6 +59,9 @@ func (r *Requirement) Selects(h Host, localType string) bool {
 func (t *Test) Holds(h Host, localType string) bool {
 	switch t.Connective {
 	case model.Leaf:
+		if t.Formula != nil {
+			return t.Formula.holds(h, t.Relation)
+		}
 		if t.Resource == "hname" && t.isEquality() {
 			return h.IsNamed(model.HostName(t.Against.Text)) == (t.Relation == "==")
 		}
@@ -85,13 +91,11 @@ func (t *Test) holdsOf(v Value, localType string) bool {
 	case v.Kind == model.Textual:
 		return t.namesText(v.Text, localType) == (t.Relation == "==")
 	}
-	order := 0
-	if v.Number < t.Against.Number {
-		order = -1
-	} else if v.Number > t.Against.Number {
-		order = 1
-	}
-	return model.Comparison{Relation: t.Relation}.Holds(order)
+	return compare(v.Number, t.Relation, t.Against.Number)
+}
+
+func compare(a float64, relation model.Relation, b float64) bool {
+	return model.Comparison{Relation: relation}.Holds(cmp.Compare(a, b))
 }
 
 func (t *Test) namesText(text, localType string) bool {
@@ -106,8 +110,13 @@ func (t *Test) namesText(text, localType string) bool {
 }
 
 // walk visits the leaves, and says of each whether it stands under an odd number of "!".
+// In a formula's place it visits, for each resource there, a test that needs it to be a number.
 func (t *Test) walk(negated bool, visit func(t *Test, negated bool)) {
-	if t.Connective == model.Leaf {
+	if t.Formula != nil {
+		for _, name := range t.Formula.resources() {
+			visit(&Test{Resource: name, Relation: ">", Against: Number(0)}, negated)
+		}
+	} else if t.Connective == model.Leaf {
 		visit(t, negated)
 	}
 	for i := range t.Operands {
@@ -143,12 +152,23 @@ func (t *Test) String() string {
 			return strings.Join(words, " || ")
 		}
 		return strings.Join(words, " && ")
+	case t.Formula != nil:
+		return t.Formula.Text
 	case t.Relation == defined:
 		return "defined(" + string(t.Resource) + ")"
-	case t.Relation == "" || bareWord.FindString(t.Against.Text) == t.Against.Text && t.Against.Text != "":
+	case t.Relation == "" || !t.needsQuotes():
 		return string(t.Resource) + string(t.Relation) + t.Against.Text
 	case strings.Contains(t.Against.Text, "'"):
 		return fmt.Sprintf(`%s%s"%s"`, t.Resource, t.Relation, t.Against.Text)
 	}
 	return fmt.Sprintf("%s%s'%s'", t.Resource, t.Relation, t.Against.Text)
+}
+
+// needsQuotes reports whether what it compares with would be read as something else without them.
+func (t *Test) needsQuotes() bool {
+	word := t.Against.Text
+	if t.Against.Kind == model.Numeric {
+		return false
+	}
+	return bareWord.FindString(word) != word || quantity.FindString(word) == word || t.readsAsFormula(word)
 }

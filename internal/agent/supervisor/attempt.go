@@ -64,8 +64,8 @@ func (s *supervisor) newAttempt(entry journal.Entry) *attempt {
 func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	job := order.Job
 	entry := journal.Entry{
-		Report: model.Report{Run: order.Run}, Limits: job.Limits, MemoryPerProcess: job.MemoryPerProcess,
-		User: job.User,
+		Report: model.Report{Run: order.Run}, Limits: job.Limits, User: job.User,
+		MemoryPerProcess: job.MemoryPerProcess && !job.More().MemoryPerHost,
 	}
 	entry.Family.Leader.Boot = process.Boot()
 	entry.Family.Cgroup = s.cgroups.Group(s.cgroupName(order.Run.String()), entry.JobMemoryLimit() != 0)
@@ -251,10 +251,15 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 	if code == 0 && a.control.reason == model.MemoryLimitReached {
 		report.Exit.Code = 128 + int32(syscall.SIGKILL) // a script has passed over the death of one of its steps
 	}
-	if setup.Dir != "" || report.Exit.Reason != model.EndedByItself {
+	if report.Exit.Reason != model.EndedByItself {
 		return nil
 	}
-	if signal := syscall.Signal(code - 128); a.sent[signal] {
+	signal := syscall.Signal(code - 128)
+	if setup.Dir != "" {
+		report.Exit.SuccessCode = !a.sent[signal] && run.IsSuccessCode(code)
+		return nil
+	}
+	if a.sent[signal] {
 		report.Exit.Detail = unix.SignalName(signal) + " ended it before its command began"
 		return nil
 	}

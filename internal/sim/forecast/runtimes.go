@@ -99,7 +99,7 @@ func worthOf(o *model.Outcome) worth {
 		return complete
 	case o.Exit.Reason != model.EndedByItself, code == model.NoExitCode, code >= firstBySignal && code <= lastBySignal:
 		return worthless
-	case code != 0:
+	case !o.Exit.Succeeded():
 		return failure
 	}
 	return complete

@@ -82,7 +82,7 @@ func requestOf(j *api.Job) *model.Request {
 	}
 	request := model.Request{
 		Resources: strings.Join(lines, "\n"), GPU: string(j.GPU), Hosts: model.HostList(j.Hosts),
-		Exclusive: j.Exclusive,
+		Exclusive: j.Exclusive, WholeHosts: j.WholeHosts,
 	}
 	// The configuration that is tried attaches jobs in its own way.
 	if !j.Attached {

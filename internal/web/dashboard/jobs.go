@@ -157,7 +157,7 @@ func (j jobRow) Ending() string {
 	switch end := j.Job.End; {
 	case end.Reason != "":
 		return end.Reason.Describe()
-	case end.ExitCode != nil && *end.ExitCode != 0:
+	case end.ExitCode != nil && j.Job.State != api.Done:
 		return fmt.Sprint("Exited with exit code ", *end.ExitCode)
 	}
 	return "Done successfully"

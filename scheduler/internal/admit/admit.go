@@ -157,6 +157,9 @@ func checkWrapper(why pend.Reason) error {
 // slotsIn narrows what a job asks to what the queue allows.
 func slotsIn(q *queues.Queue, j *model.Job) (least, most int32) {
 	allowed := q.JobSlots
+	if j.Request != nil && j.Request.WholeHosts {
+		allowed = model.SlotRange{Max: allowed.Max} // it counts hosts, and how many slots they have is not known yet
+	}
 	if j.MinSlots == 0 {
 		usual := cmp.Or(allowed.Default, allowed.Min, 1)
 		return usual, usual

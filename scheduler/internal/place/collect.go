@@ -334,7 +334,9 @@ func (r *SlotReservation) Lacks() (name model.ResourceName, emptyHanded bool) {
 }
 
 // Gathers reports whether the jobs could use free slots on any host, however few.
-func (m *Matcher) Gathers() bool { return m.Slots > 1 && m.Request.Span.Kind != resreq.SpanOneHost }
+func (m *Matcher) Gathers() bool {
+	return m.Slots > 1 && m.Request.Span.Kind != resreq.SpanOneHost && !m.Request.spec.WholeHosts
+}
 
 // MayCollect is false of jobs that have an advance reservation, which no slot reservation binds.
 func (m *Matcher) MayCollect() bool { return m.Request.spec.ReservationID == 0 }

@@ -89,6 +89,10 @@ const anybody model.UserName = "\x00"
 
 // put takes slots on a host, no more than offerOn has just allowed.
 func (t *trial) put(h *Host, slots int32) {
+	t.slots += slots
+	if t.spec.WholeHosts {
+		slots = t.wholeOf(h)
+	}
 	t.drawOn(h)
 	for _, d := range t.draws {
 		amount := d.amountFor(slots)
@@ -107,7 +111,6 @@ func (t *trial) put(h *Host, slots int32) {
 		t.parts = append(t.parts, h)
 	}
 	h.planned += slots
-	t.slots += slots
 }
 
 // hold lets no GPU lapse: the run goes on using the device.

@@ -61,6 +61,9 @@ func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) (reasons []pend.
 			reasons[i] = t.reasonTogether(r)
 			reasons[i].Hosts = r.Hosts
 		}
+		if reasons[i].Code == pend.HostHasTooFew && t.spec.WholeHosts {
+			reasons[i].Code = pend.WholeHostsAreTooFew
+		}
 	}
 	slices.SortFunc(reasons, func(a, b pend.Reason) int {
 		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))

@@ -121,7 +121,7 @@ func (t *trial) nearest(among iter.Seq[*Host]) (hosts []*Host) {
 		if wanted == 0 {
 			continue
 		}
-		if t.spec.Exclusive {
+		if t.Request.IsExclusive() {
 			wanted = h.Capacity
 		}
 		near := min(1, float64(h.Free())/float64(wanted))

@@ -40,9 +40,15 @@ func (hc *HostCache) NewRequest(request *model.Request, queue *model.Queue) (*Re
 		own = own.Under(profile)
 	}
 	req.Requirement = own.Under(usual)
+	if request.WholeHosts {
+		req.Span = resreq.Span{} // it is not to be shown
+	}
 	hasSeveral := request.GPU != "" || strings.Contains(request.Resources, "\n")
 	if queue.Requirement != "" || request.Application != "" || hasSeveral {
 		req.Merged = req.String()
+	}
+	if request.WholeHosts {
+		req.Span = resreq.Span{Kind: resreq.SpanTile, Slots: 1}
 	}
 	if req.Usage == nil {
 		req.Usage = [][]resreq.Use{nil}
@@ -76,8 +82,8 @@ func (req *Request) Preempts() bool {
 	return len(req.queue.Preempts) > 0 || req.spec.ReservationID != 0
 }
 
-// IsExclusive reports whether its jobs have their hosts to themselves.
-func (req *Request) IsExclusive() bool { return req.spec.Exclusive }
+// IsExclusive reports whether its jobs need hosts that have no others.
+func (req *Request) IsExclusive() bool { return req.spec.Exclusive || req.spec.WholeHosts }
 
 // mayUse reports whether the host serves its queue.
 func (req *Request) mayUse(h *Host) bool {

@@ -113,7 +113,7 @@ func (d *displacement) searchHost(best *choice, h *Host, shared *sharedHolders) 
 	for _, alloc := range local {
 		slots += yield(alloc, len(counters))
 	}
-	if !d.spec.Exclusive {
+	if !d.Request.IsExclusive() {
 		slots = max(0, slots-model.Amount(free-d.Slots))
 	}
 	lack = append(lack, slots)

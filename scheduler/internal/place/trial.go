@@ -119,6 +119,8 @@ func (t *trial) unfit(h *Host) pend.Reason {
 // leastOn returns the fewest slots that are of any use on a host.
 func (t *trial) leastOn(h *Host) int32 {
 	switch span := t.Request.Span; {
+	case t.spec.WholeHosts:
+		return t.wholeOf(h)
 	case span.Kind == resreq.SpanOneHost:
 		return t.Slots
 	case span.Kind == resreq.SpanTile && span.Slots == 0:
@@ -238,6 +240,9 @@ func (t *trial) offerOn(h *Host) (int32, pend.Reason) {
 	}
 	if slots < t.leastOn(h) && h.planned == 0 {
 		return 0, why
+	}
+	if t.spec.WholeHosts {
+		return t.wholeOffer(h, slots), why
 	}
 	return slots, why
 }

@@ -132,7 +132,7 @@ func (m *Matcher) TryOn(job *model.Job, h *Host) (Plan, bool) {
 // plan ends a trial that has succeeded.
 func (t *trial) plan() Plan {
 	defer t.reset()
-	plan := Plan{Host: t.parts[0], Slots: t.slots}
+	plan := Plan{Host: t.parts[0], Slots: t.plannedSlots()}
 	if len(t.parts) == 1 && len(t.holdings) == 0 {
 		return plan
 	}

@@ -32,7 +32,7 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	}
 	ended := model.RunEnded{Run: r.ID, Usage: usage, Exit: exit}
 	again := model.RunRequeued{RunEnded: ended, Avoid: r.Avoid}
-	switch reason, policy := exit.Reason, r.Job.Queue.Requeue; {
+	switch reason, policy := exit.Reason, m.requeuePolicy(r.Job); {
 	case r.Killed.Requeues():
 		again.Exit.Reason = r.Killed
 		m.Record(again)
@@ -55,6 +55,14 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	default:
 		m.Record(ended)
 	}
+}
+
+func (m *Manager) requeuePolicy(j *jobs.Job) model.RequeuePolicy {
+	var ofApplication *model.RequeuePolicy
+	if app := m.Config.Application(j.Template.More().Application); app != nil {
+		ofApplication = app.Requeue
+	}
+	return j.Template.RequeuePolicy(ofApplication, j.Queue.Requeue)
 }
 
 // concludeUnreported ends a run without its host's word.

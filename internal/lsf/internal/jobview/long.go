@@ -138,6 +138,7 @@ func (l Long) title(w io.Writer, r Row, first, withStatus bool) {
 	}
 	job.add("User", r.User)
 	job.add("Project", r.Project)
+	job.add("License Project", r.LicenseProject)
 	job.add("User Group", r.Group)
 	job.add("Application", r.Application)
 	job.add("Job Group", r.JobGroup)
@@ -163,11 +164,14 @@ func (l Long) submission(w io.Writer, r Row, queue string) {
 	submitted.add("to Queue", queue)
 	submitted.add("CWD", l.belowHome(string(r.SubmitDir)))
 	submitted.add("Specified CWD", r.WorkDir)
+	submitted.add("Output Directory", r.OutputDir)
 	submitted.add("Unix Group", r.UnixGroup)
 	submitted.add("Input File", r.Input)
 	submitted.add(fileLabel("Output File", r.Stdout), r.Stdout.Path)
 	submitted.add(fileLabel("Error File", r.Stderr), r.Stderr.Path)
-	if r.MaxSlots > r.MinSlots {
+	if r.WholeHosts {
+		submitted = append(submitted, fmt.Sprintf("%d Whole Host(s)", r.MinSlots))
+	} else if r.MaxSlots > r.MinSlots {
 		submitted = append(submitted, fmt.Sprintf("%d-%d Task(s)", r.MinSlots, r.MaxSlots))
 	} else if r.MinSlots > 1 {
 		submitted = append(submitted, fmt.Sprintf("%d Task(s)", r.MinSlots))
@@ -185,12 +189,16 @@ func (l Long) submission(w io.Writer, r Row, queue string) {
 		submitted.add("Specified Termination Time", r.EndBy.Local().Format(time.ANSIC))
 	}
 	submitted.flag("Re-runnable", r.Rerunnable)
+	submitted.add("Requeue Exit Values", r.RequeueCodes)
+	submitted.add("Success Exit Values", r.SuccessCodes)
+	submitted.flag("memory/swap limit enforced per-job/per-host", r.MemoryPerHost)
 	submitted.add("Login Shell", r.LoginShell)
 	submitted.add("Pre-execute Command", r.PreExec)
 	submitted.add("Post-execute Command", r.PostExec)
 	submitted.add("Mail", r.MailTo)
 	submitted.flag("Notify when job begins", r.MailAtStart)
-	submitted.flag("Notify when job ends", r.MailAtEnd)
+	submitted.flag("Notify when job ends", r.MailAtEnd && !r.MailOnlyFailure)
+	submitted.flag("Notify when job exits", r.MailOnlyFailure)
 	submitted.add("Warning Action", r.WarnSignal)
 	submitted.add("Action Warning Time", minutes(r.WarnBefore))
 	submitted.add("Estimated Run Time", minutes(r.Estimate))

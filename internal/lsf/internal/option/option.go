@@ -22,6 +22,8 @@ type Option struct {
 	Help  string
 	// Set is nil for an option of LSF's that we refuse.
 	Set func(value string) error
+	// Instead says what to do in place of one that is refused.
+	Instead string
 	// Idle marks one that is accepted with a warning, and has no effect.
 	Idle bool
 }
@@ -53,12 +55,19 @@ func Store[S ~string](into *S) func(string) error {
 }
 
 // Refused returns rows for LSF's options that we do not honour. They are in the
-// table so that -outdir is refused by name rather than read as "-o utdir".
+// table so that -mig is refused by name rather than read as "-m ig".
 func Refused(names string) (options []Option) {
 	for name := range strings.FieldsSeq(names) {
 		options = append(options, Option{Name: name})
 	}
 	return options
+}
+
+func (o *Option) refusal() error {
+	if o.Instead == "" {
+		return fmt.Errorf("-%s: Option is not supported by this version", o.Name)
+	}
+	return fmt.Errorf("-%s: Option is not supported by this version; %s", o.Name, o.Instead)
 }
 
 // Use is an option as it was given.
@@ -148,7 +157,7 @@ func (t Table) read(word string) (uses []Use, lacksValue bool, err error) {
 			return nil, false, fmt.Errorf("%s: Unknown option", word)
 		}
 		if o.Set == nil {
-			return nil, false, fmt.Errorf("-%s: Option is not supported by this version", o.Name)
+			return nil, false, o.refusal()
 		}
 		text = text[len(o.Name):]
 		if o.Value != "" {

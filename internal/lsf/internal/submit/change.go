@@ -27,8 +27,13 @@ func SwitchTo(queue string) (*Change, error) {
 func (c *Change) Options() (table option.Table) {
 	for _, o := range c.job.Options() {
 		r := rowOf(o.Name)
+		if r.idle {
+			o.Set = func(text string) error { return c.job.reset(nil, setting{o.Name, text}) }
+			table = append(table, o, option.Option{Name: o.Name + "n", Set: o.Set, Idle: true})
+			continue
+		}
 		if r.field == "" {
-			table = append(table, option.Option{Name: o.Name})
+			table = append(table, option.Option{Name: o.Name, Instead: cmp.Or(o.Instead, insteadOfChanging(o.Name))})
 			continue
 		}
 		o.Set = func(text string) error { return c.set(setting{o.Name, text}) }
@@ -39,7 +44,7 @@ func (c *Change) Options() (table option.Table) {
 			table = append(table, option.Option{Name: o.Name + "n", Set: unset})
 		}
 	}
-	return table
+	return append(table, refuse(refusedChanges...)...)
 }
 
 func (c *Change) set(s setting) error {
@@ -74,6 +79,9 @@ func (c *Change) Request() api.JobChange {
 	change.To.Array = cmp.Or(change.To.Array, c.arrayLimit)
 	return change
 }
+
+// IsIdle reports whether it has options, but none with an effect.
+func (c *Change) IsIdle() bool { return len(c.fields) == 0 && len(c.job.given) > 0 }
 
 // Warnings are for the user's eyes.
 func (c *Change) Warnings() []string { return c.job.Warnings }

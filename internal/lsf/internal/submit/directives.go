@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -80,18 +81,24 @@ func hasDirectives(script string) bool {
 	return false
 }
 
-// readDirectives reads the #BSUB lines of the whole script, even those after commands.
-func readDirectives(script string) ([]option.Use, error) {
+// readDirectives reads the #BSUB lines of the whole script, even those after commands. It also returns the line on
+// which each setting first stands.
+func readDirectives(script string) ([]option.Use, map[setting]int, error) {
 	table := new(Job).Options() // each line is tried by itself, so that a fault has its number
 	var all []option.Use
+	lines := map[setting]int{}
 	for number, line := range logicalLines(script, isMeantForDirective) {
 		uses, err := scanDirective(table, line)
 		if err != nil {
-			return nil, fmt.Errorf("Line %d of the script: %w", number, err)
+			return nil, nil, fmt.Errorf("Line %d of the script: %w", number, err)
 		}
 		all = append(all, uses...)
+		for _, use := range uses {
+			s := setting{use.Option.Name, use.Value}
+			lines[s] = cmp.Or(lines[s], number)
+		}
 	}
-	return all, nil
+	return all, lines, nil
 }
 
 func scanDirective(table option.Table, line string) ([]option.Use, error) {

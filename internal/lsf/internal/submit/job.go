@@ -33,6 +33,8 @@ type Job struct {
 	envRules, envChanges []string
 	// given is every option that has been set, in that order.
 	given []setting
+	// lines has the number of the script's line for those that are from one.
+	lines map[setting]int
 }
 
 var errNoCommand = errors.New("No command is specified")
@@ -73,12 +75,16 @@ func (j *Job) Complete(uses []option.Use, command []string, stdin io.Reader) err
 
 // takeScript puts a script's options under those of the command line.
 func (j *Job) takeScript(script string, commandLine []option.Use) error {
-	directives, err := readDirectives(script)
+	directives, lines, err := readDirectives(script)
 	if err != nil {
 		return err
 	}
 	j.Script = api.Text(keepDirectivesComments(script))
 	j.given = nil
+	j.lines = lines
+	for _, use := range commandLine {
+		delete(j.lines, setting{use.Option.Name, use.Value})
+	}
 	return cmp.Or(j.apply(directives), j.apply(commandLine))
 }
 

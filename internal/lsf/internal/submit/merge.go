@@ -94,11 +94,12 @@ func (j *Job) reset(without []setting, with ...setting) error {
 	given := slices.DeleteFunc(j.given, func(s setting) bool { return slices.ContainsFunc(without, s.isFor) })
 	*j = Job{
 		JobRequest: api.JobRequest{Command: j.Command, Script: j.Script},
-		Warnings:   j.Warnings, defaultQueues: j.defaultQueues, envChanges: j.envChanges, given: append(given, with...),
+		Warnings:   j.Warnings, defaultQueues: j.defaultQueues, envChanges: j.envChanges, lines: j.lines,
+		given: append(given, with...),
 	}
 	rows := j.rows()
 	for _, s := range j.given {
-		if err := findRow(rows, s.name).set(s.value); err != nil {
+		if err := findRow(rows, s.name).take(s.value); err != nil {
 			return err
 		}
 	}

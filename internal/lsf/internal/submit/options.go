@@ -52,19 +52,12 @@ const (
 	addUpAlways
 )
 
-// refused are LSF's options that we do not honour.
-var refused = sync.OnceValue(func() []option.Option {
-	return option.Refused(`alloc_flags ar clusters cn_cu cn_mem core_isolation csm data datachk datagrp eptl ext
-		extsched f freq hl hostfile IS ISp ISs IX is jobaff jsdl jsdl_strict jsm json k ln_mem ln_slots Lp mig Ne
-		network notify outdir Q rcacct rnc s smt stage step_cgroup T ti ul v yaml Zs`)
-})
-
 // rows returns the options, in the order of help. They set j, and show esubs j as it is now.
 func (j *Job) rows() []row {
 	const minutes = "[HOURS:]MINUTES"
 	limits := &j.Limits
 	setBegin, setEnd := Period(&j.BeginAt, &j.EndBy)
-	return []row{{
+	return append([]row{{
 		name: "q", value: `"QUEUE ..."`, help: "the queue, or the first of several that takes the job",
 		set: j.setQueues, byWord: true, variable: "LSB_DEFAULTQUEUE", field: "queues", esub: asGiven("_QUEUE"),
 	}, {
@@ -75,7 +68,7 @@ func (j *Job) rows() []row {
 		name: "n", value: "MIN[,MAX]", help: "slots, on as many hosts as it takes",
 		set: j.setSlots, field: "slots", esub: asCount(leastSlots, j.MinSlots),
 	}, {
-		name: "nnodes", value: "HOSTS", help: "spread the slots over so many hosts, or without -n take one on each",
+		name: "nnodes", value: "HOSTS", help: "spread the slots over so many hosts, or without -n take them whole",
 		set: setPositive(&j.nodes, "The number of hosts must be a positive integer"),
 	}, {
 		name: "R", value: `"REQUIREMENT"`,
@@ -117,6 +110,9 @@ func (j *Job) rows() []row {
 		name: "cwd", value: "DIR", help: "run in this directory",
 		set: option.Store(&j.WorkDir), variable: "LSB_JOB_CWD", field: "work_dir", esub: asGiven("3_CWD"),
 	}, {
+		name: "outdir", value: "DIR", help: "make this directory, and name it in $LSB_OUTDIR",
+		set: option.Store(&j.OutputDir), field: "output_dir",
+	}, {
 		name: "env", value: `"RULE, ..."`, help: "its environment: all, none, NAME, NAME=VALUE or ~NAME",
 		set: j.addEnvRules, repeats: addUpAlways,
 	}, {
@@ -155,13 +151,19 @@ func (j *Job) rows() []row {
 		set: option.TurnOn(&j.MailAtStart), field: "mail_at_start", esub: asGiven("_NOTIFY_BEGIN"),
 	}, {
 		name: "N", help: "send the job report by mail, and not to the -o file",
-		set: option.TurnOn(&j.MailAtEnd), field: "mail_at_end", esub: asGiven("_NOTIFY_END"),
+		set: j.setMailAtEnd(false), field: "mail_at_end", esub: asGiven("_NOTIFY_END"),
+	}, {
+		name: "Ne", help: "as -N, but only if the job fails",
+		set: j.setMailAtEnd(true), variantOf: "N", field: "mail_at_end", noReset: true,
 	}, {
 		name: "u", value: "ADDRESS", help: "where mail goes",
-		set: option.Store(&j.MailTo), field: "mail_to", esub: asGiven("_MAIL_USER"),
+		set: j.setMailTo, field: "mail_to", esub: asGiven("_MAIL_USER"),
 	}, {
 		name: "P", value: "PROJECT", help: "the project to name",
 		set: option.Store(&j.Project), variable: "LSB_DEFAULTPROJECT", field: "project", esub: asGiven("_PROJECT_NAME"),
+	}, {
+		name: "Lp", value: "PROJECT", help: "the licence project to name",
+		set: option.Store(&j.LicenseProject), field: "license_project", esub: asGiven("2_LICENSE_PROJECT"),
 	}, {
 		name: "G", value: "GROUP", help: "the group whose share to use",
 		set: option.Store(&j.Group), variable: "LSB_DEFAULT_USERGROUP", field: "group", esub: asGiven("_USER_GROUP"),
@@ -187,6 +189,9 @@ func (j *Job) rows() []row {
 		name: "rn", help: "do not, whatever the queue says",
 		set: j.setRerunnable(false), variantOf: "r", field: "rerunnable", noReset: true,
 	}, {
+		name: "Q", value: `"CODE ..."`, help: `run the job again after these exit codes, as in "all ~0 EXCLUDE(9)"`,
+		set: option.Store(&j.RequeueCodes), byWord: true, field: "requeue_codes", esub: asGiven("3_JOB_REQUEUE"),
+	}, {
 		name: "W", value: minutes, help: "the run limit; also 90s, 10m or 2h",
 		set: setTime("RUNLIMIT", &limits.Run), repeats: firstCounts, field: "limits.run",
 		esub: asSeconds("_RLIMIT_RUN", limits.Run),
@@ -208,8 +213,11 @@ func (j *Job) rows() []row {
 		field: "limits.processes", esub: asGiven("_RLIMIT_PROCESS"),
 	}, {
 		name: "M", value: "SIZE", help: "the limit on memory: 4GB, or a number of LSF_UNIT_FOR_LIMITS",
-		set: option.Store(&limits.Memory), repeats: firstCounts, field: "limits.memory",
+		set: j.setMemoryLimit, repeats: firstCounts, field: "limits.memory",
 		esub: asSize("_RLIMIT_RSS", limits.Memory, siteUnit),
+	}, {
+		name: "hl", help: "hold all of its processes on a host to -M together, whatever LSB_JOB_MEMLIMIT says",
+		set: option.TurnOn(&j.MemoryPerHost), field: "memory_per_host",
 	}, {
 		name: "C", value: "SIZE", help: "the limit on each process's core file",
 		set: option.Store(&limits.Core), field: "limits.core", esub: asSize("_RLIMIT_CORE", limits.Core, siteUnit),
@@ -229,14 +237,7 @@ func (j *Job) rows() []row {
 	}, {
 		name: "pack", value: "FILE", help: "submit a job for each line, which holds options and a command",
 		set: option.Store(&j.Pack), repeats: onlyOnce,
-	}, j.idle("XF"), j.idle("tty")}
-}
-
-func (j *Job) idle(name string) row {
-	return row{name: name, idle: true, set: func(string) error {
-		j.warnf("-%s is accepted, but has no effect.", name)
-		return nil
-	}}
+	}}, j.idleRows()...)
 }
 
 // allRows are the rows of no job, for what they say rather than for their functions.
@@ -259,7 +260,7 @@ func (j *Job) Options() option.Table {
 	rows := j.rows()
 	table := make(option.Table, 0, len(rows)+len(refused())) // a pack file makes one for each line
 	for _, r := range rows {
-		table = append(table, option.Option{Name: r.name, Value: r.value, Help: r.help, Set: r.set, Idle: r.idle})
+		table = append(table, option.Option{Name: r.name, Value: r.value, Help: r.help, Set: r.take, Idle: r.idle})
 	}
 	return append(table, refused()...)
 }

@@ -59,7 +59,7 @@ func TestWhichBracketsMakeAnArray(t *testing.T) {
 func TestIndicesBeforeTheEndOfANameAreRefused(t *testing.T) {
 	for _, name := range []string{"run[1-3].sh", "x[2]y", "(a)[1,2]b", "x_([1])_[1-3].sh"} {
 		_, err := complete([]string{"-J", name, "true"}, "")
-		if !strings.HasPrefix(fmt.Sprint(err), "Bad job name") {
+		if !strings.HasPrefix(fmt.Sprint(err), "-J: Bad job name") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -20,8 +20,10 @@ func (j *Job) Request(environ []string) (api.JobRequest, error) {
 		}
 	}
 	if j.envRules != nil || j.LoginShell != "" || j.envChanges != nil {
-		r.Env = new(Variables(j.environment(environ)))
+		environ = j.environment(environ)
+		r.Env = new(Variables(environ))
 	}
+	r.SuccessCodes = api.Text(strings.TrimSpace(valueIn(environ, successVariable)))
 	return r, nil
 }
 
@@ -49,19 +51,21 @@ var envRule = lazy.Regexp(
 	`^[\s\pZ]*(~?[^\s\pZ=,'"]+)[\s\pZ]*(?:(=)[\s\pZ]*(?:'([^']*)'|"([^"]*)"|([^,]*)))?[\s\pZ]*(?:,|$)`)
 
 func (j *Job) addEnvRules(text string) error {
-	for rest := text; strings.TrimSpace(rest) != ""; {
+	for rest := strings.TrimLeftFunc(text, isSeparator); rest != ""; {
 		m := envRule().FindStringSubmatch(rest)
 		if m == nil || m[2] != "" && m[1][0] == '~' {
-			return fmt.Errorf("-env: %q is not all, none, NAME, NAME=VALUE or ~NAME", rest)
+			return fmt.Errorf("%q is not all, none, NAME, NAME=VALUE or ~NAME", rest)
 		}
 		j.envRules = append(j.envRules, m[1]+m[2]+m[3]+m[4]+strings.TrimSpace(m[5]))
-		rest = rest[len(m[0]):]
+		rest = strings.TrimLeftFunc(rest[len(m[0]):], isSeparator)
 	}
 	return nil
 }
 
+const successVariable = "LSB_SUCCESS_EXIT_VALUES"
+
 // launchVariables tell the job's host how to run it, and so go with it whatever -env says.
-var launchVariables = []string{"LSB_JOB_REPORT_MAIL", "LSB_EXIT_IF_CWD_NOTEXIST"}
+var launchVariables = []string{"LSB_JOB_REPORT_MAIL", "LSB_EXIT_IF_CWD_NOTEXIST", successVariable}
 
 func (j *Job) setVariable(a assignment) { j.envChanges = append(j.envChanges, a.name+"="+a.value) }
 
@@ -99,13 +103,19 @@ func (j *Job) environment(environ []string) (env []string) {
 
 var spanSection = lazy.Regexp(`\bspan\s*\[\s*(?:(ptile|hosts)\s*=\s*(\d+)\s*\])?`)
 
-// spreadOverNodes turns -nnodes into a ptile, which puts that many slots on each host but the last.
+// spreadOverNodes turns -nnodes into a ptile, which puts that many slots on each host but the last. If nothing says
+// how many slots, it asks for whole hosts.
 func (j *Job) spreadOverNodes(r *api.JobRequest) error {
 	var own []string
 	for _, requirement := range r.Resources {
 		if m := spanSection().FindStringSubmatch(string(requirement)); m != nil {
 			own = m
 		}
+	}
+	if r.MaxSlots == 0 && (own == nil || own[1] == "hosts" && j.nodes == 1) {
+		r.WholeHosts = true
+		r.MinSlots, r.MaxSlots = j.nodes, j.nodes
+		return nil
 	}
 	if r.MaxSlots == 0 {
 		perHost := int32(1)

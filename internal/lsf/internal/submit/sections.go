@@ -3,6 +3,7 @@ package submit
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
 )
@@ -18,12 +19,14 @@ var (
 	amountPattern  = lazy.Regexp(`([\w.-]+)[\s\pZ]*=[\s\pZ]*([^,:|]*)`)
 )
 
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || r == ',' }
+
 // sectionsOf takes text outside any section for a select.
 func sectionsOf(requirement string) (sections []section) {
 	text := enclosed().ReplaceAllString(strings.TrimSpace(requirement), "$1$2")
 	addBare := func(bare string) {
-		if strings.TrimSpace(bare) != "" {
-			sections = append(sections, section{"select", strings.TrimSpace(bare)})
+		if test := strings.TrimFunc(bare, isSeparator); test != "" {
+			sections = append(sections, section{"select", test})
 		}
 	}
 	end := 0

@@ -52,6 +52,13 @@ func TestDirectives(t *testing.T) {
 				PostExec: "b",
 			},
 		},
+		"#BSUB -Q 'all ~0' -Ne -outdir d -hl -Lp p -u ,a,,b,": {
+			Extras: api.Extras{
+				RequeueCodes: "all ~0", MailAtEnd: true, MailOnlyFailure: true, OutputDir: "d", MemoryPerHost: true,
+				LicenseProject: "p", MailTo: "a,b",
+			},
+		},
+		"#BSUB -M 4G!":                         {Limits: api.LimitRequest{Memory: "4G"}},
 		"#BSUB -r":                             {Rerunnable: new(true)},
 		"#BSUB -rn":                            {Rerunnable: new(false)},
 		"#BSUB -J arr[1-500]%100":              {Name: "arr", Array: "[1-500]%100"},
@@ -88,14 +95,14 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"#BSUB -J ”x”":             "curly quote ” (U+201D)",
 		`#BSUB -J "x`:              "never closed",
 		"#BSUB -n ${n}":            "must be a positive integer",
-		"#BSUB -W 0":               "0: Bad RUNLIMIT",
+		"#BSUB -W 0":               "Line 1 of the script: -W 0: Bad RUNLIMIT",
 		"#BSUB -W 1:2:3":           "1:2:3: Bad RUNLIMIT",
 		"#BSUB -q":                 "-q: Option requires an argument",
 		"#BSUB -Y":                 "-Y: Unknown option",
-		"#BSUB -outdir d":          "-outdir: Option is not supported",
-		"#BSUB -csm y":             "-csm: Option is not supported",
-		"#BSUB -alloc_flags nvme":  "-alloc_flags: Option is not supported",
-		"#BSUB -extsched x":        "-extsched: Option is not supported",
+		"#BSUB -v 8G":              "-v: Option is not supported by this version; limit memory with -M",
+		"#BSUB -hostfile f":        "-hostfile: Option is not supported",
+		"#BSUB -alloc_flags":       "-alloc_flags: Option requires an argument",
+		"\n\n#BSUB -n x":           "Line 3 of the script: -n: The number of processors",
 		"#BSUB -nnodes ${n}":       "The number of hosts must be",
 		"#BSUB -B ana@example.org": "belongs to no option",
 		"#BSUB -env ~A=1":          "is not all, none",
@@ -175,7 +182,7 @@ func TestCommandWordsBecomeOneShellLine(t *testing.T) {
 func TestEnvironmentRules(t *testing.T) {
 	for args, want := range map[string]string{
 		"-env|none": "", "-env|B, C='x,y', D": "B=2 C=x,y", "-env|all,~A|-env|B=3": "TERM=vt B=3",
-		"-L|/bin/sh": "TERM=vt SHELL=/bin/sh",
+		"-L|/bin/sh": "TERM=vt SHELL=/bin/sh", "-env|,A,, B,": "A=1 B=2",
 	} {
 		job, err := complete(append(strings.Split(args, "|"), "true"), "")
 		r, refusal := job.Request([]string{"A=1", "B=2", "TERM=vt"})
@@ -187,7 +194,7 @@ func TestEnvironmentRules(t *testing.T) {
 
 func TestNodesBecomeATile(t *testing.T) {
 	for args, want := range map[string]string{
-		"-nnodes 3": "3 [span[ptile=1]]", "-nnodes 2 -n 5 -R ssd": "5 [span[ptile=3] ssd]",
+		"-nnodes 3 -n 3": "3 [span[ptile=1]]", "-nnodes 2 -n 5 -R ssd": "5 [span[ptile=3] ssd]",
 		"-nnodes 2 -n 5,8":                "5 [span[ptile=4]]",
 		"-nnodes 2 -n 5 -R span[ptile=4]": "5 [span[ptile=4]]", "-nnodes 1 -n 4 -R span[hosts=1]": "4 [span[hosts=1]]",
 		"-nnodes 3 -R span[ptile=4]": "12 [span[ptile=4]]",
@@ -195,6 +202,18 @@ func TestNodesBecomeATile(t *testing.T) {
 		job, err := complete(strings.Fields(args+" true"), "")
 		if r, refusal := job.Request(nil); err != nil || refusal != nil || fmt.Sprint(r.MinSlots, r.Resources) != want {
 			t.Errorf("%s gives %d slots and %s (%v, %v)", args, r.MinSlots, r.Resources, err, refusal)
+		}
+	}
+}
+
+func TestNodesAreWholeUnlessSlotsAreCounted(t *testing.T) {
+	for args, want := range map[string]string{
+		"-nnodes 3": "true 3 3", "-nnodes 1 -R span[hosts=1]": "true 1 1",
+		"-nnodes 3 -n 6": "false 6 6", "-nnodes 3 -R span[ptile=1]": "false 3 3",
+	} {
+		r, err := mustComplete(t, args+" true", "").Request(nil)
+		if got := fmt.Sprint(r.WholeHosts, r.MinSlots, r.MaxSlots); err != nil || got != want || r.Exclusive {
+			t.Errorf("%s gives %s (%v), want %s", args, got, err, want)
 		}
 	}
 }

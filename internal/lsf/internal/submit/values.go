@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +29,28 @@ func (j *Job) setInteractive(way api.Interaction) func(string) error {
 		}
 		return nil
 	}
+}
+
+func (j *Job) setMailAtEnd(onlyFailure bool) func(string) error {
+	return func(string) error {
+		j.MailAtEnd = true
+		j.MailOnlyFailure = onlyFailure
+		return nil
+	}
+}
+
+// setMailTo passes over stray commas.
+func (j *Job) setMailTo(text string) error {
+	isBlank := func(address string) bool { return strings.TrimSpace(address) == "" }
+	addresses := slices.DeleteFunc(strings.Split(text, ","), isBlank)
+	j.MailTo = api.Text(strings.TrimSpace(strings.Join(addresses, ",")))
+	return nil
+}
+
+// setMemoryLimit passes over LSF's mark of a limit that kills at once, as every limit here does.
+func (j *Job) setMemoryLimit(text string) error {
+	j.Limits.Memory = api.Size(cmp.Or(strings.TrimSuffix(text, "!"), text))
+	return nil
 }
 
 func (j *Job) setWarnSignal(text string) error { return ParseSignal(text, &j.WarnSignal) }

@@ -154,6 +154,7 @@ func describePolicy(q *model.Queue, config *model.Config) api.QueuePolicy {
 			p.PreemptedBy = append(p.PreemptedBy, string(other.Name))
 		}
 	}
+	p.SuccessCodes = q.Hooks.SuccessCodes
 	if q.Requeue != nil {
 		p.RequeueCodes = q.Requeue.Written
 		p.MaxRequeues = q.Requeue.Most

@@ -22,6 +22,8 @@ func readSlots(d draft) *api.Error {
 	case j.MinSlots < 0 || j.MaxSlots < j.MinSlots:
 		return api.Errorf(api.BadRequest,
 			"The number of processors must be positive, and the maximum not below the minimum")
+	case d.in.WholeHosts && j.MaxSlots != j.MinSlots:
+		return api.Errorf(api.BadRequest, "Whole hosts are asked for by one number, and not by a range")
 	case j.MaxSlots > api.MaxSlots:
 		return api.Errorf(api.LimitExceeded, "Too many processors requested: the limit is %d", api.MaxSlots)
 	}
@@ -136,6 +138,12 @@ func readApplication(d draft) *api.Error {
 	return nil
 }
 
+func readMailAtEnd(d draft) *api.Error {
+	d.job.Extras.Mail.AtEnd = d.in.MailAtEnd
+	d.job.Extras.Mail.OnlyFailure = d.in.MailAtEnd && d.in.MailOnlyFailure
+	return nil
+}
+
 func readInteraction(d draft) *api.Error {
 	interaction := slices.Index(convert.Interactions, d.in.Interactive)
 	switch {
@@ -147,6 +155,8 @@ func readInteraction(d draft) *api.Error {
 		return api.Errorf(api.BadRequest, "Interactive job not supported for job arrays")
 	case d.job.Rerunnable:
 		return api.Errorf(api.BadRequest, "An interactive job cannot be rerunnable")
+	case d.in.RequeueCodes != "":
+		return api.Errorf(api.BadRequest, "An interactive job cannot be requeued, so -Q cannot be used with -I")
 	}
 	d.job.Extras.Interaction = model.Interaction(interaction)
 	d.newJob.NeverRerun = true
@@ -182,6 +192,23 @@ func checkMemory(limit model.Bytes) *api.Error {
 func checkDuration(d time.Duration) *api.Error {
 	if d < 0 {
 		return api.Errorf(api.BadRequest, "No time may be negative")
+	}
+	return nil
+}
+
+func checkRequeueCodes(text string) *api.Error {
+	if text == "" {
+		return nil
+	}
+	if _, err := model.ParseRequeuePolicy(text); err != nil {
+		return api.Errorf(api.BadRequest, "Bad requeue exit values: the list %v", err)
+	}
+	return nil
+}
+
+func checkSuccessCodes(text string) *api.Error {
+	if _, err := model.ParseExitCodes(text); err != nil {
+		return api.Errorf(api.BadRequest, "LSB_SUCCESS_EXIT_VALUES %v", err)
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ const (
 var options = []option{
 	{"slots", harmless | affectsFit, binding{readSlots, func(j, from *model.Job) {
 		j.MinSlots, j.MaxSlots = from.MinSlots, from.MaxSlots
+		j.Request.WholeHosts = from.Request.WholeHosts // it says what they count
 	}}},
 	{"priority", harmless | amendable,
 		value(func(d draft) (int32, *int32) { return d.in.Priority, &d.job.Priority }, checkPriority)},
@@ -130,7 +131,9 @@ var extraOptions = []option{
 	{"mail_to", 0, text("mail address",
 		func(d draft) (api.Text, *string) { return d.in.MailTo, &d.job.Extras.Mail.To }, checkAddresses)},
 	{"mail_at_start", 0, value(func(d draft) (bool, *bool) { return d.in.MailAtStart, &d.job.Extras.Mail.AtStart })},
-	{"mail_at_end", 0, value(func(d draft) (bool, *bool) { return d.in.MailAtEnd, &d.job.Extras.Mail.AtEnd })},
+	{"mail_at_end", 0, binding{readMailAtEnd, func(j, from *model.Job) {
+		j.Extras.Mail.AtEnd, j.Extras.Mail.OnlyFailure = from.Extras.Mail.AtEnd, from.Extras.Mail.OnlyFailure
+	}}},
 	{"esubs", amendable,
 		text("list of esubs", func(d draft) (api.Text, *string) { return d.in.Esubs, &d.job.Extras.Esubs })},
 	{"warn_signal", affectsWarning, value(func(d draft) (model.Signal, *model.Signal) {
@@ -142,6 +145,16 @@ var extraOptions = []option{
 	{"estimate", harmless | amendable, value(func(d draft) (time.Duration, *time.Duration) {
 		return d.in.Estimate, &d.job.Extras.Estimate
 	}, checkDuration)},
+	{"output_dir", 0,
+		text("output directory", func(d draft) (api.Text, *string) { return d.in.OutputDir, &d.job.Extras.OutputDir })},
+	{"license_project", 0, text("license project",
+		func(d draft) (api.Text, *string) { return d.in.LicenseProject, &d.job.Extras.LicenseProject })},
+	{"memory_per_host", 0,
+		value(func(d draft) (bool, *bool) { return d.in.MemoryPerHost, &d.job.Extras.MemoryPerHost })},
+	{"requeue_codes", 0, text("list of exit codes",
+		func(d draft) (api.Text, *string) { return d.in.RequeueCodes, &d.job.Extras.RequeueCodes }, checkRequeueCodes)},
+	{"success_codes", 0, text("list of exit codes",
+		func(d draft) (api.Text, *string) { return d.in.SuccessCodes, &d.job.Extras.SuccessCodes }, checkSuccessCodes)},
 	{"", 0, binding{read: readInteraction}},
 }
 
@@ -158,6 +171,7 @@ func readJob(n *scheduler.NewJob, in *api.JobRequest, config *model.Config) *api
 	for i := range rows {
 		if read := rows[i].read; read != nil {
 			if refusal := read(draft{in: in, job: n.Job, newJob: n, config: config}); refusal != nil {
+				refusal.Field = rows[i].field
 				return refusal
 			}
 		}

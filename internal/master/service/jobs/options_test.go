@@ -26,8 +26,12 @@ var samples = map[api.Field]string{
 	"begin_at": `"begin_at":"2030-01-01T00:00:00Z"`, "end_by": `"end_by":"2030-01-01T00:00:00Z"`,
 	"job_group": `"job_group":"/a"`, "description": `"description":"a"`, "application": `"application":"a"`,
 	"input": `"input":"a"`, "pre_exec": `"pre_exec":"a"`, "post_exec": `"post_exec":"a"`, "mail_to": `"mail_to":"a"`,
-	"mail_at_start": `"mail_at_start":true`, "mail_at_end": `"mail_at_end":true`, "esubs": `"esubs":"a"`,
+	"mail_at_start": `"mail_at_start":true`, "esubs": `"esubs":"a"`,
+	"mail_at_end": `"mail_at_end":true,"mail_only_failure":true`,
 	"warn_signal": `"warn_signal":"INT"`, "warn_before": `"warn_before":1`, "estimate": `"estimate":1`,
+	"output_dir": `"output_dir":"a"`, "license_project": `"license_project":"a"`,
+	"memory_per_host": `"memory_per_host":true`, "requeue_codes": `"requeue_codes":"1"`,
+	"success_codes": `"success_codes":"1"`,
 }
 
 func jobWith(t *testing.T, sample string) *model.Job {
@@ -96,5 +100,14 @@ func TestWhatMayChangeOnceAJobHasStarted(t *testing.T) {
 		if got := reflect.DeepEqual(amended, jobWith(t, sample)); got != slices.Contains(want, string(field)) {
 			t.Errorf("%s may change: %v", field, got)
 		}
+	}
+}
+
+// The hosts' parts of a PROCLIMIT could not be known.
+func TestARangeOfWholeHostsIsRefused(t *testing.T) {
+	in := api.JobRequest{Command: "true", MinSlots: 1, MaxSlots: 2, Placement: api.Placement{WholeHosts: true}}
+	refusal := readJob(&scheduler.NewJob{Job: new(model.Job)}, &in, new(model.Config))
+	if refusal == nil || refusal.Field != "slots" {
+		t.Errorf("got %+v", refusal)
 	}
 }

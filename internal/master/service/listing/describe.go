@@ -212,6 +212,7 @@ func describeRequest(r *model.Request) (p api.Placement) {
 	p.GPU = api.Text(r.GPU)
 	p.Hosts = api.Text(r.Hosts)
 	p.Exclusive = r.Exclusive
+	p.WholeHosts = r.WholeHosts
 	p.Reservation = string(r.Reservation)
 	p.ServiceClass = string(r.ServiceClass)
 	return p
@@ -224,8 +225,10 @@ func describeExtras(e *model.Extras) api.Extras {
 		Input:    api.Text(e.Input), LoginShell: api.Text(e.LoginShell), PreExec: api.Text(e.PreExec),
 		PostExec:    api.Text(e.PostExec),
 		Interactive: convert.Interactions[e.Interaction], MailTo: api.Text(e.Mail.To), MailAtStart: e.Mail.AtStart,
-		MailAtEnd:  e.Mail.AtEnd,
+		MailAtEnd: e.Mail.AtEnd, MailOnlyFailure: e.Mail.OnlyFailure,
 		WarnSignal: string(e.Warning.Signal), WarnBefore: e.Warning.Before, Esubs: api.Text(e.Esubs),
+		OutputDir: api.Text(e.OutputDir), LicenseProject: api.Text(e.LicenseProject), MemoryPerHost: e.MemoryPerHost,
+		RequeueCodes: api.Text(e.RequeueCodes), SuccessCodes: api.Text(e.SuccessCodes),
 	}
 }
 

@@ -21,7 +21,7 @@ func summarise(j *api.Job) *api.Job {
 		RunTime: j.RunTime, Forecast: j.Forecast, // the forecaster has made them for this viewer
 		Placement: api.Placement{
 			Resources: j.Resources, GPU: j.GPU, Hosts: j.Hosts, Exclusive: j.Exclusive, Reservation: j.Reservation,
-			ServiceClass: j.ServiceClass,
+			ServiceClass: j.ServiceClass, WholeHosts: j.WholeHosts,
 		},
 		Attached: j.Attached,
 		Extras: api.Extras{

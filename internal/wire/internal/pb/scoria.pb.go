@@ -338,24 +338,30 @@ func (x *Job) GetUnixGroup() []byte {
 }
 
 type Extras struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	JobGroup      []byte                 `protobuf:"bytes,1,opt,name=job_group,json=jobGroup,proto3" json:"job_group,omitempty"`
-	Description   []byte                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	Application   []byte                 `protobuf:"bytes,3,opt,name=application,proto3" json:"application,omitempty"`
-	Estimate      int64                  `protobuf:"varint,4,opt,name=estimate,proto3" json:"estimate,omitempty"`
-	Input         []byte                 `protobuf:"bytes,5,opt,name=input,proto3" json:"input,omitempty"`
-	LoginShell    []byte                 `protobuf:"bytes,6,opt,name=login_shell,json=loginShell,proto3" json:"login_shell,omitempty"`
-	PreExec       []byte                 `protobuf:"bytes,7,opt,name=pre_exec,json=preExec,proto3" json:"pre_exec,omitempty"`
-	PostExec      []byte                 `protobuf:"bytes,8,opt,name=post_exec,json=postExec,proto3" json:"post_exec,omitempty"`
-	Interaction   uint32                 `protobuf:"varint,9,opt,name=interaction,proto3" json:"interaction,omitempty"`
-	MailTo        []byte                 `protobuf:"bytes,10,opt,name=mail_to,json=mailTo,proto3" json:"mail_to,omitempty"`
-	MailAtStart   bool                   `protobuf:"varint,11,opt,name=mail_at_start,json=mailAtStart,proto3" json:"mail_at_start,omitempty"`
-	MailAtEnd     bool                   `protobuf:"varint,12,opt,name=mail_at_end,json=mailAtEnd,proto3" json:"mail_at_end,omitempty"`
-	WarningSignal []byte                 `protobuf:"bytes,13,opt,name=warning_signal,json=warningSignal,proto3" json:"warning_signal,omitempty"`
-	WarningBefore int64                  `protobuf:"varint,14,opt,name=warning_before,json=warningBefore,proto3" json:"warning_before,omitempty"`
-	Esubs         []byte                 `protobuf:"bytes,15,opt,name=esubs,proto3" json:"esubs,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	JobGroup        []byte                 `protobuf:"bytes,1,opt,name=job_group,json=jobGroup,proto3" json:"job_group,omitempty"`
+	Description     []byte                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Application     []byte                 `protobuf:"bytes,3,opt,name=application,proto3" json:"application,omitempty"`
+	Estimate        int64                  `protobuf:"varint,4,opt,name=estimate,proto3" json:"estimate,omitempty"`
+	Input           []byte                 `protobuf:"bytes,5,opt,name=input,proto3" json:"input,omitempty"`
+	LoginShell      []byte                 `protobuf:"bytes,6,opt,name=login_shell,json=loginShell,proto3" json:"login_shell,omitempty"`
+	PreExec         []byte                 `protobuf:"bytes,7,opt,name=pre_exec,json=preExec,proto3" json:"pre_exec,omitempty"`
+	PostExec        []byte                 `protobuf:"bytes,8,opt,name=post_exec,json=postExec,proto3" json:"post_exec,omitempty"`
+	Interaction     uint32                 `protobuf:"varint,9,opt,name=interaction,proto3" json:"interaction,omitempty"`
+	MailTo          []byte                 `protobuf:"bytes,10,opt,name=mail_to,json=mailTo,proto3" json:"mail_to,omitempty"`
+	MailAtStart     bool                   `protobuf:"varint,11,opt,name=mail_at_start,json=mailAtStart,proto3" json:"mail_at_start,omitempty"`
+	MailAtEnd       bool                   `protobuf:"varint,12,opt,name=mail_at_end,json=mailAtEnd,proto3" json:"mail_at_end,omitempty"`
+	WarningSignal   []byte                 `protobuf:"bytes,13,opt,name=warning_signal,json=warningSignal,proto3" json:"warning_signal,omitempty"`
+	WarningBefore   int64                  `protobuf:"varint,14,opt,name=warning_before,json=warningBefore,proto3" json:"warning_before,omitempty"`
+	Esubs           []byte                 `protobuf:"bytes,15,opt,name=esubs,proto3" json:"esubs,omitempty"`
+	MailOnlyFailure bool                   `protobuf:"varint,16,opt,name=mail_only_failure,json=mailOnlyFailure,proto3" json:"mail_only_failure,omitempty"`
+	OutputDir       []byte                 `protobuf:"bytes,17,opt,name=output_dir,json=outputDir,proto3" json:"output_dir,omitempty"`
+	LicenseProject  []byte                 `protobuf:"bytes,18,opt,name=license_project,json=licenseProject,proto3" json:"license_project,omitempty"`
+	MemoryPerHost   bool                   `protobuf:"varint,19,opt,name=memory_per_host,json=memoryPerHost,proto3" json:"memory_per_host,omitempty"`
+	RequeueCodes    []byte                 `protobuf:"bytes,20,opt,name=requeue_codes,json=requeueCodes,proto3" json:"requeue_codes,omitempty"`
+	SuccessCodes    []byte                 `protobuf:"bytes,21,opt,name=success_codes,json=successCodes,proto3" json:"success_codes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Extras) Reset() {
@@ -489,6 +495,48 @@ func (x *Extras) GetWarningBefore() int64 {
 func (x *Extras) GetEsubs() []byte {
 	if x != nil {
 		return x.Esubs
+	}
+	return nil
+}
+
+func (x *Extras) GetMailOnlyFailure() bool {
+	if x != nil {
+		return x.MailOnlyFailure
+	}
+	return false
+}
+
+func (x *Extras) GetOutputDir() []byte {
+	if x != nil {
+		return x.OutputDir
+	}
+	return nil
+}
+
+func (x *Extras) GetLicenseProject() []byte {
+	if x != nil {
+		return x.LicenseProject
+	}
+	return nil
+}
+
+func (x *Extras) GetMemoryPerHost() bool {
+	if x != nil {
+		return x.MemoryPerHost
+	}
+	return false
+}
+
+func (x *Extras) GetRequeueCodes() []byte {
+	if x != nil {
+		return x.RequeueCodes
+	}
+	return nil
+}
+
+func (x *Extras) GetSuccessCodes() []byte {
+	if x != nil {
+		return x.SuccessCodes
 	}
 	return nil
 }
@@ -667,6 +715,7 @@ type Request struct {
 	TempUnit      uint64                 `protobuf:"varint,10,opt,name=temp_unit,json=tempUnit,proto3" json:"temp_unit,omitempty"`
 	ServiceClass  []byte                 `protobuf:"bytes,11,opt,name=service_class,json=serviceClass,proto3" json:"service_class,omitempty"`
 	Attached      bool                   `protobuf:"varint,12,opt,name=attached,proto3" json:"attached,omitempty"`
+	WholeHosts    bool                   `protobuf:"varint,13,opt,name=whole_hosts,json=wholeHosts,proto3" json:"whole_hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -781,6 +830,13 @@ func (x *Request) GetServiceClass() []byte {
 func (x *Request) GetAttached() bool {
 	if x != nil {
 		return x.Attached
+	}
+	return false
+}
+
+func (x *Request) GetWholeHosts() bool {
+	if x != nil {
+		return x.WholeHosts
 	}
 	return false
 }
@@ -1338,14 +1394,15 @@ type Run struct {
 	Suspended  bool                   `protobuf:"varint,15,opt,name=suspended,proto3" json:"suspended,omitempty"`
 	Killed     uint32                 `protobuf:"varint,16,opt,name=killed,proto3" json:"killed,omitempty"`
 	// In history, the elements that ended without a run.
-	Unstarted  []byte      `protobuf:"bytes,17,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
-	Home       []byte      `protobuf:"bytes,18,opt,name=home,proto3" json:"home,omitempty"`
-	Dir        []byte      `protobuf:"bytes,19,opt,name=dir,proto3" json:"dir,omitempty"`
-	Unknown    bool        `protobuf:"varint,20,opt,name=unknown,proto3" json:"unknown,omitempty"`
-	Requeued   uint32      `protobuf:"varint,21,opt,name=requeued,proto3" json:"requeued,omitempty"`
-	Allocation *Allocation `protobuf:"bytes,22,opt,name=allocation,proto3" json:"allocation,omitempty"`
-	Rare       *Rare       `protobuf:"bytes,23,opt,name=rare,proto3" json:"rare,omitempty"`
-	PostFailed bool        `protobuf:"varint,24,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
+	Unstarted   []byte      `protobuf:"bytes,17,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
+	Home        []byte      `protobuf:"bytes,18,opt,name=home,proto3" json:"home,omitempty"`
+	Dir         []byte      `protobuf:"bytes,19,opt,name=dir,proto3" json:"dir,omitempty"`
+	Unknown     bool        `protobuf:"varint,20,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	Requeued    uint32      `protobuf:"varint,21,opt,name=requeued,proto3" json:"requeued,omitempty"`
+	Allocation  *Allocation `protobuf:"bytes,22,opt,name=allocation,proto3" json:"allocation,omitempty"`
+	Rare        *Rare       `protobuf:"bytes,23,opt,name=rare,proto3" json:"rare,omitempty"`
+	PostFailed  bool        `protobuf:"varint,24,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
+	SuccessCode bool        `protobuf:"varint,40,opt,name=success_code,json=successCode,proto3" json:"success_code,omitempty"`
 	// In history, those of the time that the elements waited.
 	WaitingNotes  []*Note `protobuf:"bytes,25,rep,name=waiting_notes,json=waitingNotes,proto3" json:"waiting_notes,omitempty"`
 	Memory        uint64  `protobuf:"varint,26,opt,name=memory,proto3" json:"memory,omitempty"`
@@ -1554,6 +1611,13 @@ func (x *Run) GetRare() *Rare {
 func (x *Run) GetPostFailed() bool {
 	if x != nil {
 		return x.PostFailed
+	}
+	return false
+}
+
+func (x *Run) GetSuccessCode() bool {
+	if x != nil {
+		return x.SuccessCode
 	}
 	return false
 }
@@ -2253,6 +2317,7 @@ type Exit struct {
 	Detail        []byte                 `protobuf:"bytes,4,opt,name=detail,proto3" json:"detail,omitempty"`
 	PostFailed    bool                   `protobuf:"varint,5,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
 	Output        []byte                 `protobuf:"bytes,6,opt,name=output,proto3" json:"output,omitempty"`
+	SuccessCode   bool                   `protobuf:"varint,7,opt,name=success_code,json=successCode,proto3" json:"success_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2327,6 +2392,13 @@ func (x *Exit) GetOutput() []byte {
 		return x.Output
 	}
 	return nil
+}
+
+func (x *Exit) GetSuccessCode() bool {
+	if x != nil {
+		return x.SuccessCode
+	}
+	return false
 }
 
 type Host struct {
@@ -5089,7 +5161,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmodified_at\x18! \x01(\x03R\n" +
 	"modifiedAt\x12\x1d\n" +
 	"\n" +
-	"unix_group\x18\" \x01(\fR\tunixGroup\"\xd7\x03\n" +
+	"unix_group\x18\" \x01(\fR\tunixGroup\"\xbd\x05\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -5107,7 +5179,14 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmail_at_end\x18\f \x01(\bR\tmailAtEnd\x12%\n" +
 	"\x0ewarning_signal\x18\r \x01(\fR\rwarningSignal\x12%\n" +
 	"\x0ewarning_before\x18\x0e \x01(\x03R\rwarningBefore\x12\x14\n" +
-	"\x05esubs\x18\x0f \x01(\fR\x05esubs\"\xc4\x01\n" +
+	"\x05esubs\x18\x0f \x01(\fR\x05esubs\x12*\n" +
+	"\x11mail_only_failure\x18\x10 \x01(\bR\x0fmailOnlyFailure\x12\x1d\n" +
+	"\n" +
+	"output_dir\x18\x11 \x01(\fR\toutputDir\x12'\n" +
+	"\x0flicense_project\x18\x12 \x01(\fR\x0elicenseProject\x12&\n" +
+	"\x0fmemory_per_host\x18\x13 \x01(\bR\rmemoryPerHost\x12#\n" +
+	"\rrequeue_codes\x18\x14 \x01(\fR\frequeueCodes\x12#\n" +
+	"\rsuccess_codes\x18\x15 \x01(\fR\fsuccessCodes\"\xc4\x01\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x16\n" +
@@ -5120,7 +5199,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
 	"\x05group\x18\x03 \x01(\fR\x05group\x12\x14\n" +
-	"\x05queue\x18\x04 \x01(\fR\x05queue\"\xe9\x02\n" +
+	"\x05queue\x18\x04 \x01(\fR\x05queue\"\x8a\x03\n" +
 	"\aRequest\x12\x1c\n" +
 	"\tresources\x18\x01 \x01(\fR\tresources\x12\x10\n" +
 	"\x03gpu\x18\x02 \x01(\fR\x03gpu\x12\x12\n" +
@@ -5135,7 +5214,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\ttemp_unit\x18\n" +
 	" \x01(\x04R\btempUnit\x12#\n" +
 	"\rservice_class\x18\v \x01(\fR\fserviceClass\x12\x1a\n" +
-	"\battached\x18\f \x01(\bR\battached\"\xab\x02\n" +
+	"\battached\x18\f \x01(\bR\battached\x12\x1f\n" +
+	"\vwhole_hosts\x18\r \x01(\bR\n" +
+	"wholeHosts\"\xab\x02\n" +
 	"\tCondition\x12\x1e\n" +
 	"\n" +
 	"connective\x18\x01 \x01(\rR\n" +
@@ -5181,7 +5262,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\x8b\a\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xae\a\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -5215,7 +5296,8 @@ const file_scoria_proto_rawDesc = "" +
 	"allocation\x12 \n" +
 	"\x04rare\x18\x17 \x01(\v2\f.scoria.RareR\x04rare\x12\x1f\n" +
 	"\vpost_failed\x18\x18 \x01(\bR\n" +
-	"postFailed\x121\n" +
+	"postFailed\x12!\n" +
+	"\fsuccess_code\x18( \x01(\bR\vsuccessCode\x121\n" +
 	"\rwaiting_notes\x18\x19 \x03(\v2\f.scoria.NoteR\fwaitingNotes\x12\x16\n" +
 	"\x06memory\x18\x1a \x01(\x04R\x06memory\x12\x12\n" +
 	"\x04swap\x18\x1b \x01(\x04R\x04swap\x12\x19\n" +
@@ -5277,7 +5359,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x0eaverage_memory\x18\b \x01(\x04R\raverageMemory\"T\n" +
 	"\fPartReported\x12\x1d\n" +
 	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12%\n" +
-	"\x04part\x18\x02 \x01(\v2\x11.scoria.PartStateR\x04part\"\x93\x01\n" +
+	"\x04part\x18\x02 \x01(\v2\x11.scoria.PartStateR\x04part\"\xb6\x01\n" +
 	"\x04Exit\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\x11R\x04code\x12\x16\n" +
@@ -5285,7 +5367,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06detail\x18\x04 \x01(\fR\x06detail\x12\x1f\n" +
 	"\vpost_failed\x18\x05 \x01(\bR\n" +
 	"postFailed\x12\x16\n" +
-	"\x06output\x18\x06 \x01(\fR\x06output\"\x93\x02\n" +
+	"\x06output\x18\x06 \x01(\fR\x06output\x12!\n" +
+	"\fsuccess_code\x18\a \x01(\bR\vsuccessCode\"\x93\x02\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12\x12\n" +

@@ -12,22 +12,35 @@ import (
 
 // workDir returns where the job is to run, and whether that has patterns, and so is made.
 func (r *Run) workDir() (dir string, isMade bool) {
-	job := r.Job
-	pattern := cmp.Or(job.WorkDir, r.application().WorkDir, r.Settings.Execution.WorkDir)
+	pattern := cmp.Or(r.Job.WorkDir, r.application().WorkDir, r.Settings.Execution.WorkDir)
 	if pattern == "" {
-		return job.SubmitDir, false
+		return r.Job.SubmitDir, false
 	}
+	return r.expandDir(pattern)
+}
+
+// outputDir returns that of -outdir, or "".
+func (r *Run) outputDir() (dir string) {
+	if pattern := r.Job.More().OutputDir; pattern != "" {
+		dir, _ = r.expandDir(pattern)
+	}
+	return dir
+}
+
+// expandDir returns an absolute path.
+func (r *Run) expandDir(pattern string) (dir string, hasPatterns bool) {
+	job := r.Job
 	id, index := fmt.Sprint(r.ID.Job), fmt.Sprint(r.ID.Index)
 	dir = strings.NewReplacer(
 		"%JG", strings.TrimPrefix(job.More().JobGroup, "/"), "%J", id, "%EJ", id, "%I", index, "%EI", index,
 		"%P", job.Project, "%U", string(job.User), "%G", string(job.Group), "%H", string(r.parts()[0].Host),
 	).Replace(pattern)
-	isMade = dir != pattern
+	hasPatterns = dir != pattern
 	// By the pattern, since one that begins with an empty group must not become a path from the root.
 	if !filepath.IsAbs(pattern) {
 		dir = job.SubmitDir + "/" + dir
 	}
-	return dir, isMade
+	return dir, hasPatterns
 }
 
 // expandFile knows only the two patterns that LSF has for files.
@@ -76,4 +89,15 @@ func (r *Run) enterDirectory() string {
 		">&3; exit 1; }",
 		enter, text.ShellQuote(r.Job.SubmitDir), text.ShellQuote(cmp.Or(r.User.Home, "/")), mark(strandedMark),
 		text.ShellQuote(oneLine(complaint)))
+}
+
+// makeOutputDir returns steps of the prologue. As in LSF, a new directory is its user's alone.
+func (r *Run) makeOutputDir() []string {
+	dir := r.outputDir()
+	if dir == "" || r.IsTaskHost {
+		return nil
+	}
+	complaint := fmt.Sprintf("host %s cannot make the directory %s; name another with -outdir", r.Site.Host, dir)
+	return []string{fmt.Sprintf("command -p mkdir -p -m 700 %s 2>/dev/null || { command printf %%s %s >&3; exit 1; }",
+		text.ShellQuote(dir), text.ShellQuote(oneLine(complaint)))}
 }

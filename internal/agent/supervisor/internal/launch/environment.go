@@ -89,15 +89,16 @@ func (r *Run) ownVariables() map[string]string {
 		"LSB_INPUTFILE":   r.expandFile(extras.Input),
 		"LSB_OUTPUTFILE":  r.expandFile(job.Stdout.Path),
 		"LSB_ERRORFILE":   r.expandFile(job.Stderr.Path),
+		"LSB_OUTDIR":      r.outputDir(),
 
 		"LSB_DJOB_NUMPROC":       fmt.Sprint(r.Slots),
-		"LSB_MAX_NUM_PROCESSORS": fmt.Sprint(job.MaxSlots),
+		"LSB_MAX_NUM_PROCESSORS": fmt.Sprint(max(job.MaxSlots, r.Slots)),
 		"LSB_SUB_RES_REQ":        r.askedRequirement(),
 		"LSB_EFFECTIVE_RSRCREQ":  cmp.Or(r.Requirement, r.askedRequirement()),
 		"LSB_EXEC_RUSAGE":        r.reserved(),
 
 		"LSB_EXIT_PRE_ABORT": fmt.Sprint(model.PreExecAbortCode),
-		"LSB_EXIT_REQUEUE":   strings.Trim(fmt.Sprint(r.Settings.Execution.Requeues[job.Queue].Codes), "[]"),
+		"LSB_EXIT_REQUEUE":   strings.Trim(fmt.Sprint(r.requeuePolicy().Codes), "[]"),
 
 		// Only hooks have these, and a hook may have submitted this job.
 		"LSB_JOBPEND": "", "LSB_JOBEXIT_STAT": "", "LSB_JOBEXIT_INFO": "",
@@ -176,8 +177,7 @@ func (r *Run) resultVariables(result model.Report) map[string]string {
 	if exit.Succeeded() {
 		variables["LSB_JOB_STATUS"] = "64" // JOB_STAT_DONE
 	}
-	policy := r.Settings.Execution.Requeues[r.Job.Queue]
-	byCode := exit.Reason.HasOwnCode() && policy.Requeues(exit.Code, r.Failures)
+	byCode := exit.Reason.HasOwnCode() && r.requeuePolicy().Requeues(exit.Code, r.Failures)
 	vetoed := exit.Reason == model.PreExecFailed && exit.Code != model.PreExecAbortCode
 	if byCode || vetoed || exit.Reason.Requeues() || exit.Reason.HostFailed() && r.Job.Rerunnable && !r.IsTaskHost {
 		variables["LSB_JOBPEND"] = "Y"

@@ -118,7 +118,7 @@ func mark(m byte) string { return fmt.Sprintf(`command printf '\%03o' >&3`, m) }
 // there its directory and the file that keeps its output, between NULs. "command" passes over the user's functions.
 func (r *Run) prologue() string {
 	steps := []string{awaitRelease, r.setUmask(), r.enterDirectory(), `export LS_JOBPID=$$ LS_EXECCWD="$PWD"`}
-	steps = slices.Concat(steps, r.sitePreExecs(), r.setLimits())
+	steps = slices.Concat(steps, r.makeOutputDir(), r.sitePreExecs(), r.setLimits())
 	if r.hasOwnPreExec() {
 		steps = append(steps, preExec(r.Job.More().PreExec, r.Site.preExecFile(r.ID)))
 	}

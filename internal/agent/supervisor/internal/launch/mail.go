@@ -18,7 +18,9 @@ func (r *Run) mailsOutput() bool {
 	return r.canMail() && r.keepsOutput() && !strings.EqualFold(r.Submitted("LSB_JOB_REPORT_MAIL"), "N")
 }
 
-func (r *Run) mailsReport() bool { return r.mailsOutput() || r.canMail() && r.Job.More().Mail.AtEnd }
+func (r *Run) mailsReport(exit model.Exit) bool {
+	return r.mailsOutput() || r.canMail() && r.Job.More().Mail.Tells(exit)
+}
 
 // MailsStart reports whether MailStart has anything to do.
 func (r *Run) MailsStart() bool { return r.canMail() && r.Job.More().Mail.AtStart }

@@ -22,7 +22,7 @@ var rule = strings.Repeat("-", 60)
 func (r *Run) Deliver(result model.Report) (kept string, err error) {
 	hasFile, collectErr := r.EndCollection()
 	// The master has told the user of a run that it no longer counts.
-	mails := r.mailsReport() && !result.Exit.Reason.Abandons()
+	mails := r.mailsReport(result.Exit) && !result.Exit.Reason.Abandons()
 	if mails && r.mailsOutput() {
 		kept, err = r.mailOutput(result)
 		return kept, cmp.Or(collectErr, mailFailure(err, "so any output is kept in a file"))

@@ -38,7 +38,7 @@ func (r *RequestReader) Read(p api.Placement) (*model.Request, *api.Error) {
 		Resources: strings.Join(lines, "\n"), GPU: string(p.GPU),
 		Hosts:     model.HostList(strings.TrimSpace(string(p.Hosts))),
 		Exclusive: p.Exclusive, Reservation: model.ReservationName(p.Reservation),
-		ServiceClass: model.ServiceClassName(p.ServiceClass),
+		ServiceClass: model.ServiceClassName(p.ServiceClass), WholeHosts: p.WholeHosts,
 	}
 	if request == (model.Request{}) {
 		return nil, nil
@@ -61,7 +61,9 @@ func (r *RequestReader) Read(p api.Placement) (*model.Request, *api.Error) {
 func (r *RequestReader) parse(request model.Request) *api.Error {
 	hosts, err := resreq.ParseHosts(request.Hosts, r.Config.ShortName)
 	if err != nil {
-		return api.Errorf(api.BadRequest, "Bad host specification: %v", err)
+		refusal := api.Errorf(api.BadRequest, "Bad host specification: %v", err)
+		refusal.Field = "hosts"
+		return refusal
 	}
 	r.bytes += len(request.Hosts) + len(request.Resources)
 	r.patterns += hosts.Patterns()
@@ -71,16 +73,28 @@ func (r *RequestReader) parse(request model.Request) *api.Error {
 			mostRequestBytes>>20, mostHostPatterns)
 	}
 	requirement, err := resreq.ParseRequest(request)
-	if syntax, ok := errors.AsType[*resreq.SyntaxError](err); ok && syntax.Section != "" {
-		return api.Errorf(api.BadRequirement, "Bad resource requirement syntax: Error in %s section: %v",
-			syntax.Section, err)
-	} else if err != nil {
-		return api.Errorf(api.BadRequirement, "Bad resource requirement syntax: %v", err)
+	if err != nil {
+		return badRequirement(request, err)
 	}
 	for _, what := range requirement.Ignored {
 		r.Warn(what + " is accepted, but has no effect.")
 	}
 	return CheckAgreement(requirement)
+}
+
+// badRequirement is the refusal of a request whose -R or -gpu cannot be read.
+func badRequirement(request model.Request, cause error) *api.Error {
+	var place string
+	if syntax, ok := errors.AsType[*resreq.SyntaxError](cause); ok && syntax.Section != "" {
+		place = "Error in " + syntax.Section + " section: "
+	}
+	refusal := api.Errorf(api.BadRequirement, "Bad resource requirement syntax: %s%v", place, cause)
+	refusal.Field = "resources"
+	request.GPU = ""
+	if _, err := resreq.ParseRequest(request); err == nil {
+		refusal.Field = "gpu"
+	}
+	return refusal
 }
 
 // CheckAgreement refuses a requirement whose -R and -gpu contradict each other.
