@@ -28,8 +28,13 @@ func SwitchTo(queue string) (*Change, error) {
 func (c *Change) Options() (table option.Table) {
 	for _, o := range c.job.Options() {
 		r := rowOf(o.Name)
+		if r.idle {
+			o.Set = func(text string) error { return c.job.reset(nil, setting{o.Name, text}) }
+			table = append(table, o, option.Option{Name: o.Name + "n", Set: o.Set, Idle: true})
+			continue
+		}
 		if r.field == "" {
-			table = append(table, option.Option{Name: o.Name})
+			table = append(table, option.Option{Name: o.Name, Instead: cmp.Or(o.Instead, insteadOfChanging(o.Name))})
 			continue
 		}
 		o.Set = func(text string) error { return c.set(setting{o.Name, text}) }
@@ -40,6 +45,7 @@ func (c *Change) Options() (table option.Table) {
 			table = append(table, option.Option{Name: o.Name + "n", Set: unset})
 		}
 	}
+	table = append(table, refuse(refusedChanges...)...)
 	return append(table, option.Option{
 		Name: "Z", Value: `"COMMAND"`, Help: "run this in place of its command or script",
 		Set: func(command string) error {
@@ -83,6 +89,9 @@ func (c *Change) Request() api.JobChange {
 	change.To.Command = c.command
 	return change
 }
+
+// IsIdle reports whether it has options, but none with an effect.
+func (c *Change) IsIdle() bool { return len(c.fields) == 0 && len(c.job.given) > 0 }
 
 // Warnings are for the user's eyes.
 func (c *Change) Warnings() []string { return c.job.Warnings }

@@ -57,7 +57,7 @@ type Job struct {
 	BeginAt          int64                  `protobuf:"varint,26,opt,name=begin_at,json=beginAt,proto3" json:"begin_at,omitempty"`
 	EndBy            int64                  `protobuf:"varint,27,opt,name=end_by,json=endBy,proto3" json:"end_by,omitempty"`
 	Dependency       []byte                 `protobuf:"bytes,28,opt,name=dependency,proto3" json:"dependency,omitempty"`
-	// Each before its operands. Hosts are not told them, and history has only a few.
+	// Each before its operands. Only the log and checkpoints have them.
 	Conditions []*Condition `protobuf:"bytes,29,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	// Hosts are told only of its resources.
 	Request       *Request `protobuf:"bytes,30,opt,name=request,proto3" json:"request,omitempty"`
@@ -65,7 +65,6 @@ type Job struct {
 	Extras        *Extras  `protobuf:"bytes,32,opt,name=extras,proto3" json:"extras,omitempty"`
 	ModifiedAt    int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
 	UnixGroup     []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
-	Variant       uint32   `protobuf:"varint,40,opt,name=variant,proto3" json:"variant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,13 +337,6 @@ func (x *Job) GetUnixGroup() []byte {
 	return nil
 }
 
-func (x *Job) GetVariant() uint32 {
-	if x != nil {
-		return x.Variant
-	}
-	return 0
-}
-
 type Extras struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	JobGroup      []byte                 `protobuf:"bytes,1,opt,name=job_group,json=jobGroup,proto3" json:"job_group,omitempty"`
@@ -362,7 +354,6 @@ type Extras struct {
 	WarningSignal []byte                 `protobuf:"bytes,13,opt,name=warning_signal,json=warningSignal,proto3" json:"warning_signal,omitempty"`
 	WarningBefore int64                  `protobuf:"varint,14,opt,name=warning_before,json=warningBefore,proto3" json:"warning_before,omitempty"`
 	Esubs         []byte                 `protobuf:"bytes,15,opt,name=esubs,proto3" json:"esubs,omitempty"`
-	EndIfOrphaned bool                   `protobuf:"varint,30,opt,name=end_if_orphaned,json=endIfOrphaned,proto3" json:"end_if_orphaned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -500,13 +491,6 @@ func (x *Extras) GetEsubs() []byte {
 		return x.Esubs
 	}
 	return nil
-}
-
-func (x *Extras) GetEndIfOrphaned() bool {
-	if x != nil {
-		return x.EndIfOrphaned
-	}
-	return false
 }
 
 type Note struct {
@@ -814,7 +798,6 @@ type Condition struct {
 	CountRelation string                 `protobuf:"bytes,9,opt,name=count_relation,json=countRelation,proto3" json:"count_relation,omitempty"`
 	Count         int32                  `protobuf:"varint,10,opt,name=count,proto3" json:"count,omitempty"`
 	Roster        uint64                 `protobuf:"varint,11,opt,name=roster,proto3" json:"roster,omitempty"`
-	Last          uint32                 `protobuf:"varint,12,opt,name=last,proto3" json:"last,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -926,20 +909,12 @@ func (x *Condition) GetRoster() uint64 {
 	return 0
 }
 
-func (x *Condition) GetLast() uint32 {
-	if x != nil {
-		return x.Last
-	}
-	return 0
-}
-
 type RosterExtended struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        uint64                 `protobuf:"varint,1,opt,name=roster,proto3" json:"roster,omitempty"`
 	User          []byte                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
 	Test          *Condition             `protobuf:"bytes,3,opt,name=test,proto3" json:"test,omitempty"`
 	Jobs          []uint64               `protobuf:"varint,4,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
-	Name          []byte                 `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -998,13 +973,6 @@ func (x *RosterExtended) GetTest() *Condition {
 func (x *RosterExtended) GetJobs() []uint64 {
 	if x != nil {
 		return x.Jobs
-	}
-	return nil
-}
-
-func (x *RosterExtended) GetName() []byte {
-	if x != nil {
-		return x.Name
 	}
 	return nil
 }
@@ -1385,13 +1353,9 @@ type Run struct {
 	MaxSwap       uint64  `protobuf:"varint,28,opt,name=max_swap,json=maxSwap,proto3" json:"max_swap,omitempty"`
 	AverageMemory uint64  `protobuf:"varint,29,opt,name=average_memory,json=averageMemory,proto3" json:"average_memory,omitempty"`
 	// The file that takes the output while it runs, and the one that has it afterwards.
-	Output      []byte `protobuf:"bytes,30,opt,name=output,proto3" json:"output,omitempty"`
-	EndOutput   []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
-	Requirement []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
-	// In history: the last attempt of the unstarted, and which of the entry's other jobs it is of, from 1.
-	LastAttempt   uint32 `protobuf:"varint,33,opt,name=last_attempt,json=lastAttempt,proto3" json:"last_attempt,omitempty"`
-	OtherJob      uint32 `protobuf:"varint,34,opt,name=other_job,json=otherJob,proto3" json:"other_job,omitempty"`
-	ToBeHeld      bool   `protobuf:"varint,35,opt,name=to_be_held,json=toBeHeld,proto3" json:"to_be_held,omitempty"`
+	Output        []byte `protobuf:"bytes,30,opt,name=output,proto3" json:"output,omitempty"`
+	EndOutput     []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
+	Requirement   []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1648,27 +1612,6 @@ func (x *Run) GetRequirement() []byte {
 		return x.Requirement
 	}
 	return nil
-}
-
-func (x *Run) GetLastAttempt() uint32 {
-	if x != nil {
-		return x.LastAttempt
-	}
-	return 0
-}
-
-func (x *Run) GetOtherJob() uint32 {
-	if x != nil {
-		return x.OtherJob
-	}
-	return 0
-}
-
-func (x *Run) GetToBeHeld() bool {
-	if x != nil {
-		return x.ToBeHeld
-	}
-	return false
 }
 
 type Allocation struct {
@@ -2400,8 +2343,6 @@ type Host struct {
 	Gpus          int32                  `protobuf:"varint,10,opt,name=gpus,proto3" json:"gpus,omitempty"`
 	Cores         int32                  `protobuf:"varint,11,opt,name=cores,proto3" json:"cores,omitempty"`
 	Sockets       int32                  `protobuf:"varint,12,opt,name=sockets,proto3" json:"sockets,omitempty"`
-	NumaNodes     int32                  `protobuf:"varint,13,opt,name=numa_nodes,json=numaNodes,proto3" json:"numa_nodes,omitempty"`
-	GpuModels     []*GPU                 `protobuf:"bytes,14,rep,name=gpu_models,json=gpuModels,proto3" json:"gpu_models,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2520,72 +2461,6 @@ func (x *Host) GetSockets() int32 {
 	return 0
 }
 
-func (x *Host) GetNumaNodes() int32 {
-	if x != nil {
-		return x.NumaNodes
-	}
-	return 0
-}
-
-func (x *Host) GetGpuModels() []*GPU {
-	if x != nil {
-		return x.GpuModels
-	}
-	return nil
-}
-
-type GPU struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          []byte                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Memory        uint64                 `protobuf:"varint,2,opt,name=memory,proto3" json:"memory,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GPU) Reset() {
-	*x = GPU{}
-	mi := &file_scoria_proto_msgTypes[24]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GPU) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GPU) ProtoMessage() {}
-
-func (x *GPU) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[24]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GPU.ProtoReflect.Descriptor instead.
-func (*GPU) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{24}
-}
-
-func (x *GPU) GetName() []byte {
-	if x != nil {
-		return x.Name
-	}
-	return nil
-}
-
-func (x *GPU) GetMemory() uint64 {
-	if x != nil {
-		return x.Memory
-	}
-	return 0
-}
-
 type Credential struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Serial   string                 `protobuf:"bytes,1,opt,name=serial,proto3" json:"serial,omitempty"`
@@ -2599,7 +2474,7 @@ type Credential struct {
 
 func (x *Credential) Reset() {
 	*x = Credential{}
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2611,7 +2486,7 @@ func (x *Credential) String() string {
 func (*Credential) ProtoMessage() {}
 
 func (x *Credential) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2624,7 +2499,7 @@ func (x *Credential) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Credential.ProtoReflect.Descriptor instead.
 func (*Credential) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{25}
+	return file_scoria_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Credential) GetSerial() string {
@@ -2669,7 +2544,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2681,7 +2556,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2694,7 +2569,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{26}
+	return file_scoria_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -2775,12 +2650,6 @@ type Record struct {
 	//	*Record_Refunded
 	//	*Record_RosterExtended
 	//	*Record_RosterCut
-	//	*Record_Rerun
-	//	*Record_JobGroupSet
-	//	*Record_JobGroupRemoved
-	//	*Record_Resized
-	//	*Record_Commented
-	//	*Record_Posted
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2788,7 +2657,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2800,7 +2669,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2813,7 +2682,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{27}
+	return file_scoria_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Record) GetElapsed() int64 {
@@ -3226,60 +3095,6 @@ func (x *Record) GetRosterCut() *RosterCut {
 	return nil
 }
 
-func (x *Record) GetRerun() *JobRerun {
-	if x != nil {
-		if x, ok := x.Event.(*Record_Rerun); ok {
-			return x.Rerun
-		}
-	}
-	return nil
-}
-
-func (x *Record) GetJobGroupSet() *JobGroup {
-	if x != nil {
-		if x, ok := x.Event.(*Record_JobGroupSet); ok {
-			return x.JobGroupSet
-		}
-	}
-	return nil
-}
-
-func (x *Record) GetJobGroupRemoved() []byte {
-	if x != nil {
-		if x, ok := x.Event.(*Record_JobGroupRemoved); ok {
-			return x.JobGroupRemoved
-		}
-	}
-	return nil
-}
-
-func (x *Record) GetResized() *RunResized {
-	if x != nil {
-		if x, ok := x.Event.(*Record_Resized); ok {
-			return x.Resized
-		}
-	}
-	return nil
-}
-
-func (x *Record) GetCommented() *JobCommented {
-	if x != nil {
-		if x, ok := x.Event.(*Record_Commented); ok {
-			return x.Commented
-		}
-	}
-	return nil
-}
-
-func (x *Record) GetPosted() *MessagePosted {
-	if x != nil {
-		if x, ok := x.Event.(*Record_Posted); ok {
-			return x.Posted
-		}
-	}
-	return nil
-}
-
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -3464,30 +3279,6 @@ type Record_RosterCut struct {
 	RosterCut *RosterCut `protobuf:"bytes,45,opt,name=roster_cut,json=rosterCut,proto3,oneof"`
 }
 
-type Record_Rerun struct {
-	Rerun *JobRerun `protobuf:"bytes,46,opt,name=rerun,proto3,oneof"`
-}
-
-type Record_JobGroupSet struct {
-	JobGroupSet *JobGroup `protobuf:"bytes,47,opt,name=job_group_set,json=jobGroupSet,proto3,oneof"`
-}
-
-type Record_JobGroupRemoved struct {
-	JobGroupRemoved []byte `protobuf:"bytes,48,opt,name=job_group_removed,json=jobGroupRemoved,proto3,oneof"`
-}
-
-type Record_Resized struct {
-	Resized *RunResized `protobuf:"bytes,49,opt,name=resized,proto3,oneof"`
-}
-
-type Record_Commented struct {
-	Commented *JobCommented `protobuf:"bytes,50,opt,name=commented,proto3,oneof"`
-}
-
-type Record_Posted struct {
-	Posted *MessagePosted `protobuf:"bytes,51,opt,name=posted,proto3,oneof"`
-}
-
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -3576,18 +3367,6 @@ func (*Record_RosterExtended) isRecord_Event() {}
 
 func (*Record_RosterCut) isRecord_Event() {}
 
-func (*Record_Rerun) isRecord_Event() {}
-
-func (*Record_JobGroupSet) isRecord_Event() {}
-
-func (*Record_JobGroupRemoved) isRecord_Event() {}
-
-func (*Record_Resized) isRecord_Event() {}
-
-func (*Record_Commented) isRecord_Event() {}
-
-func (*Record_Posted) isRecord_Event() {}
-
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -3603,7 +3382,7 @@ type Particulars struct {
 
 func (x *Particulars) Reset() {
 	*x = Particulars{}
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3615,7 +3394,7 @@ func (x *Particulars) String() string {
 func (*Particulars) ProtoMessage() {}
 
 func (x *Particulars) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3628,7 +3407,7 @@ func (x *Particulars) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Particulars.ProtoReflect.Descriptor instead.
 func (*Particulars) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{28}
+	return file_scoria_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Particulars) GetId() uint64 {
@@ -3684,7 +3463,7 @@ type JobSubmitted struct {
 
 func (x *JobSubmitted) Reset() {
 	*x = JobSubmitted{}
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3696,7 +3475,7 @@ func (x *JobSubmitted) String() string {
 func (*JobSubmitted) ProtoMessage() {}
 
 func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3709,7 +3488,7 @@ func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobSubmitted.ProtoReflect.Descriptor instead.
 func (*JobSubmitted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{29}
+	return file_scoria_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *JobSubmitted) GetJob() *Job {
@@ -3747,7 +3526,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3759,7 +3538,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3772,7 +3551,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{30}
+	return file_scoria_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Receipt) GetUser() []byte {
@@ -3830,7 +3609,7 @@ type JobControlled struct {
 
 func (x *JobControlled) Reset() {
 	*x = JobControlled{}
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3842,7 +3621,7 @@ func (x *JobControlled) String() string {
 func (*JobControlled) ProtoMessage() {}
 
 func (x *JobControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3855,7 +3634,7 @@ func (x *JobControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobControlled.ProtoReflect.Descriptor instead.
 func (*JobControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{31}
+	return file_scoria_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *JobControlled) GetJob() uint64 {
@@ -3905,7 +3684,7 @@ type JobsControlled struct {
 
 func (x *JobsControlled) Reset() {
 	*x = JobsControlled{}
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3917,7 +3696,7 @@ func (x *JobsControlled) String() string {
 func (*JobsControlled) ProtoMessage() {}
 
 func (x *JobsControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3930,7 +3709,7 @@ func (x *JobsControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsControlled.ProtoReflect.Descriptor instead.
 func (*JobsControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{32}
+	return file_scoria_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *JobsControlled) GetJobs() []uint64 {
@@ -3965,14 +3744,13 @@ type JobModified struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
 	Rebound       bool                   `protobuf:"varint,2,opt,name=rebound,proto3" json:"rebound,omitempty"`
-	Elements      []byte                 `protobuf:"bytes,3,opt,name=elements,proto3" json:"elements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobModified) Reset() {
 	*x = JobModified{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3984,7 +3762,7 @@ func (x *JobModified) String() string {
 func (*JobModified) ProtoMessage() {}
 
 func (x *JobModified) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3997,7 +3775,7 @@ func (x *JobModified) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobModified.ProtoReflect.Descriptor instead.
 func (*JobModified) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *JobModified) GetJob() *Job {
@@ -4014,430 +3792,17 @@ func (x *JobModified) GetRebound() bool {
 	return false
 }
 
-func (x *JobModified) GetElements() []byte {
-	if x != nil {
-		return x.Elements
-	}
-	return nil
-}
-
-type JobRerun struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
-	Held          bool                   `protobuf:"varint,3,opt,name=held,proto3" json:"held,omitempty"`
-	Awaits        bool                   `protobuf:"varint,4,opt,name=awaits,proto3" json:"awaits,omitempty"`
-	Attempt       uint32                 `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Place         uint64                 `protobuf:"varint,6,opt,name=place,proto3" json:"place,omitempty"`
-	Split         uint32                 `protobuf:"varint,7,opt,name=split,proto3" json:"split,omitempty"`
-	First         *Job                   `protobuf:"bytes,8,opt,name=first,proto3" json:"first,omitempty"`
-	Ends          *Ends                  `protobuf:"bytes,9,opt,name=ends,proto3" json:"ends,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *JobRerun) Reset() {
-	*x = JobRerun{}
-	mi := &file_scoria_proto_msgTypes[34]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *JobRerun) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*JobRerun) ProtoMessage() {}
-
-func (x *JobRerun) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use JobRerun.ProtoReflect.Descriptor instead.
-func (*JobRerun) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
-}
-
-func (x *JobRerun) GetJob() *Job {
-	if x != nil {
-		return x.Job
-	}
-	return nil
-}
-
-func (x *JobRerun) GetElements() []byte {
-	if x != nil {
-		return x.Elements
-	}
-	return nil
-}
-
-func (x *JobRerun) GetHeld() bool {
-	if x != nil {
-		return x.Held
-	}
-	return false
-}
-
-func (x *JobRerun) GetAwaits() bool {
-	if x != nil {
-		return x.Awaits
-	}
-	return false
-}
-
-func (x *JobRerun) GetAttempt() uint32 {
-	if x != nil {
-		return x.Attempt
-	}
-	return 0
-}
-
-func (x *JobRerun) GetPlace() uint64 {
-	if x != nil {
-		return x.Place
-	}
-	return 0
-}
-
-func (x *JobRerun) GetSplit() uint32 {
-	if x != nil {
-		return x.Split
-	}
-	return 0
-}
-
-func (x *JobRerun) GetFirst() *Job {
-	if x != nil {
-		return x.First
-	}
-	return nil
-}
-
-func (x *JobRerun) GetEnds() *Ends {
-	if x != nil {
-		return x.Ends
-	}
-	return nil
-}
-
-type RunResized struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
-	Holdings      []*Holding             `protobuf:"bytes,2,rep,name=holdings,proto3" json:"holdings,omitempty"`
-	Requirement   []byte                 `protobuf:"bytes,3,opt,name=requirement,proto3" json:"requirement,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RunResized) Reset() {
-	*x = RunResized{}
-	mi := &file_scoria_proto_msgTypes[35]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RunResized) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RunResized) ProtoMessage() {}
-
-func (x *RunResized) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RunResized.ProtoReflect.Descriptor instead.
-func (*RunResized) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
-}
-
-func (x *RunResized) GetRun() *Run {
-	if x != nil {
-		return x.Run
-	}
-	return nil
-}
-
-func (x *RunResized) GetHoldings() []*Holding {
-	if x != nil {
-		return x.Holdings
-	}
-	return nil
-}
-
-func (x *RunResized) GetRequirement() []byte {
-	if x != nil {
-		return x.Requirement
-	}
-	return nil
-}
-
-type JobCommented struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
-	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
-	Text          []byte                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *JobCommented) Reset() {
-	*x = JobCommented{}
-	mi := &file_scoria_proto_msgTypes[36]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *JobCommented) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*JobCommented) ProtoMessage() {}
-
-func (x *JobCommented) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use JobCommented.ProtoReflect.Descriptor instead.
-func (*JobCommented) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
-}
-
-func (x *JobCommented) GetJob() uint64 {
-	if x != nil {
-		return x.Job
-	}
-	return 0
-}
-
-func (x *JobCommented) GetElements() []byte {
-	if x != nil {
-		return x.Elements
-	}
-	return nil
-}
-
-func (x *JobCommented) GetText() []byte {
-	if x != nil {
-		return x.Text
-	}
-	return nil
-}
-
-type MessagePosted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           uint64                 `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
-	Index         uint32                 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
-	Slot          int32                  `protobuf:"varint,3,opt,name=slot,proto3" json:"slot,omitempty"`
-	From          []byte                 `protobuf:"bytes,4,opt,name=from,proto3" json:"from,omitempty"`
-	Text          []byte                 `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
-	User          []byte                 `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`
-	Group         []byte                 `protobuf:"bytes,7,opt,name=group,proto3" json:"group,omitempty"`
-	Queue         []byte                 `protobuf:"bytes,8,opt,name=queue,proto3" json:"queue,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *MessagePosted) Reset() {
-	*x = MessagePosted{}
-	mi := &file_scoria_proto_msgTypes[37]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *MessagePosted) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*MessagePosted) ProtoMessage() {}
-
-func (x *MessagePosted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use MessagePosted.ProtoReflect.Descriptor instead.
-func (*MessagePosted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
-}
-
-func (x *MessagePosted) GetJob() uint64 {
-	if x != nil {
-		return x.Job
-	}
-	return 0
-}
-
-func (x *MessagePosted) GetIndex() uint32 {
-	if x != nil {
-		return x.Index
-	}
-	return 0
-}
-
-func (x *MessagePosted) GetSlot() int32 {
-	if x != nil {
-		return x.Slot
-	}
-	return 0
-}
-
-func (x *MessagePosted) GetFrom() []byte {
-	if x != nil {
-		return x.From
-	}
-	return nil
-}
-
-func (x *MessagePosted) GetText() []byte {
-	if x != nil {
-		return x.Text
-	}
-	return nil
-}
-
-func (x *MessagePosted) GetUser() []byte {
-	if x != nil {
-		return x.User
-	}
-	return nil
-}
-
-func (x *MessagePosted) GetGroup() []byte {
-	if x != nil {
-		return x.Group
-	}
-	return nil
-}
-
-func (x *MessagePosted) GetQueue() []byte {
-	if x != nil {
-		return x.Queue
-	}
-	return nil
-}
-
-type JobGroup struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	Owner         []byte                 `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
-	Limit         int32                  `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
-	Limited       bool                   `protobuf:"varint,4,opt,name=limited,proto3" json:"limited,omitempty"`
-	Deleted       bool                   `protobuf:"varint,5,opt,name=deleted,proto3" json:"deleted,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *JobGroup) Reset() {
-	*x = JobGroup{}
-	mi := &file_scoria_proto_msgTypes[38]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *JobGroup) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*JobGroup) ProtoMessage() {}
-
-func (x *JobGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use JobGroup.ProtoReflect.Descriptor instead.
-func (*JobGroup) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
-}
-
-func (x *JobGroup) GetPath() []byte {
-	if x != nil {
-		return x.Path
-	}
-	return nil
-}
-
-func (x *JobGroup) GetOwner() []byte {
-	if x != nil {
-		return x.Owner
-	}
-	return nil
-}
-
-func (x *JobGroup) GetLimit() int32 {
-	if x != nil {
-		return x.Limit
-	}
-	return 0
-}
-
-func (x *JobGroup) GetLimited() bool {
-	if x != nil {
-		return x.Limited
-	}
-	return false
-}
-
-func (x *JobGroup) GetDeleted() bool {
-	if x != nil {
-		return x.Deleted
-	}
-	return false
-}
-
 type JobsReordered struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jobs          []uint64               `protobuf:"varint,1,rep,packed,name=jobs,proto3" json:"jobs,omitempty"`
 	Places        []uint64               `protobuf:"varint,2,rep,packed,name=places,proto3" json:"places,omitempty"`
-	Variants      []uint32               `protobuf:"varint,3,rep,packed,name=variants,proto3" json:"variants,omitempty"`
-	Splits        []uint32               `protobuf:"varint,4,rep,packed,name=splits,proto3" json:"splits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4449,7 +3814,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4462,7 +3827,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -4475,20 +3840,6 @@ func (x *JobsReordered) GetJobs() []uint64 {
 func (x *JobsReordered) GetPlaces() []uint64 {
 	if x != nil {
 		return x.Places
-	}
-	return nil
-}
-
-func (x *JobsReordered) GetVariants() []uint32 {
-	if x != nil {
-		return x.Variants
-	}
-	return nil
-}
-
-func (x *JobsReordered) GetSplits() []uint32 {
-	if x != nil {
-		return x.Splits
 	}
 	return nil
 }
@@ -4506,7 +3857,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4518,7 +3869,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4531,7 +3882,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -4574,14 +3925,13 @@ type QueueSwitched struct {
 	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
 	Closed        bool                   `protobuf:"varint,2,opt,name=closed,proto3" json:"closed,omitempty"`
 	Inactive      bool                   `protobuf:"varint,3,opt,name=inactive,proto3" json:"inactive,omitempty"`
-	Comment       []byte                 `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4593,7 +3943,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4606,7 +3956,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{41}
+	return file_scoria_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -4630,13 +3980,6 @@ func (x *QueueSwitched) GetInactive() bool {
 	return false
 }
 
-func (x *QueueSwitched) GetComment() []byte {
-	if x != nil {
-		return x.Comment
-	}
-	return nil
-}
-
 type JobState struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Job            *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
@@ -4651,17 +3994,13 @@ type JobState struct {
 	Place          uint64                 `protobuf:"varint,10,opt,name=place,proto3" json:"place,omitempty"`
 	Notes          []*Note                `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
 	StoppedByAdmin []byte                 `protobuf:"bytes,12,opt,name=stopped_by_admin,json=stoppedByAdmin,proto3" json:"stopped_by_admin,omitempty"`
-	Split          uint32                 `protobuf:"varint,13,opt,name=split,proto3" json:"split,omitempty"`
-	Variants       []*Variant             `protobuf:"bytes,14,rep,name=variants,proto3" json:"variants,omitempty"`
-	Rerun          []byte                 `protobuf:"bytes,15,opt,name=rerun,proto3" json:"rerun,omitempty"`
-	RerunAttempt   uint32                 `protobuf:"varint,16,opt,name=rerun_attempt,json=rerunAttempt,proto3" json:"rerun_attempt,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4673,7 +4012,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4686,7 +4025,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{42}
+	return file_scoria_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -4773,102 +4112,6 @@ func (x *JobState) GetStoppedByAdmin() []byte {
 	return nil
 }
 
-func (x *JobState) GetSplit() uint32 {
-	if x != nil {
-		return x.Split
-	}
-	return 0
-}
-
-func (x *JobState) GetVariants() []*Variant {
-	if x != nil {
-		return x.Variants
-	}
-	return nil
-}
-
-func (x *JobState) GetRerun() []byte {
-	if x != nil {
-		return x.Rerun
-	}
-	return nil
-}
-
-func (x *JobState) GetRerunAttempt() uint32 {
-	if x != nil {
-		return x.RerunAttempt
-	}
-	return 0
-}
-
-type Variant struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	Elements      []byte                 `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
-	Place         uint64                 `protobuf:"varint,3,opt,name=place,proto3" json:"place,omitempty"`
-	Split         uint32                 `protobuf:"varint,4,opt,name=split,proto3" json:"split,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Variant) Reset() {
-	*x = Variant{}
-	mi := &file_scoria_proto_msgTypes[43]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Variant) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Variant) ProtoMessage() {}
-
-func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[43]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Variant.ProtoReflect.Descriptor instead.
-func (*Variant) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{43}
-}
-
-func (x *Variant) GetJob() *Job {
-	if x != nil {
-		return x.Job
-	}
-	return nil
-}
-
-func (x *Variant) GetElements() []byte {
-	if x != nil {
-		return x.Elements
-	}
-	return nil
-}
-
-func (x *Variant) GetPlace() uint64 {
-	if x != nil {
-		return x.Place
-	}
-	return 0
-}
-
-func (x *Variant) GetSplit() uint32 {
-	if x != nil {
-		return x.Split
-	}
-	return 0
-}
-
 type JobIDsUsed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Last          uint64                 `protobuf:"varint,1,opt,name=last,proto3" json:"last,omitempty"`
@@ -4880,7 +4123,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4892,7 +4135,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4905,7 +4148,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{44}
+	return file_scoria_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -4945,7 +4188,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4957,7 +4200,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4970,7 +4213,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -5039,7 +4282,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5051,7 +4294,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5064,7 +4307,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -5083,18 +4326,16 @@ func (x *PastHolding) GetAmountSeconds() float64 {
 
 // Outcomes is an entry of history: elements of one job that ended in one round.
 type Outcomes struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Job   *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	Runs  []*Run                 `protobuf:"bytes,2,rep,name=runs,proto3" json:"runs,omitempty"`
-	// What the job was for those elements for which it was otherwise.
-	Others        []*Job `protobuf:"bytes,3,rep,name=others,proto3" json:"others,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	Runs          []*Run                 `protobuf:"bytes,2,rep,name=runs,proto3" json:"runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5106,7 +4347,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5119,7 +4360,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -5132,13 +4373,6 @@ func (x *Outcomes) GetJob() *Job {
 func (x *Outcomes) GetRuns() []*Run {
 	if x != nil {
 		return x.Runs
-	}
-	return nil
-}
-
-func (x *Outcomes) GetOthers() []*Job {
-	if x != nil {
-		return x.Others
 	}
 	return nil
 }
@@ -5159,7 +4393,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5171,7 +4405,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5184,7 +4418,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{48}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -5252,7 +4486,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5264,7 +4498,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5277,7 +4511,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{49}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Settings) GetCluster() string {
@@ -5347,16 +4581,13 @@ type Order struct {
 	Holdings      []*Holding             `protobuf:"bytes,14,rep,name=holdings,proto3" json:"holdings,omitempty"`
 	Failures      int32                  `protobuf:"varint,15,opt,name=failures,proto3" json:"failures,omitempty"`
 	Pause         uint32                 `protobuf:"varint,16,opt,name=pause,proto3" json:"pause,omitempty"`
-	PinnedUnit    string                 `protobuf:"bytes,17,opt,name=pinned_unit,json=pinnedUnit,proto3" json:"pinned_unit,omitempty"`
-	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
-	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5368,7 +4599,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5381,7 +4612,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{50}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -5496,27 +4727,6 @@ func (x *Order) GetPause() uint32 {
 	return 0
 }
 
-func (x *Order) GetPinnedUnit() string {
-	if x != nil {
-		return x.PinnedUnit
-	}
-	return ""
-}
-
-func (x *Order) GetPinnedCount() int32 {
-	if x != nil {
-		return x.PinnedCount
-	}
-	return 0
-}
-
-func (x *Order) GetPinnedShared() bool {
-	if x != nil {
-		return x.PinnedShared
-	}
-	return false
-}
-
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          *Host                  `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
@@ -5529,7 +4739,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5541,7 +4751,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5554,7 +4764,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{51}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Update) GetHost() *Host {
@@ -5605,7 +4815,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5617,7 +4827,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5630,7 +4840,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{52}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -5728,7 +4938,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5740,7 +4950,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5753,7 +4963,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{53}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Reading) GetResource() string {
@@ -5787,7 +4997,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5799,7 +5009,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5812,7 +5022,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{54}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Health) GetFault() []byte {
@@ -5833,7 +5043,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\xa2\b\n" +
+	"\fscoria.proto\x12\x06scoria\"\x88\b\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -5879,8 +5089,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmodified_at\x18! \x01(\x03R\n" +
 	"modifiedAt\x12\x1d\n" +
 	"\n" +
-	"unix_group\x18\" \x01(\fR\tunixGroup\x12\x18\n" +
-	"\avariant\x18( \x01(\rR\avariant\"\xff\x03\n" +
+	"unix_group\x18\" \x01(\fR\tunixGroup\"\xd7\x03\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -5898,8 +5107,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\vmail_at_end\x18\f \x01(\bR\tmailAtEnd\x12%\n" +
 	"\x0ewarning_signal\x18\r \x01(\fR\rwarningSignal\x12%\n" +
 	"\x0ewarning_before\x18\x0e \x01(\x03R\rwarningBefore\x12\x14\n" +
-	"\x05esubs\x18\x0f \x01(\fR\x05esubs\x12&\n" +
-	"\x0fend_if_orphaned\x18\x1e \x01(\bR\rendIfOrphaned\"\xc4\x01\n" +
+	"\x05esubs\x18\x0f \x01(\fR\x05esubs\"\xc4\x01\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\rR\x04kind\x12\x16\n" +
@@ -5927,7 +5135,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\ttemp_unit\x18\n" +
 	" \x01(\x04R\btempUnit\x12#\n" +
 	"\rservice_class\x18\v \x01(\fR\fserviceClass\x12\x1a\n" +
-	"\battached\x18\f \x01(\bR\battached\"\xbf\x02\n" +
+	"\battached\x18\f \x01(\bR\battached\"\xab\x02\n" +
 	"\tCondition\x12\x1e\n" +
 	"\n" +
 	"connective\x18\x01 \x01(\rR\n" +
@@ -5942,14 +5150,12 @@ const file_scoria_proto_rawDesc = "" +
 	"\x0ecount_relation\x18\t \x01(\tR\rcountRelation\x12\x14\n" +
 	"\x05count\x18\n" +
 	" \x01(\x05R\x05count\x12\x16\n" +
-	"\x06roster\x18\v \x01(\x04R\x06roster\x12\x12\n" +
-	"\x04last\x18\f \x01(\rR\x04last\"\x8b\x01\n" +
+	"\x06roster\x18\v \x01(\x04R\x06roster\"w\n" +
 	"\x0eRosterExtended\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12%\n" +
 	"\x04test\x18\x03 \x01(\v2\x11.scoria.ConditionR\x04test\x12\x12\n" +
-	"\x04jobs\x18\x04 \x03(\x04R\x04jobs\x12\x12\n" +
-	"\x04name\x18\x05 \x01(\fR\x04name\"7\n" +
+	"\x04jobs\x18\x04 \x03(\x04R\x04jobs\"7\n" +
 	"\tRosterCut\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\x04R\x06roster\x12\x12\n" +
 	"\x04jobs\x18\x02 \x01(\x04R\x04jobs\"t\n" +
@@ -5975,7 +5181,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\xe9\a\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\x8b\a\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -6018,11 +5224,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06output\x18\x1e \x01(\fR\x06output\x12\x1d\n" +
 	"\n" +
 	"end_output\x18\x1f \x01(\fR\tendOutput\x12 \n" +
-	"\vrequirement\x18  \x01(\fR\vrequirement\x12!\n" +
-	"\flast_attempt\x18! \x01(\rR\vlastAttempt\x12\x1b\n" +
-	"\tother_job\x18\" \x01(\rR\botherJob\x12\x1c\n" +
-	"\n" +
-	"to_be_held\x18# \x01(\bR\btoBeHeld\"]\n" +
+	"\vrequirement\x18  \x01(\fR\vrequirement\"]\n" +
 	"\n" +
 	"Allocation\x12\"\n" +
 	"\x05parts\x18\x01 \x03(\v2\f.scoria.PartR\x05parts\x12+\n" +
@@ -6083,7 +5285,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06detail\x18\x04 \x01(\fR\x06detail\x12\x1f\n" +
 	"\vpost_failed\x18\x05 \x01(\bR\n" +
 	"postFailed\x12\x16\n" +
-	"\x06output\x18\x06 \x01(\fR\x06output\"\xde\x02\n" +
+	"\x06output\x18\x06 \x01(\fR\x06output\"\x93\x02\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12\x12\n" +
@@ -6097,14 +5299,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04gpus\x18\n" +
 	" \x01(\x05R\x04gpus\x12\x14\n" +
 	"\x05cores\x18\v \x01(\x05R\x05cores\x12\x18\n" +
-	"\asockets\x18\f \x01(\x05R\asockets\x12\x1d\n" +
-	"\n" +
-	"numa_nodes\x18\r \x01(\x05R\tnumaNodes\x12*\n" +
-	"\n" +
-	"gpu_models\x18\x0e \x03(\v2\v.scoria.GPUR\tgpuModels\"1\n" +
-	"\x03GPU\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\fR\x04name\x12\x16\n" +
-	"\x06memory\x18\x02 \x01(\x04R\x06memory\"e\n" +
+	"\asockets\x18\f \x01(\x05R\asockets\"e\n" +
 	"\n" +
 	"Credential\x12\x16\n" +
 	"\x06serial\x18\x01 \x01(\tR\x06serial\x12\x12\n" +
@@ -6115,7 +5310,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x9c\x13\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xf5\x10\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -6169,13 +5364,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\brefunded\x18+ \x01(\v2\v.scoria.RunH\x00R\brefunded\x12A\n" +
 	"\x0froster_extended\x18, \x01(\v2\x16.scoria.RosterExtendedH\x00R\x0erosterExtended\x122\n" +
 	"\n" +
-	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCut\x12(\n" +
-	"\x05rerun\x18. \x01(\v2\x10.scoria.JobRerunH\x00R\x05rerun\x126\n" +
-	"\rjob_group_set\x18/ \x01(\v2\x10.scoria.JobGroupH\x00R\vjobGroupSet\x12,\n" +
-	"\x11job_group_removed\x180 \x01(\fH\x00R\x0fjobGroupRemoved\x12.\n" +
-	"\aresized\x181 \x01(\v2\x12.scoria.RunResizedH\x00R\aresized\x124\n" +
-	"\tcommented\x182 \x01(\v2\x14.scoria.JobCommentedH\x00R\tcommented\x12/\n" +
-	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06postedB\a\n" +
+	"roster_cut\x18- \x01(\v2\x11.scoria.RosterCutH\x00R\trosterCutB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -6205,61 +5394,23 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04jobs\x18\x01 \x03(\x04R\x04jobs\x12\x18\n" +
 	"\acontrol\x18\x02 \x01(\rR\acontrol\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\rR\x06reason\x12\x19\n" +
-	"\bby_admin\x18\x04 \x01(\bR\abyAdmin\"b\n" +
+	"\bby_admin\x18\x04 \x01(\bR\abyAdmin\"F\n" +
 	"\vJobModified\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
-	"\arebound\x18\x02 \x01(\bR\arebound\x12\x1a\n" +
-	"\belements\x18\x03 \x01(\fR\belements\"\xfc\x01\n" +
-	"\bJobRerun\x12\x1d\n" +
-	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1a\n" +
-	"\belements\x18\x02 \x01(\fR\belements\x12\x12\n" +
-	"\x04held\x18\x03 \x01(\bR\x04held\x12\x16\n" +
-	"\x06awaits\x18\x04 \x01(\bR\x06awaits\x12\x18\n" +
-	"\aattempt\x18\x05 \x01(\rR\aattempt\x12\x14\n" +
-	"\x05place\x18\x06 \x01(\x04R\x05place\x12\x14\n" +
-	"\x05split\x18\a \x01(\rR\x05split\x12!\n" +
-	"\x05first\x18\b \x01(\v2\v.scoria.JobR\x05first\x12 \n" +
-	"\x04ends\x18\t \x01(\v2\f.scoria.EndsR\x04ends\"z\n" +
-	"\n" +
-	"RunResized\x12\x1d\n" +
-	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12+\n" +
-	"\bholdings\x18\x02 \x03(\v2\x0f.scoria.HoldingR\bholdings\x12 \n" +
-	"\vrequirement\x18\x03 \x01(\fR\vrequirement\"P\n" +
-	"\fJobCommented\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x1a\n" +
-	"\belements\x18\x02 \x01(\fR\belements\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\fR\x04text\"\xb3\x01\n" +
-	"\rMessagePosted\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
-	"\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n" +
-	"\x04slot\x18\x03 \x01(\x05R\x04slot\x12\x12\n" +
-	"\x04from\x18\x04 \x01(\fR\x04from\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\fR\x04text\x12\x12\n" +
-	"\x04user\x18\x06 \x01(\fR\x04user\x12\x14\n" +
-	"\x05group\x18\a \x01(\fR\x05group\x12\x14\n" +
-	"\x05queue\x18\b \x01(\fR\x05queue\"~\n" +
-	"\bJobGroup\x12\x12\n" +
-	"\x04path\x18\x01 \x01(\fR\x04path\x12\x14\n" +
-	"\x05owner\x18\x02 \x01(\fR\x05owner\x12\x14\n" +
-	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x18\n" +
-	"\alimited\x18\x04 \x01(\bR\alimited\x12\x18\n" +
-	"\adeleted\x18\x05 \x01(\bR\adeleted\"o\n" +
+	"\arebound\x18\x02 \x01(\bR\arebound\";\n" +
 	"\rJobsReordered\x12\x12\n" +
 	"\x04jobs\x18\x01 \x03(\x04R\x04jobs\x12\x16\n" +
-	"\x06places\x18\x02 \x03(\x04R\x06places\x12\x1a\n" +
-	"\bvariants\x18\x03 \x03(\rR\bvariants\x12\x16\n" +
-	"\x06splits\x18\x04 \x03(\rR\x06splits\"t\n" +
+	"\x06places\x18\x02 \x03(\x04R\x06places\"t\n" +
 	"\fHostSwitched\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x0e\n" +
 	"\x02by\x18\x03 \x01(\fR\x02by\x12\x0e\n" +
 	"\x02at\x18\x04 \x01(\x03R\x02at\x12\x18\n" +
-	"\acomment\x18\x05 \x01(\fR\acomment\"s\n" +
+	"\acomment\x18\x05 \x01(\fR\acomment\"Y\n" +
 	"\rQueueSwitched\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
-	"\binactive\x18\x03 \x01(\bR\binactive\x12\x18\n" +
-	"\acomment\x18\x04 \x01(\fR\acomment\"\xe5\x03\n" +
+	"\binactive\x18\x03 \x01(\bR\binactive\"\xe7\x02\n" +
 	"\bJobState\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\apending\x18\x02 \x01(\fR\apending\x12\x12\n" +
@@ -6273,16 +5424,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05place\x18\n" +
 	" \x01(\x04R\x05place\x12\"\n" +
 	"\x05notes\x18\v \x03(\v2\f.scoria.NoteR\x05notes\x12(\n" +
-	"\x10stopped_by_admin\x18\f \x01(\fR\x0estoppedByAdmin\x12\x14\n" +
-	"\x05split\x18\r \x01(\rR\x05split\x12+\n" +
-	"\bvariants\x18\x0e \x03(\v2\x0f.scoria.VariantR\bvariants\x12\x14\n" +
-	"\x05rerun\x18\x0f \x01(\fR\x05rerun\x12#\n" +
-	"\rrerun_attempt\x18\x10 \x01(\rR\frerunAttempt\"p\n" +
-	"\aVariant\x12\x1d\n" +
-	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1a\n" +
-	"\belements\x18\x02 \x01(\fR\belements\x12\x14\n" +
-	"\x05place\x18\x03 \x01(\x04R\x05place\x12\x14\n" +
-	"\x05split\x18\x04 \x01(\rR\x05split\"\\\n" +
+	"\x10stopped_by_admin\x18\f \x01(\fR\x0estoppedByAdmin\"\\\n" +
 	"\n" +
 	"JobIDsUsed\x12\x12\n" +
 	"\x04last\x18\x01 \x01(\x04R\x04last\x12\x18\n" +
@@ -6301,11 +5443,10 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05since\x18\b \x01(\x03R\x05since\"P\n" +
 	"\vPastHolding\x12\x1a\n" +
 	"\bresource\x18\x01 \x01(\fR\bresource\x12%\n" +
-	"\x0eamount_seconds\x18\x02 \x01(\x01R\ramountSeconds\"o\n" +
+	"\x0eamount_seconds\x18\x02 \x01(\x01R\ramountSeconds\"J\n" +
 	"\bOutcomes\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1f\n" +
-	"\x04runs\x18\x02 \x03(\v2\v.scoria.RunR\x04runs\x12#\n" +
-	"\x06others\x18\x03 \x03(\v2\v.scoria.JobR\x06others\"\xeb\x01\n" +
+	"\x04runs\x18\x02 \x03(\v2\v.scoria.RunR\x04runs\"\xeb\x01\n" +
 	"\bDispatch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\brecorded\x18\x02 \x01(\x04R\brecorded\x12,\n" +
@@ -6325,7 +5466,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaa\x04\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xc1\x03\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -6343,11 +5484,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\vrequirement\x18\r \x01(\fR\vrequirement\x12+\n" +
 	"\bholdings\x18\x0e \x03(\v2\x0f.scoria.HoldingR\bholdings\x12\x1a\n" +
 	"\bfailures\x18\x0f \x01(\x05R\bfailures\x12\x14\n" +
-	"\x05pause\x18\x10 \x01(\rR\x05pause\x12\x1f\n" +
-	"\vpinned_unit\x18\x11 \x01(\tR\n" +
-	"pinnedUnit\x12!\n" +
-	"\fpinned_count\x18\x12 \x01(\x05R\vpinnedCount\x12#\n" +
-	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\"\x9b\x01\n" +
+	"\x05pause\x18\x10 \x01(\rR\x05pause\"\x9b\x01\n" +
 	"\x06Update\x12 \n" +
 	"\x04host\x18\x01 \x01(\v2\f.scoria.HostR\x04host\x12%\n" +
 	"\areports\x18\x02 \x03(\v2\v.scoria.RunR\areports\x12 \n" +
@@ -6390,7 +5527,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -6416,38 +5553,31 @@ var file_scoria_proto_goTypes = []any{
 	(*PartReported)(nil),   // 21: scoria.PartReported
 	(*Exit)(nil),           // 22: scoria.Exit
 	(*Host)(nil),           // 23: scoria.Host
-	(*GPU)(nil),            // 24: scoria.GPU
-	(*Credential)(nil),     // 25: scoria.Credential
-	(*Batch)(nil),          // 26: scoria.Batch
-	(*Record)(nil),         // 27: scoria.Record
-	(*Particulars)(nil),    // 28: scoria.Particulars
-	(*JobSubmitted)(nil),   // 29: scoria.JobSubmitted
-	(*Receipt)(nil),        // 30: scoria.Receipt
-	(*JobControlled)(nil),  // 31: scoria.JobControlled
-	(*JobsControlled)(nil), // 32: scoria.JobsControlled
-	(*JobModified)(nil),    // 33: scoria.JobModified
-	(*JobRerun)(nil),       // 34: scoria.JobRerun
-	(*RunResized)(nil),     // 35: scoria.RunResized
-	(*JobCommented)(nil),   // 36: scoria.JobCommented
-	(*MessagePosted)(nil),  // 37: scoria.MessagePosted
-	(*JobGroup)(nil),       // 38: scoria.JobGroup
-	(*JobsReordered)(nil),  // 39: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 40: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 41: scoria.QueueSwitched
-	(*JobState)(nil),       // 42: scoria.JobState
-	(*Variant)(nil),        // 43: scoria.Variant
-	(*JobIDsUsed)(nil),     // 44: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 45: scoria.PastUsage
-	(*PastHolding)(nil),    // 46: scoria.PastHolding
-	(*Outcomes)(nil),       // 47: scoria.Outcomes
-	(*Dispatch)(nil),       // 48: scoria.Dispatch
-	(*Settings)(nil),       // 49: scoria.Settings
-	(*Order)(nil),          // 50: scoria.Order
-	(*Update)(nil),         // 51: scoria.Update
-	(*Load)(nil),           // 52: scoria.Load
-	(*Reading)(nil),        // 53: scoria.Reading
-	(*Health)(nil),         // 54: scoria.Health
-	nil,                    // 55: scoria.Settings.ClientFilesEntry
+	(*Credential)(nil),     // 24: scoria.Credential
+	(*Batch)(nil),          // 25: scoria.Batch
+	(*Record)(nil),         // 26: scoria.Record
+	(*Particulars)(nil),    // 27: scoria.Particulars
+	(*JobSubmitted)(nil),   // 28: scoria.JobSubmitted
+	(*Receipt)(nil),        // 29: scoria.Receipt
+	(*JobControlled)(nil),  // 30: scoria.JobControlled
+	(*JobsControlled)(nil), // 31: scoria.JobsControlled
+	(*JobModified)(nil),    // 32: scoria.JobModified
+	(*JobsReordered)(nil),  // 33: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 34: scoria.HostSwitched
+	(*QueueSwitched)(nil),  // 35: scoria.QueueSwitched
+	(*JobState)(nil),       // 36: scoria.JobState
+	(*JobIDsUsed)(nil),     // 37: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 38: scoria.PastUsage
+	(*PastHolding)(nil),    // 39: scoria.PastHolding
+	(*Outcomes)(nil),       // 40: scoria.Outcomes
+	(*Dispatch)(nil),       // 41: scoria.Dispatch
+	(*Settings)(nil),       // 42: scoria.Settings
+	(*Order)(nil),          // 43: scoria.Order
+	(*Update)(nil),         // 44: scoria.Update
+	(*Load)(nil),           // 45: scoria.Load
+	(*Reading)(nil),        // 46: scoria.Reading
+	(*Health)(nil),         // 47: scoria.Health
+	nil,                    // 48: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10, // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -6473,80 +5603,66 @@ var file_scoria_proto_depIdxs = []int32{
 	12, // 20: scoria.RunSignalled.run:type_name -> scoria.Run
 	12, // 21: scoria.PartReported.run:type_name -> scoria.Run
 	20, // 22: scoria.PartReported.part:type_name -> scoria.PartState
-	24, // 23: scoria.Host.gpu_models:type_name -> scoria.GPU
-	27, // 24: scoria.Batch.records:type_name -> scoria.Record
-	12, // 25: scoria.Record.assigned:type_name -> scoria.Run
-	12, // 26: scoria.Record.started:type_name -> scoria.Run
-	12, // 27: scoria.Record.ended:type_name -> scoria.Run
-	12, // 28: scoria.Record.sampled:type_name -> scoria.Run
-	29, // 29: scoria.Record.submitted:type_name -> scoria.JobSubmitted
-	30, // 30: scoria.Record.receipt:type_name -> scoria.Receipt
-	31, // 31: scoria.Record.controlled:type_name -> scoria.JobControlled
-	23, // 32: scoria.Record.host_registered:type_name -> scoria.Host
-	40, // 33: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	41, // 34: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	42, // 35: scoria.Record.job_state:type_name -> scoria.JobState
-	45, // 36: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	44, // 37: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
-	12, // 38: scoria.Record.requeued:type_name -> scoria.Run
-	12, // 39: scoria.Record.revoked:type_name -> scoria.Run
-	12, // 40: scoria.Record.doubted:type_name -> scoria.Run
-	25, // 41: scoria.Record.credential_issued:type_name -> scoria.Credential
-	25, // 42: scoria.Record.credentials_revoked:type_name -> scoria.Credential
-	31, // 43: scoria.Record.released:type_name -> scoria.JobControlled
-	8,  // 44: scoria.Record.recalled:type_name -> scoria.Ends
-	12, // 45: scoria.Record.paused:type_name -> scoria.Run
-	12, // 46: scoria.Record.lapsed:type_name -> scoria.Run
-	21, // 47: scoria.Record.part_reported:type_name -> scoria.PartReported
-	12, // 48: scoria.Record.ending:type_name -> scoria.Run
-	32, // 49: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
-	33, // 50: scoria.Record.modified:type_name -> scoria.JobModified
-	39, // 51: scoria.Record.reordered:type_name -> scoria.JobsReordered
-	28, // 52: scoria.Record.likewise:type_name -> scoria.Particulars
-	19, // 53: scoria.Record.signalled:type_name -> scoria.RunSignalled
-	12, // 54: scoria.Record.refunded:type_name -> scoria.Run
-	6,  // 55: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
-	7,  // 56: scoria.Record.roster_cut:type_name -> scoria.RosterCut
-	34, // 57: scoria.Record.rerun:type_name -> scoria.JobRerun
-	38, // 58: scoria.Record.job_group_set:type_name -> scoria.JobGroup
-	35, // 59: scoria.Record.resized:type_name -> scoria.RunResized
-	36, // 60: scoria.Record.commented:type_name -> scoria.JobCommented
-	37, // 61: scoria.Record.posted:type_name -> scoria.MessagePosted
-	0,  // 62: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,  // 63: scoria.JobModified.job:type_name -> scoria.Job
-	0,  // 64: scoria.JobRerun.job:type_name -> scoria.Job
-	0,  // 65: scoria.JobRerun.first:type_name -> scoria.Job
-	8,  // 66: scoria.JobRerun.ends:type_name -> scoria.Ends
-	12, // 67: scoria.RunResized.run:type_name -> scoria.Run
-	15, // 68: scoria.RunResized.holdings:type_name -> scoria.Holding
-	0,  // 69: scoria.JobState.job:type_name -> scoria.Job
-	12, // 70: scoria.JobState.runs:type_name -> scoria.Run
-	12, // 71: scoria.JobState.retries:type_name -> scoria.Run
-	8,  // 72: scoria.JobState.ends:type_name -> scoria.Ends
-	2,  // 73: scoria.JobState.notes:type_name -> scoria.Note
-	43, // 74: scoria.JobState.variants:type_name -> scoria.Variant
-	0,  // 75: scoria.Variant.job:type_name -> scoria.Job
-	46, // 76: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,  // 77: scoria.Outcomes.job:type_name -> scoria.Job
-	12, // 78: scoria.Outcomes.runs:type_name -> scoria.Run
-	0,  // 79: scoria.Outcomes.others:type_name -> scoria.Job
-	49, // 80: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,  // 81: scoria.Dispatch.jobs:type_name -> scoria.Job
-	50, // 82: scoria.Dispatch.orders:type_name -> scoria.Order
-	55, // 83: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	14, // 84: scoria.Order.parts:type_name -> scoria.Part
-	10, // 85: scoria.Order.limits:type_name -> scoria.Limits
-	15, // 86: scoria.Order.holdings:type_name -> scoria.Holding
-	23, // 87: scoria.Update.host:type_name -> scoria.Host
-	12, // 88: scoria.Update.reports:type_name -> scoria.Run
-	52, // 89: scoria.Update.load:type_name -> scoria.Load
-	54, // 90: scoria.Update.health:type_name -> scoria.Health
-	53, // 91: scoria.Load.external:type_name -> scoria.Reading
-	92, // [92:92] is the sub-list for method output_type
-	92, // [92:92] is the sub-list for method input_type
-	92, // [92:92] is the sub-list for extension type_name
-	92, // [92:92] is the sub-list for extension extendee
-	0,  // [0:92] is the sub-list for field type_name
+	26, // 23: scoria.Batch.records:type_name -> scoria.Record
+	12, // 24: scoria.Record.assigned:type_name -> scoria.Run
+	12, // 25: scoria.Record.started:type_name -> scoria.Run
+	12, // 26: scoria.Record.ended:type_name -> scoria.Run
+	12, // 27: scoria.Record.sampled:type_name -> scoria.Run
+	28, // 28: scoria.Record.submitted:type_name -> scoria.JobSubmitted
+	29, // 29: scoria.Record.receipt:type_name -> scoria.Receipt
+	30, // 30: scoria.Record.controlled:type_name -> scoria.JobControlled
+	23, // 31: scoria.Record.host_registered:type_name -> scoria.Host
+	34, // 32: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	35, // 33: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	36, // 34: scoria.Record.job_state:type_name -> scoria.JobState
+	38, // 35: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	37, // 36: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	12, // 37: scoria.Record.requeued:type_name -> scoria.Run
+	12, // 38: scoria.Record.revoked:type_name -> scoria.Run
+	12, // 39: scoria.Record.doubted:type_name -> scoria.Run
+	24, // 40: scoria.Record.credential_issued:type_name -> scoria.Credential
+	24, // 41: scoria.Record.credentials_revoked:type_name -> scoria.Credential
+	30, // 42: scoria.Record.released:type_name -> scoria.JobControlled
+	8,  // 43: scoria.Record.recalled:type_name -> scoria.Ends
+	12, // 44: scoria.Record.paused:type_name -> scoria.Run
+	12, // 45: scoria.Record.lapsed:type_name -> scoria.Run
+	21, // 46: scoria.Record.part_reported:type_name -> scoria.PartReported
+	12, // 47: scoria.Record.ending:type_name -> scoria.Run
+	31, // 48: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
+	32, // 49: scoria.Record.modified:type_name -> scoria.JobModified
+	33, // 50: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	27, // 51: scoria.Record.likewise:type_name -> scoria.Particulars
+	19, // 52: scoria.Record.signalled:type_name -> scoria.RunSignalled
+	12, // 53: scoria.Record.refunded:type_name -> scoria.Run
+	6,  // 54: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
+	7,  // 55: scoria.Record.roster_cut:type_name -> scoria.RosterCut
+	0,  // 56: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,  // 57: scoria.JobModified.job:type_name -> scoria.Job
+	0,  // 58: scoria.JobState.job:type_name -> scoria.Job
+	12, // 59: scoria.JobState.runs:type_name -> scoria.Run
+	12, // 60: scoria.JobState.retries:type_name -> scoria.Run
+	8,  // 61: scoria.JobState.ends:type_name -> scoria.Ends
+	2,  // 62: scoria.JobState.notes:type_name -> scoria.Note
+	39, // 63: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,  // 64: scoria.Outcomes.job:type_name -> scoria.Job
+	12, // 65: scoria.Outcomes.runs:type_name -> scoria.Run
+	42, // 66: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,  // 67: scoria.Dispatch.jobs:type_name -> scoria.Job
+	43, // 68: scoria.Dispatch.orders:type_name -> scoria.Order
+	48, // 69: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	14, // 70: scoria.Order.parts:type_name -> scoria.Part
+	10, // 71: scoria.Order.limits:type_name -> scoria.Limits
+	15, // 72: scoria.Order.holdings:type_name -> scoria.Holding
+	23, // 73: scoria.Update.host:type_name -> scoria.Host
+	12, // 74: scoria.Update.reports:type_name -> scoria.Run
+	45, // 75: scoria.Update.load:type_name -> scoria.Load
+	47, // 76: scoria.Update.health:type_name -> scoria.Health
+	46, // 77: scoria.Load.external:type_name -> scoria.Reading
+	78, // [78:78] is the sub-list for method output_type
+	78, // [78:78] is the sub-list for method input_type
+	78, // [78:78] is the sub-list for extension type_name
+	78, // [78:78] is the sub-list for extension extendee
+	0,  // [0:78] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -6554,7 +5670,7 @@ func file_scoria_proto_init() {
 	if File_scoria_proto != nil {
 		return
 	}
-	file_scoria_proto_msgTypes[27].OneofWrappers = []any{
+	file_scoria_proto_msgTypes[26].OneofWrappers = []any{
 		(*Record_Assigned)(nil),
 		(*Record_Started)(nil),
 		(*Record_Ended)(nil),
@@ -6599,12 +5715,6 @@ func file_scoria_proto_init() {
 		(*Record_Refunded)(nil),
 		(*Record_RosterExtended)(nil),
 		(*Record_RosterCut)(nil),
-		(*Record_Rerun)(nil),
-		(*Record_JobGroupSet)(nil),
-		(*Record_JobGroupRemoved)(nil),
-		(*Record_Resized)(nil),
-		(*Record_Commented)(nil),
-		(*Record_Posted)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -6612,7 +5722,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   56,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
