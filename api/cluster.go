@@ -182,6 +182,10 @@ type Host struct {
 	Slots     Slots    `json:"slots"`
 	// CPUs is LSF's ncpus: cores, unless EGO_DEFINE_NCPUS says otherwise.
 	CPUs int32 `json:"cpus"`
+	// Sockets, Cores and Threads count the whole host's. The first two are zero if they are not known.
+	Sockets int32 `json:"sockets,omitempty"`
+	Cores   int32 `json:"cores,omitempty"`
+	Threads int32 `json:"threads,omitempty"`
 	// OfferedSlots is its agent's own setting, which the configuration may override.
 	OfferedSlots int32 `json:"offered_slots"`
 	// Memory and Swap are in bytes.

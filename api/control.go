@@ -27,6 +27,8 @@ type JobControl struct {
 	// selects nothing. All is every job that matches, and Latest the newest.
 	All    bool `json:"all,omitempty"`
 	Latest bool `json:"latest,omitempty"`
+	// OnlyStates spares the jobs and elements that are in any other state. It cannot go with Latest.
+	OnlyStates []State `json:"only_states,omitempty"`
 }
 
 // Signals returns the names of the signals, in the order of their numbers on

@@ -40,6 +40,8 @@ type JobFilter struct {
 	Applications []string `json:"applications,omitempty"`
 	// ServiceClasses has no field above.
 	ServiceClasses []string `json:"service_classes,omitempty"`
+	// UserGroups are those that jobs were submitted under, as with bsub -G.
+	UserGroups []string `json:"user_groups,omitempty"`
 }
 
 // JobQuery asks for a listing.
@@ -96,6 +98,7 @@ func (q JobQuery) Values() url.Values {
 	addValues(v, "job_groups", q.JobGroups)
 	addValues(v, "applications", q.Applications)
 	addValues(v, "service_classes", q.ServiceClasses)
+	addValues(v, "user_groups", q.UserGroups)
 	for key, value := range map[string]string{
 		"user": q.User, "queue": q.Queue, "host": q.Host, "project": string(q.Project), "name": string(q.Name),
 		"job_group": string(q.JobGroup), "application": q.Application, "resource": q.Resource,
@@ -177,6 +180,8 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.Applications = append(q.Applications, value)
 	case "service_classes":
 		q.ServiceClasses = append(q.ServiceClasses, value)
+	case "user_groups":
+		q.UserGroups = append(q.UserGroups, value)
 	case "since":
 		q.Since, err = time.Parse(time.RFC3339, value)
 	case "until":

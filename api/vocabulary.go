@@ -23,6 +23,23 @@ type Declaration struct {
 	Increasing  bool   `json:"increasing,omitempty"`
 	Consumable  bool   `json:"consumable,omitempty"`
 	Description string `json:"description,omitempty"`
+	// Builtin says that every cluster has it, and Dynamic that hosts measure or report it.
+	Builtin bool `json:"builtin,omitempty"`
+	Dynamic bool `json:"dynamic,omitempty"`
+}
+
+// SharedValue is what a resource is on the hosts that share it.
+type SharedValue struct {
+	Resource string `json:"resource"`
+	// Hosts is "all", or a list of the ResourceMap's.
+	Hosts string `json:"hosts"`
+	// Value is as it is configured or, if an elim tells it, as it is now. It is empty if that is not known.
+	Value Text `json:"value"`
+}
+
+// SharedValues returns those of all resources, by name.
+func (c *Client) SharedValues(ctx context.Context) ([]SharedValue, error) {
+	return call[[]SharedValue](ctx, c, "resources/values", nil, nil)
 }
 
 // HostGroups returns the named ones, or all.

@@ -225,7 +225,7 @@ func TestAWarningIsNewUnlessItsFileHadItBefore(t *testing.T) {
 }
 
 func TestNoKeyThatTheCommandsReadIsSaidToHaveNoEffect(t *testing.T) {
-	reads := regexp.MustCompile(`(?:\.(?:variable|flag|count|siteSetting)\(|variable: |hostFormat\()"(\w+)"`)
+	reads := regexp.MustCompile(`(?:\.(?:variable|flag|count|siteSetting)\(|variable: )"(\w+)"`)
 	sources, _ := filepath.Glob("../internal/lsf/*.go")
 	var keys []string
 	for _, source := range sources {

@@ -5,7 +5,7 @@ set -eu
 umask 022
 programs=$1 prefix=$3 to=$2$3
 
-mkdir -p "$to/bin" "$to/lib/systemd/system" "$to/share/bash-completion/completions" "$to/share/zsh/site-functions" "$to/share/doc/scoria"
+mkdir -p "$to/bin" "$to/lib/systemd/system" "$to/share/bash-completion/completions" "$to/share/zsh/site-functions" "$to/share/doc/scoria" "$to/share/scoria"
 for name in scoria scoria-lsf scoria-ec2; do
 	# A daemon may be running the old file, or about to start it.
 	install -m 755 "$programs/$name" "$to/bin/.$name.new"
@@ -22,6 +22,9 @@ done
 
 for unit in packaging/systemd/*.service; do
 	sed "s|@BINDIR@/scoria|\"$prefix/bin/scoria\"|" "$unit" >"$to/lib/systemd/system/${unit##*/}"
+done
+for name in profile.lsf cshrc.lsf; do
+	sed "s|@BINDIR@|$prefix/bin|" "packaging/$name" >"$to/share/scoria/$name"
 done
 cp -R README.md BENCHMARKS.md CONTRIBUTING.md docs examples "$to/share/doc/scoria"
 cp packaging/default "$to/share/doc/scoria/examples/default"

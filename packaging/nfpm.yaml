@@ -17,6 +17,7 @@ contents:
   - { src: dist/stage/usr/share/zsh/site-functions/_scoria, dst: /usr/share/zsh/site-functions/_scoria, packager: rpm }
   - { src: dist/stage/usr/share/zsh/site-functions/_scoria, dst: /usr/share/zsh/vendor-completions/_scoria, packager: deb }
   - { src: dist/stage/usr/share/doc/scoria, dst: /usr/share/doc/scoria, type: tree }
+  - { src: dist/stage/usr/share/scoria, dst: /usr/share/scoria, type: tree }
   - { src: packaging/default, dst: /etc/default/scoria, type: config|noreplace, file_info: { mode: 0644 } }
 scripts:
   postinstall: packaging/reload.sh

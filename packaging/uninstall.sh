@@ -9,4 +9,4 @@ done
 rm -f bin/scoria bin/scoria-lsf bin/scoria-ec2 share/man/man1/scoria.1 share/man/man1/scoria-ec2.1
 rm -f share/bash-completion/completions/scoria share/zsh/site-functions/_scoria
 rm -f lib/systemd/system/scoria.service lib/systemd/system/scoria-master.service lib/systemd/system/scoria-agent.service
-rm -rf share/doc/scoria
+rm -rf share/doc/scoria share/scoria

@@ -29,7 +29,7 @@ func reportCommand() *cli.Command {
 		Name: "report", Usage: "add up hours and waits by user, group, project and queue", Before: noOperands,
 		Action: report,
 		Flags: []cli.Flag{
-			dirFlag(),
+			dirFlag(), jsonFlag(),
 			&cli.StringFlag{
 				Name: "since", Usage: "begin at this `TIME`: 2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago",
 				DefaultText: "a week before --until",
@@ -58,6 +58,9 @@ func parsePast(text string, now time.Time) (time.Time, error) {
 }
 
 func report(c *cli.Context) error {
+	if c.Bool("json") && (c.IsSet("html") || c.IsSet("csv")) {
+		return usageError(c, errors.New("--json cannot be given with --html or --csv"), false)
+	}
 	now := time.Now()
 	times := map[string]time.Time{}
 	for _, name := range []string{"since", "until"} {
@@ -75,6 +78,9 @@ func report(c *cli.Context) error {
 	}
 	if c.IsSet("html") || c.IsSet("csv") {
 		return errors.Join(writeTo(c, "html", r.WriteHTML), writeTo(c, "csv", r.WriteCSV))
+	}
+	if c.Bool("json") {
+		return writeJSON(os.Stdout, r.Usage)
 	}
 	rows := r.Table(2)
 	return list(c, rows[1:], strings.ToUpper(strings.Join(rows[0], " ")), func(row []string) []string { return row })

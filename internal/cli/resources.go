@@ -153,7 +153,7 @@ func listHolders(c *cli.Context, args []string) error {
 // list prints a table, or JSON if that was asked for.
 func list[T any](c *cli.Context, items []T, titles string, row func(T) []string) error {
 	if c.Bool("json") {
-		return writeJSON(os.Stdout, items)
+		return writeJSON(os.Stdout, append([]T{}, items...)) // never null
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, strings.ReplaceAll(titles, " ", "\t"))

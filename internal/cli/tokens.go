@@ -44,7 +44,7 @@ func tokenCommand() *cli.Command {
 			{
 				Name: "list", Usage: "list the hosts' tokens in force", Before: noOperands, Action: listTokens,
 				Flags: []cli.Flag{
-					dirFlag(), &cli.BoolFlag{
+					dirFlag(), jsonFlag(), &cli.BoolFlag{
 						Name: "users", Usage: "list yours instead or, for an administrator, all users'",
 					},
 				},

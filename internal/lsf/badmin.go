@@ -23,6 +23,7 @@ func (cmd adminCommand) usage() string {
 var adminCommands = []adminCommand{
 	{"ckconfig", "", "check the configuration files", ckconfig},
 	{"reconfig", "", "check them and put them in force; no job is disturbed", reconfig},
+	{"mbdrestart", "", "as reconfig, which is all that a change to the files needs", mbdrestart},
 	{"showconf", "mbd | sbd", "show the settings of lsf.conf that are in effect", showconf("mbd", "sbd")},
 	{"qopen", "[QUEUE ... | all]", "let queues take jobs", switchQueues(api.Open, "opened")},
 	{"qclose", "[QUEUE ... | all]", "keep queues from taking jobs", switchQueues(api.Close, "closed")},
@@ -35,7 +36,7 @@ var adminCommands = []adminCommand{
 func badmin(c *invocation) error {
 	c.usage += "\n"
 	for _, cmd := range adminCommands {
-		c.usage += fmt.Sprintf("\n  %-9s %-18s %s", cmd.name, cmd.operands, cmd.help)
+		c.usage += fmt.Sprintf("\n  %-10s %-18s %s", cmd.name, cmd.operands, cmd.help)
 	}
 	if len(c.args) > 0 && c.args[0] == "help" {
 		c.args = []string{"-h"}
@@ -53,6 +54,7 @@ func badmin(c *invocation) error {
 	}
 	cmd := adminCommands[i]
 	c.args = rest[1:]
+	c.subcommand = cmd.name
 	c.usage = cmd.usage()
 	return cmd.run(c)
 }
@@ -67,9 +69,25 @@ func ckconfig(c *invocation) error {
 	return c.printConfigReport(report, "")
 }
 
-func reconfig(c *invocation) error {
+func reconfig(c *invocation) error { return c.reconfigure() }
+
+// mbdrestart restarts nothing. LSF needs that for the changes that its reconfig cannot make, and here there are none.
+func mbdrestart(c *invocation) error {
+	ignoreComment := func(string) error {
+		c.notef("-C is accepted, but the comment is not kept.")
+		return nil
+	}
+	return c.reconfigure(
+		option.Flag("p", "keep serving meanwhile, as is always done", new(bool)),
+		option.Flag("s", "the same as without it", new(bool)),
+		option.Option{Name: "C", Value: "COMMENT", Idle: true, Set: ignoreComment},
+	)
+}
+
+func (c *invocation) reconfigure(more ...option.Option) error {
 	var all bool
-	report, err := c.loadConfig(c.client.Reconfigure, option.Flag("v", "show the old warnings too", &all))
+	verbose := option.Flag("v", "show the old warnings too", &all)
+	report, err := c.loadConfig(c.client.Reconfigure, append(more, verbose)...)
 	if err != nil {
 		return err
 	}
@@ -85,8 +103,8 @@ func reconfig(c *invocation) error {
 
 type configLoader func(context.Context) (api.ConfigReport, error)
 
-func (c *invocation) loadConfig(load configLoader, verbose option.Option) (api.ConfigReport, error) {
-	extra, err := c.parse(option.Table{verbose, option.Flag("f", "ask no questions, as is always done", new(bool))}, "")
+func (c *invocation) loadConfig(load configLoader, own ...option.Option) (api.ConfigReport, error) {
+	extra, err := c.parse(append(own, option.Flag("f", "ask no questions, as is always done", new(bool))), "")
 	if err != nil {
 		return api.ConfigReport{}, err
 	}
@@ -124,7 +142,7 @@ func (c *invocation) printConfigReport(report api.ConfigReport, consequence stri
 
 func switchQueues(action api.SwitchAction, participle string) func(*invocation) error {
 	return func(c *invocation) error {
-		names, err := c.parse(nil, "C i")
+		names, err := c.parse(nil, "")
 		if err != nil {
 			return err
 		}
@@ -137,7 +155,7 @@ func switchHosts(action api.SwitchAction, verb string) func(*invocation) error {
 	return func(c *invocation) error {
 		request := api.Switch{Action: action}
 		comment := option.Text("C", "COMMENT", "say why; bhosts -l shows it while a host is closed", &request.Comment)
-		names, err := c.parse(option.Table{comment}, "i")
+		names, err := c.parse(option.Table{comment}, "")
 		if err != nil {
 			return err
 		}

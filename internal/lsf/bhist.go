@@ -51,6 +51,7 @@ func (q *historyQuery) each(
 		time.Unix(0, 0), q.ended.from, q.dispatched.from, q.submitted.from,
 	}, time.Time.Compare)
 	q.Until = q.ended.to
+	widenToGroups(&q.JobFilter)
 	err = c.client.Jobs(c, q.JobQuery, func(e api.Entry) error {
 		if e.Missing != nil {
 			missing = append(missing, *e.Missing)
@@ -97,7 +98,8 @@ func bhist(c *invocation) error {
 		q.state("r", "running jobs", api.Running, api.Unknown),
 		q.state("s", "suspended jobs", api.Held, api.Suspended, api.Paused),
 		option.Text("n", "FILES", "search all of history, as is always done", new(string)),
-	), "aff b cname data f G hostfile Jd Lp N t T")
+		userGroupOption(&q.JobFilter),
+	))
 	if q.States == nil && q.ended.given {
 		q.States = finished
 	}
@@ -124,8 +126,7 @@ func bhist(c *invocation) error {
 
 func bacct(c *invocation) error {
 	var q historyQuery
-	operands, err := c.parseListing(append(q.options(), q.state("d", "jobs that have succeeded", api.Done)),
-		"aff b cname E f gpu Lp M N U x")
+	operands, err := c.parseListing(append(q.options(), q.state("d", "jobs that have succeeded", api.Done)))
 	if q.States == nil {
 		q.States = finished
 	}

@@ -2,7 +2,6 @@ package lsf
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,91 +14,60 @@ import (
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
-func (c *invocation) hosts(table option.Table, refused string) ([]api.Host, error) {
-	names, err := c.parseListing(table, refused)
-	if err != nil {
-		return nil, err
-	}
-	return c.hostsNamed(names, false)
-}
-
-// hostsNamed leaves out a pool's hosts that have not been launched, unless they are asked for.
-func (c *invocation) hostsNamed(names []string, all bool) ([]api.Host, error) {
-	hosts, err := c.client.Hosts(c, names...)
-	return slices.DeleteFunc(hosts, func(h api.Host) bool {
-		return len(names) == 0 && !all && h.Pool != nil && h.Pool.State == api.NotLaunched
-	}), err
-}
-
-const hostTitles = "JL/U    MAX  NJOBS    RUN  SSUSP  USUSP    RSV"
-
 func bhosts(c *invocation) error {
-	var all, wide, long, shared bool
-	custom := bhostsFormat()
-	names, err := c.parseListing(append(custom.options(),
-		option.Flag("a", "also the hosts that pools have not launched", &all),
-		option.Flag("w", "cut nothing short, and say why a host is closed", &wide),
+	var choice hostChoice
+	var wide, long, shared bool
+	f := format[api.Host]{variable: "LSB_BHOSTS_FORMAT", counted: "HOSTS", fields: batchFields(true)}
+	names, err := c.parseListing(slices.Concat(f.options(), choice.options(), option.Table{
+		option.Flag("w", "say why a host is closed", &wide),
 		option.Flag("l", "all about each host", &long),
 		option.Flag("s", "the resources that hosts share; name resources, not hosts", &shared),
-	), "e x X R aff alloc gpu rc")
+		option.Flag("sl", "", &shared),
+		alwaysUncondensed(),
+	}))
+	switch {
+	case err != nil:
+		return err
+	case shared && (f.given != "" || choice.Requirement != ""):
+		return errNotForResources
+	case shared:
+		return c.printPools(names, f.noHeader)
+	}
+	f.unit = c.displayUnit()
+	chosen, err := f.columns(c, wide || long)
 	if err != nil {
 		return err
 	}
-	if shared && custom.given != "" {
-		return errors.New("-o cannot be used with -s")
-	} else if shared {
-		return c.printPools(names, custom.noHeader)
-	}
-	hosts, err := c.hostsNamed(names, all)
+	choice.Names = names
+	hosts, err := c.chooseHosts(choice)
 	if err != nil {
 		return err
+	} else if long {
+		return f.printLong(c, hosts, c.printHost)
 	}
-	printed, err := custom.print(c, hosts, wide, long)
-	if printed {
-		return err
-	}
-	statusWidth := 12
+	layout := "HOST_NAME:18 STATUS:12 JL/U:-4 "
 	if wide {
-		statusWidth = 15
+		layout = "HOST_NAME:18 STATUS:15 JL/U:-4 "
 	}
-	if !long && !custom.noHeader {
-		c.printf("%-18s %-*s %s", "HOST_NAME", statusWidth, "STATUS", hostTitles)
-	}
-	for _, h := range hosts {
-		status := hostStatus(h)
-		if long {
-			c.printHost(h)
-			continue
-		} else if !wide {
-			status, _, _ = strings.Cut(status, "_")
-		}
-		c.printf("%-18s %-*s %s", fit(h.Name, 18, wide), statusWidth, status, hostCounts(h))
-	}
-	return nil
+	return f.print(c, hosts, chosen, batchFields(wide).Layout(layout+hostColumns))
 }
 
-func hostCounts(h api.Host) string {
-	perUser := "-"
-	s := h.Slots
-	if h.UserSlots != nil {
-		perUser = jobview.Amount("slots", *h.UserSlots)
-	}
-	return fmt.Sprintf("%4s %6d %6d %6d %6d %6d %6d", perUser, h.MaxSlots, s.Total()+s.Reserved, s.Running, s.Paused,
-		s.Suspended, s.Reserved)
-}
+const hostColumns = "MAX:-6 NJOBS:-6 RUN:-6 SSUSP:-6 USUSP:-6 RSV:-6"
 
-func (c *invocation) printHost(h api.Host) {
+func (c *invocation) printHost(h api.Host, _ bool) {
 	const layout = "Mon Jan _2 15:04:05"
-	c.printf("HOST  %s\nSTATUS           CPUF  %s DISPATCH_WINDOW", h.Name, hostTitles)
-	c.printf("%-15s %5.2f  %s %6s\n", hostStatus(h), 1.0, hostCounts(h), cmp.Or(h.DispatchWindow, "-"))
+	c.printf("HOST  %s", h.Name)
+	batchFields(true).Layout("STATUS:15 CPUF:-5 JL/U:-5 "+hostColumns+" DISPATCH_WINDOW:-6").Print(c.out, h, true)
+	c.printf("")
 	note := func(title, value string) {
 		if value != "" {
 			c.printf(" %s: %s\n", title, text.Printable(value))
 		}
 	}
 	if l := h.SchedulingLoad; l != nil {
-		c.printf(" CURRENT LOAD USED FOR SCHEDULING:\n%13s%s", "", loadTitles(true))
-		c.printf(" %-12s%s\n %-12s%s\n", "Total", loadRow(l, true), "Reserved", loadRow(reservedLoad(h), true))
+		c.printf(" CURRENT LOAD USED FOR SCHEDULING:\n%13s%s", "", loadRow(strings.Fields(loadIndices)))
+		c.printf(" %-12s%s", "Total", loadRow(loadCells(l)))
+		c.printf(" %-12s%s\n", "Reserved", loadRow(loadCells(reservedLoad(h))))
 		var readings []string
 		for _, name := range slices.Sorted(maps.Keys(l.External)) {
 			readings = append(readings, name+"="+string(l.External[name]))
@@ -126,6 +94,13 @@ func (c *invocation) printHost(h api.Host) {
 		c.printf(" CLOSED BY: <%s> at %s", text.Printable(closure.By), closure.At.Local().Format(layout))
 		c.printf(" ADMIN ACTION COMMENT: \"%s\"\n", text.Printable(closure.Comment))
 	}
+}
+
+func loadRow(cells []string) string {
+	for i, width := range loadWidths {
+		cells[i] = fmt.Sprintf("%*s", width, cmp.Or(cells[i], "-"))
+	}
+	return strings.Join(cells, " ")
 }
 
 func reservedLoad(h api.Host) *api.Load {

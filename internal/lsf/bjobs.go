@@ -1,14 +1,17 @@
 package lsf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/jobview"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 )
 
 // jobListing is one run of bjobs.
@@ -20,6 +23,9 @@ type jobListing struct {
 	format                                     format[jobview.Row]
 	// lastField is that of -WL, -WF or -WP.
 	lastField string
+	// level is nil unless an option has given it.
+	level *jobview.ReasonLevel
+	sum   bool
 
 	rows, unfinished int
 	missing          []api.JobRef
@@ -28,12 +34,19 @@ type jobListing struct {
 func bjobs(c *invocation) error {
 	l := &jobListing{invocation: c, format: format[jobview.Row]{variable: "LSB_BJOBS_FORMAT"}}
 	operands, err := c.parse(slices.Concat(filterOptions(&l.query.JobFilter), l.format.options(), option.Table{
+		userGroupOption(&l.query.JobFilter),
 		option.Flag("a", "also jobs that finished within CLEAN_PERIOD", &l.all),
 		option.Flag("r", "running jobs", &l.running),
 		option.Flag("p", "pending jobs, why they wait, and when they should start", &l.pending),
+		l.levelOption(jobview.AllReasons, "as -p, with all reasons"),
+		l.levelOption(jobview.KeyReason, "as -p, with only the main reason"),
+		l.levelOption(jobview.CandidateReasons, "as -p, without the hosts that are not there for the job"),
+		l.levelOption(jobview.ReasonsByKind, "as -p2, and then those hosts"),
 		option.Flag("s", "suspended jobs", &l.suspended),
 		option.Flag("d", "jobs that finished within CLEAN_PERIOD", &l.finished),
 		option.Flag("A", "a summary of each array", &l.query.Arrays),
+		option.Flag("sum", "only the slots of the unfinished jobs, by state", &l.sum),
+		alwaysUncondensed(),
 		option.Flag("w", "cut nothing short", &l.wide),
 		option.Flag("W", "as -w, with what each has used, and when it started and finished", &l.withUsage),
 		l.fieldOption("WL", "with the time that each has left", "time_left"),
@@ -43,8 +56,7 @@ func bjobs(c *invocation) error {
 		option.Flag("UF", "as -l, without wrapping lines", &l.unwrapped),
 		option.Flag("json", "the fields as JSON", &l.asJSON),
 		option.Flag("hms", "the fields' lengths of time as HH:MM:SS", &l.hms),
-	}), "X x G Jd Lp N U aff aps cname data env fwd gpu "+
-		"hostfile plan prio rusage script ss sum pe pei pi psum")
+	}), "")
 	if err != nil {
 		return err
 	}
@@ -52,6 +64,13 @@ func bjobs(c *invocation) error {
 		return err
 	}
 	l.query.States = l.states()
+	widenToGroups(&l.query.JobFilter)
+	if l.sum {
+		return l.printSum()
+	}
+	if l.level == nil {
+		l.level = new(l.usualLevel())
+	}
 	layout, err := l.layout()
 	if err != nil {
 		return err
@@ -59,9 +78,9 @@ func bjobs(c *invocation) error {
 	if err := c.client.Jobs(c, l.query, func(entry api.Entry) error { return l.print(layout, entry) }); err != nil {
 		return err
 	}
-	if document, ok := layout.(*jobview.JSON[jobview.Row]); ok {
+	if document, ok := layout.(*tabular.JSON[jobview.Row]); ok {
 		for _, ref := range l.missing {
-			document.Missing(ref, l.notFound(ref))
+			document.Add("JOBID", ref.String(), "ERROR", l.notFound(ref))
 		}
 		document.Finish(c.out)
 		return nil
@@ -74,6 +93,52 @@ func (l *jobListing) fieldOption(name, help, field string) option.Option {
 		l.lastField = field
 		return nil
 	}}
+}
+
+func (l *jobListing) levelOption(level jobview.ReasonLevel, help string) option.Option {
+	return option.Option{Name: fmt.Sprint("p", level), Help: help, Set: func(string) error {
+		l.pending = true
+		l.level = &level
+		return nil
+	}}
+}
+
+// usualLevel is that of a plain -p.
+func (l *jobListing) usualLevel() jobview.ReasonLevel {
+	value := l.variable("LSB_BJOBS_PENDREASON_LEVEL")
+	if value == "" || !l.pending {
+		return jobview.AllReasons
+	}
+	level, err := strconv.ParseUint(value, 10, 2)
+	if err != nil {
+		l.notef("LSB_BJOBS_PENDREASON_LEVEL is %q, and has no effect; give 0, 1, 2 or 3.", value)
+		return jobview.AllReasons
+	}
+	return jobview.ReasonLevel(level)
+}
+
+// printSum has FWD_PEND, of jobs sent to other clusters, since scripts count the columns.
+func (l *jobListing) printSum() error {
+	if l.format.given != "" || l.asJSON || l.long || l.unwrapped || l.query.Arrays {
+		return errors.New("-sum cannot be used with -o, -json, -l, -UF or -A")
+	}
+	slots := map[api.State]int{}
+	err := l.client.Jobs(l, l.query, func(entry api.Entry) error {
+		if j := entry.Job; j != nil {
+			slots[j.State] += max(1, len(j.Indices)) * int(cmp.Or(j.Run.Slots, j.MinSlots))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	const format = "%-10v %-11v %-10v %-10v %-10v %-9v %v"
+	if !l.format.noHeader {
+		l.printf(format, "RUN", "SSUSP", "USUSP", "UNKNOWN", "PEND", "FWD_PEND", "PSUSP")
+	}
+	l.printf(format, slots[api.Running], slots[api.Paused], slots[api.Suspended], slots[api.Unknown],
+		slots[api.Pending], 0, slots[api.Held])
+	return nil
 }
 
 // states returns nil to leave the choice to the master.
@@ -105,25 +170,26 @@ func (l *jobListing) layout() (jobview.Layout, error) {
 		return l.longLayout(l.unwrapped), nil
 	}
 	l.format.fields = jobview.JobFields(l.hms || l.flag("LSB_HMS_TIME_FORMAT", false))
+	l.format.unit = l.displayUnit()
 	columns, err := l.format.columns(l.invocation, l.wide || l.withUsage || l.query.Arrays || l.lastField != "")
 	if err != nil {
 		return nil, err
 	}
 	if columns == nil && l.asJSON {
-		columns, _ = l.format.fields.Parse(jobview.DefaultFields) // it has no faults
+		columns, _ = l.format.fields.Parse(jobview.DefaultFields, "") // it has no faults
 	}
 	reasons := l.format.given == "" && !l.asJSON && (l.pending || l.suspended)
-	l.query.Explain = reasons && l.pending || columns != nil && columns.Has("pend_reason")
-	shows := func(fields []string) bool { return columns != nil && slices.ContainsFunc(fields, columns.Has) }
+	l.query.Explain = reasons && l.pending || columns.Has(jobview.ReasonFields...)
 	// Programs poll with -p -w, and take the first number of each line for a job's id.
-	l.query.Forecast = reasons && l.pending && !l.wide && !l.query.Arrays || shows(jobview.ForecastFields)
-	l.query.RunTimes = l.lastField != "" || shows(jobview.RunTimeFields)
+	l.query.Forecast = reasons && l.pending && !l.wide && !l.query.Arrays || columns.Has(jobview.ForecastFields...)
+	l.query.RunTimes = l.lastField != "" || columns.Has(jobview.RunTimeFields...)
 	switch {
 	case l.asJSON:
-		return &jobview.JSON[jobview.Row]{Columns: columns, Command: "bjobs", Counted: "JOBS"}, nil
+		return &tabular.JSON[jobview.Row]{Columns: columns, Command: "bjobs", Counted: "JOBS"}, nil
 	case columns == nil:
+		last, _ := jobview.JobFields(false).Find(l.lastField)
 		return &jobview.Table{
-			Wide: l.wide, Usage: l.withUsage, NoHeader: l.format.noHeader, Reasons: reasons, Field: l.lastField,
+			Wide: l.wide, Usage: l.withUsage, NoHeader: l.format.noHeader, Reasons: reasons, Last: last,
 			IDWidth: l.count("LSB_JOBID_DISP_LENGTH"), ShortHosts: l.flag("LSB_SHORT_HOSTLIST", false),
 			NoFinishedMemory: !l.flag("BJOBS_W_DISPLAY_MEM_SWAP_PIDS", true),
 		}, nil
@@ -149,6 +215,7 @@ func (l *jobListing) print(layout jobview.Layout, entry api.Entry) error {
 		}
 	case entry.Job != nil:
 		for _, row := range jobview.Rows(entry.Job) {
+			row.Level = *l.level
 			layout.Print(l.out, row, l.rows == 0)
 			l.rows++
 			l.addToCounts(row.State, 1)

@@ -3,6 +3,8 @@ package lsf
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
@@ -38,10 +40,22 @@ func bkill(c *invocation) error {
 			return status(0)
 		}},
 		option.Flag("b", "kill in bulk, as is always done", new(bool)),
+		{Name: "stat", Value: "run|pend|susp", Help: "all that match and are in this state",
+			Set: func(text string) error {
+				if killStates[text] == nil {
+					return fmt.Errorf("-stat: %q is not run, pend or susp", text)
+				}
+				control.OnlyStates = append(control.OnlyStates, killStates[text]...)
+				return nil
+			}},
 	})
 }
 
-func bstop(c *invocation) error { return c.control(&api.JobControl{Action: api.Stop}, "a d", nil) }
+var killStates = map[string][]api.State{
+	"run": {api.Running, api.Unknown}, "pend": {api.Pending}, "susp": {api.Held, api.Suspended, api.Paused},
+}
+
+func bstop(c *invocation) error { return c.control(&api.JobControl{Action: api.Stop}, "", nil) }
 
 func bresume(c *invocation) error { return c.control(&api.JobControl{Action: api.Resume}, "", nil) }
 
@@ -57,9 +71,13 @@ var participles = map[api.JobAction]string{
 }
 
 func (c *invocation) control(control *api.JobControl, refused string, own option.Table) error {
-	operands, err := c.parse(append(targetOptions(&control.JobFilter), own...), refused+" C stat")
+	operands, err := c.parse(append(targetOptions(&control.JobFilter), own...), refused)
 	if err != nil {
 		return err
+	}
+	// -stat needs no 0, but an empty "$ID" must not come to mean all.
+	if control.OnlyStates != nil && len(operands) == 0 && !slices.Contains(c.args, "") {
+		operands = []string{"0"}
 	}
 	var all bool
 	if control.Latest, all, err = chooseJobs(&control.JobFilter, operands); err != nil {
@@ -70,6 +88,8 @@ func (c *invocation) control(control *api.JobControl, refused string, own option
 	switch {
 	case err != nil:
 		return err
+	case len(results) == 0 && control.OnlyStates != nil:
+		return noTargets(control.JobFilter, "No matching job found")
 	case len(results) == 0 && all && control.Name == "" && control.Action != api.Resume &&
 		control.Action != api.Requeue:
 		return noTargets(control.JobFilter, "No unfinished job found")

@@ -73,13 +73,8 @@ func (l *launcher) chooseHosts(words []string) (hosts, command []string, err err
 	case l.hostFile != "" && l.hostList != "":
 		return nil, nil, errors.New("Only one of -u and -z can be used")
 	case l.hostFile != "":
-		content, err := os.ReadFile(l.hostFile)
-		if err != nil {
-			return nil, nil, fmt.Errorf("Cannot read the list of hosts: %w", err)
-		}
-		for line := range strings.Lines(text.Decode(content)) {
-			names, _, _ := strings.Cut(line, "#")
-			hosts = append(hosts, strings.Fields(names)...)
+		if hosts, err = readHostFile(l.hostFile); err != nil {
+			return nil, nil, err
 		}
 	case l.hostList != "":
 		hosts = strings.Fields(l.hostList)
@@ -100,6 +95,18 @@ func (l *launcher) chooseHosts(words []string) (hosts, command []string, err err
 		return nil, nil, errors.New("No host is specified")
 	}
 	return hosts, words, nil
+}
+
+func readHostFile(path string) (hosts []string, err error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("Cannot read the list of hosts: %w", err)
+	}
+	for line := range strings.Lines(text.Decode(content)) {
+		names, _, _ := strings.Cut(line, "#")
+		hosts = append(hosts, strings.Fields(names)...)
+	}
+	return hosts, nil
 }
 
 // couldBeCommand asks the shell, which knows its own commands too.

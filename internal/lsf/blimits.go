@@ -35,7 +35,7 @@ func blimits(c *invocation) error {
 		listOption("m", `"HOST ..."`, "likewise for hosts, ranges and host groups", splitList, &wanted.Hosts),
 		listOption("P", `"PROJECT ..."`, "likewise for projects", splitLoosely, &wanted.Projects),
 		alwaysWide(),
-	}, "a app fwd gl Lp o")
+	})
 	if err != nil {
 		return err
 	} else if len(extra) > 0 {

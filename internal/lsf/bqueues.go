@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,65 +13,59 @@ import (
 )
 
 func bqueues(c *invocation) error {
+	var query api.QueueQuery
 	var wide, long, recursive bool
-	custom := queueFormat()
-	names, err := c.parseListing(append(custom.options(),
-		option.Flag("w", "cut nothing short", &wide),
+	f := format[api.Queue]{variable: "LSB_BQUEUES_FORMAT", counted: "QUEUES", fields: queueFields(true)}
+	names, err := c.parseListing(append(f.options(),
+		listOption("u", `"USER ..."`, "queues that take the jobs of these users or groups, or of all", splitList,
+			&query.Users),
+		listOption("m", `"HOST ..."`, "queues that may use these hosts or host groups, or all", splitList, &query.Hosts),
+		option.Flag("w", "say why a queue is inactive", &wide),
 		option.Flag("l", "all about each queue, with the top level of its share tree", &long),
 		option.Flag("r", "as -l, with every level", &recursive),
-	), "m u alloc")
+	))
 	if err != nil {
 		return err
 	}
-	queues, err := c.client.Queues(c, long || recursive, names...)
+	long = long || recursive
+	chosen, err := f.columns(c, wide || long)
 	if err != nil {
 		return err
 	}
-	printed, err := custom.print(c, queues, wide, long || recursive)
-	if printed {
+	query.Names = names
+	query.Accounts = long
+	queues, err := c.client.SelectQueues(c, query)
+	switch {
+	case err != nil:
 		return err
-	}
-	if long || recursive {
-		for i, q := range queues {
-			if i > 0 {
-				c.printf("%s", strings.Repeat("-", 79))
-			}
+	case len(queues) == 0 && !c.asJSON:
+		return errors.New("No matching queue found")
+	case long:
+		return f.printLong(c, queues, func(q api.Queue, first bool) {
+			c.printRule(first)
 			c.printQueue(q, recursive)
+		})
+	}
+	const layout = "QUEUE_NAME:15 PRIO:-4 " + queueColumns + " SUSP:-5 RSV:-4 PJOBS:-5"
+	return f.print(c, queues, chosen, queueFields(wide).Layout(layout))
+}
+
+const queueColumns = "STATUS:15 MAX:-3 JL/U:-4 JL/P:-4 JL/H:-4 NJOBS:-5 PEND:-5 RUN:-5"
+
+// printRule comes between the records of a long format.
+func (c *invocation) printRule(first bool) {
+	if !first {
+		c.printf("%s", strings.Repeat("-", 79))
+	}
+}
+
+func (c *invocation) printLimits(defaults, maxima api.Limits) {
+	for i, limits := range [...]api.Limits{defaults, maxima} {
+		if limits != (api.Limits{}) {
+			fmt.Fprintf(c.out, "\n%s LIMITS:", [...]string{"DEFAULT", "MAXIMUM"}[i])
+			jobview.PrintLimits(c.out, limits)
 		}
-		return nil
 	}
-	const format = "%-15s %4v %-15s %s %5v %5v %5v %5v %4v %5v"
-	if !custom.noHeader {
-		c.printf(format, "QUEUE_NAME", "PRIO", "STATUS", limitTitles, "NJOBS", "PEND", "RUN", "SUSP", "RSV", "PJOBS")
-	}
-	for _, q := range queues {
-		s := q.Slots
-		c.printf(format, fit(q.Name, 15, wide), q.Priority, queueStatus(q, wide), queueLimits(q), s.Total(), s.Pending,
-			s.Running, s.Suspended+s.Paused, s.Reserved, q.Waiting)
-	}
-	return nil
-}
-
-// fit cuts a name to a column, unless the listing is wide.
-func fit(name string, width int, wide bool) string {
-	if wide {
-		return name
-	}
-	return jobview.Head(name, width)
-}
-
-const limitTitles = "MAX JL/U JL/P JL/H"
-
-func queueLimits(q api.Queue) string {
-	of := func(key string) string { return slotLimit(q.SlotLimits, key) }
-	return fmt.Sprintf("%3s %4s %4s %4s", of("QJOB_LIMIT"), of("UJOB_LIMIT"), of("PJOB_LIMIT"), of("HJOB_LIMIT"))
-}
-
-func slotLimit(limits map[string]float64, key string) string {
-	if slots, set := limits[key]; set {
-		return jobview.Amount("slots", slots)
-	}
-	return "-"
 }
 
 func queueStatus(q api.Queue, wide bool) string {
@@ -93,18 +88,9 @@ func (c *invocation) printQueue(q api.Queue, recursive bool) {
 		description += "  This is the default queue."
 	}
 	c.printf("\nQUEUE: %s\n  -- %s\n\nPARAMETERS/STATISTICS", q.Name, description)
-	const format = "%4v %4v %-15s %s %5v %5v %5v %5v %5v %4v"
-	s := q.Slots
-	c.printf(format, "PRIO", "NICE", "STATUS", limitTitles, "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV")
-	c.printf(format, q.Priority, q.Nice, queueStatus(q, true), queueLimits(q), s.Total(), s.Pending, s.Running,
-		s.Paused, s.Suspended, s.Reserved)
+	queueFields(true).Layout("PRIO:-4 NICE:-4 "+queueColumns+" SSUSP:-5 USUSP:-5 RSV:-4").Print(c.out, q, true)
 	c.printf("\nInterval for a host to accept two jobs is 0 seconds")
-	for i, limits := range [...]api.Limits{q.DefaultLimits, q.MaxLimits} {
-		if limits != (api.Limits{}) {
-			fmt.Fprintf(c.out, "\n%s LIMITS:", [...]string{"DEFAULT", "MAXIMUM"}[i])
-			jobview.PrintLimits(c.out, limits)
-		}
-	}
+	c.printLimits(q.DefaultLimits, q.MaxLimits)
 	if q.MaxSlots != 0 {
 		c.printf("\n TASKLIMIT\n %d %d %d", max(1, q.MinSlots), max(1, q.DefaultSlots), q.MaxSlots)
 	}

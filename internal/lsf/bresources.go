@@ -22,7 +22,7 @@ func bresources(c *invocation) error {
 		option.Flag("m", "with -g, also its hosts, and those allotted to each owner", &detail.hosts),
 		option.Text("q", "QUEUE", "with -g, also whether the queue's jobs may borrow", &detail.queue),
 		option.Flag("s", "ReservationUsage sections, of which none is in force", &reservationUsage),
-	}, "p")
+	})
 	long = long || detail != poolDetail{}
 	switch {
 	case err != nil:

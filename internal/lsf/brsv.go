@@ -19,8 +19,6 @@ type reservationOptions struct {
 	hosts []string
 }
 
-const refusedForReservations = "f p q E Ep Et Ept nosusp unit"
-
 func (r *reservationOptions) table() option.Table {
 	setBegin, setEnd := submit.Period(&r.Begin, &r.End)
 	return option.Table{
@@ -62,7 +60,7 @@ func (r *reservationOptions) request() api.ReservationRequest {
 // ParseReservation reads the options of brsvadd from one line, in which quotes group words.
 func ParseReservation(line string) (api.ReservationRequest, error) {
 	var options reservationOptions
-	uses, extra, err := append(options.table(), option.Refused(refusedForReservations)...).ScanLine(line)
+	uses, extra, err := withRefusals("brsvadd", options.table()).ScanLine(line)
 	if err != nil {
 		return api.ReservationRequest{}, err
 	} else if len(extra) > 0 {
@@ -74,7 +72,7 @@ func ParseReservation(line string) (api.ReservationRequest, error) {
 
 func brsvadd(c *invocation) error {
 	var options reservationOptions
-	extra, err := c.parse(options.table(), refusedForReservations)
+	extra, err := c.parse(options.table(), "")
 	if err != nil {
 		return err
 	} else if len(extra) > 0 {
@@ -88,7 +86,7 @@ func brsvadd(c *invocation) error {
 }
 
 func brsvdel(c *invocation) error {
-	names, err := c.parse(nil, "f")
+	names, err := c.parse(nil, "")
 	if err != nil {
 		return err
 	} else if len(names) == 0 {
@@ -110,7 +108,7 @@ func brsvs(c *invocation) error {
 	names, err := c.parseListing(option.Table{
 		option.Flag("l", "also when each is active, who made it, and why", &long),
 		alwaysWide(),
-	}, "c p z m")
+	})
 	if err != nil {
 		return err
 	}

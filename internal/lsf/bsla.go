@@ -11,7 +11,7 @@ import (
 func bsla(c *invocation) error {
 	names, err := c.parseListing(option.Table{
 		option.Flag("N", "count jobs by their slots, which changes nothing for a guarantee", new(bool)),
-	}, "")
+	})
 	if err != nil {
 		return err
 	}

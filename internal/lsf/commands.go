@@ -26,6 +26,8 @@ var commands = map[string]command{
 		`bacct [options] [ID | "ID[INDICES]" ...]`, "bacct -u all -C .-7,\nbacct -l 42"},
 	"badmin": {badmin, "administer the configuration, queues and hosts",
 		"badmin COMMAND [options] [NAME ...]", "badmin reconfig\nbadmin hclose -C 'bad disk' node7"},
+	"bapp": {bapp, "show application profiles",
+		"bapp [options] [PROFILE ...]", "bapp -l vcs"},
 	"bbot": {bbot, "move a waiting job behind its owner's others",
 		"bbot [options] ID [POSITION]", "bbot 42"},
 	"bhist": {bhist, "show what has happened to jobs",
@@ -86,6 +88,9 @@ var commands = map[string]command{
 		"lsadmin showconf lim", "lsadmin showconf lim"},
 	"lsclusters": {lsclusters, "show the cluster in a line",
 		"lsclusters [options] [CLUSTER]", "lsclusters"},
+	"lsgrun": {lsgrun, "run a command on each of several hosts, as interactive jobs",
+		`lsgrun (-m "HOST ..." | -f FILE | -n HOSTS | -R "REQUIREMENT") [options] COMMAND [ARGUMENT ...]`,
+		"lsgrun -p -m rack2 uptime"},
 	"lshosts": {lshosts, "show what hosts have",
 		"lshosts [options] [HOST ...]", "lshosts -w"},
 	"lsid": {lsid, "name the cluster and its master",
@@ -93,7 +98,9 @@ var commands = map[string]command{
 	"lsinfo": {lsinfo, "list the resources that jobs may ask for",
 		"lsinfo [options] [RESOURCE ...]", "lsinfo -r mem"},
 	"lsload": {lsload, "show how busy hosts are",
-		"lsload [options] [HOST ...]", "lsload -l"},
+		"lsload [options] [HOST ...]", "lsload -l\nlsload -R 'mem>8GB' -n 3 -I r1m:mem"},
+	"lsrun": {lsrun, "run a command on another host, as an interactive job",
+		"lsrun [options] COMMAND [ARGUMENT ...]", "lsrun -R 'mem>8GB' make"},
 }
 
 // helpers are what a host runs for a job. They have no links.
@@ -142,14 +149,18 @@ func Unlisted() (all []manual.Command) {
 
 func listed(o option.Option) bool { return !o.Idle && o.Help != "" }
 
-// optionsOf asks a command for its help, since each makes its table as it runs.
-func optionsOf(wanted func(option.Option) bool, name string, args ...string) (options []manual.Option) {
+// tableOf asks a command for its help, since each makes its table as it runs.
+func tableOf(name string, args ...string) option.Table {
 	c := &invocation{
 		Context: context.Background(), command: commands[name], name: name, args: append(args, "-h"),
 		out: bufio.NewWriter(io.Discard), stderr: io.Discard,
 	}
 	_ = c.run(c) // help ends it with a status
-	for _, o := range c.options {
+	return c.options
+}
+
+func optionsOf(wanted func(option.Option) bool, name string, args ...string) (options []manual.Option) {
+	for _, o := range tableOf(name, args...) {
 		if o.Set != nil && wanted(o) {
 			options = append(options, manual.Option{Name: "-" + o.Name, Value: o.Value, Help: o.Help})
 		}

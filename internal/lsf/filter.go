@@ -20,6 +20,18 @@ func filterOptions(f *api.JobFilter) option.Table {
 	)
 }
 
+// userGroupOption needs widenToGroups once all options are set.
+func userGroupOption(f *api.JobFilter) option.Option {
+	return listOption("G", `"GROUP ..."`, "anybody's jobs that were submitted with this -G", splitList, &f.UserGroups)
+}
+
+// widenToGroups has -G without -u select among everybody's jobs.
+func widenToGroups(f *api.JobFilter) {
+	if f.UserGroups != nil && f.Users == nil {
+		f.Users = []string{api.AllUsers}
+	}
+}
+
 // targetOptions are those with which commands select jobs to act on, and so never select more than may be meant:
 // -P "chip A" leaves the project chip alone, and -q "$UNSET" does not stand for all queues.
 func targetOptions(f *api.JobFilter) option.Table {

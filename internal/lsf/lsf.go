@@ -31,7 +31,11 @@ const failure = 255
 type invocation struct {
 	context.Context
 	command
-	name   string
+	name string
+	// subcommand is badmin's.
+	subcommand string
+	// quiet leaves out what bsub says of a job's progress.
+	quiet  bool
 	asJSON bool
 	args   []string
 	client *api.Client
@@ -96,8 +100,9 @@ func (c *invocation) warnf(format string, args ...any) {
 	fmt.Fprintln(c.stderr, text.PrintableLines(fmt.Sprintf(format, args...)))
 }
 
-// withHelp adds the options that every command has.
+// withHelp adds the options that every command has, and refuses by name those of LSF's that this one lacks.
 func (c *invocation) withHelp(table option.Table) option.Table {
+	table = withRefusals(strings.TrimSpace(c.name+" "+c.subcommand), table)
 	help := func(string) error {
 		c.warnf("Usage: %s\n", c.usage)
 		table.WriteHelp(c.stderr)
@@ -124,9 +129,8 @@ func (c *invocation) parse(table option.Table, refused string) ([]string, error)
 }
 
 // parseListing is parse for a command that has -json too. Its arguments are names, several of which may share one.
-func (c *invocation) parseListing(table option.Table, refused string) ([]string, error) {
-	operands, err := c.parse(append(table, option.Flag("json", "print JSON, with the API's records", &c.asJSON)),
-		refused)
+func (c *invocation) parseListing(table option.Table) ([]string, error) {
+	operands, err := c.parse(append(table, option.Flag("json", "print JSON, with the API's records", &c.asJSON)), "")
 	return splitOperands(operands), err
 }
 

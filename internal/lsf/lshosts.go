@@ -1,122 +1,142 @@
 package lsf
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
+// hostChoice is what the options of bhosts, lshosts and lsload say of the hosts to show.
+type hostChoice struct {
+	api.HostQuery
+	unlaunched bool
+}
+
+func (h *hostChoice) options() option.Table {
+	return option.Table{
+		option.Flag("a", "also the hosts that pools have not launched", &h.unlaunched),
+		option.Text("R", `"REQUIREMENT"`, "only the hosts that this selects now", &h.Requirement),
+	}
+}
+
+// chooseHosts leaves out a pool's hosts that have not been launched, unless they are asked for.
+func (c *invocation) chooseHosts(choice hostChoice) ([]api.Host, error) {
+	hosts, err := c.client.SelectHosts(c, choice.HostQuery)
+	hosts = slices.DeleteFunc(hosts, func(h api.Host) bool {
+		return len(choice.Names) == 0 && !choice.unlaunched && h.Pool != nil && h.Pool.State == api.NotLaunched
+	})
+	if err == nil && len(hosts) == 0 && choice.Requirement != "" && !c.asJSON {
+		err = errors.New("No matching host found")
+	}
+	return hosts, err
+}
+
 func lshosts(c *invocation) error {
-	var wide bool
-	custom := lshostsFormat()
-	hosts, err := c.hosts(append(custom.options(), option.Flag("w", "cut nothing short", &wide)), "l s a R T gpu")
+	var choice hostChoice
+	var wide, long, shared bool
+	f := format[api.Host]{variable: "LSF_LSHOSTS_FORMAT", counted: "HOSTS", fields: staticFields()}
+	names, err := c.parseListing(slices.Concat(f.options(), choice.options(), option.Table{
+		option.Flag("w", "wider columns", &wide),
+		option.Flag("l", "all about each host", &long),
+		option.Flag("s", "the values of the site's static resources; name resources, not hosts", &shared),
+		option.Flag("sl", "", &shared),
+	}))
+	switch {
+	case err != nil:
+		return err
+	case shared && (f.given != "" || choice.Requirement != ""):
+		return errNotForResources
+	case shared:
+		return c.printResourceValues(names, false, f.noHeader)
+	}
+	choice.Names = names
+	chosen, err := f.columns(c, wide || long)
 	if err != nil {
 		return err
 	}
-	printed, err := custom.print(c, hosts, wide, false)
-	if printed {
+	hosts, err := c.chooseHosts(choice)
+	if err != nil {
 		return err
+	} else if long {
+		return f.printLong(c, hosts, c.printStatic)
 	}
-	format := "%-11s %7s %8s %5v %5v %6s %6s %6s %s"
+	layout := "HOST_NAME:11 type:-7 model:-8"
 	if wide {
-		format = "%-25s %10s %11s %5v %5v %6s %6s %6s %s"
+		layout = "HOST_NAME:25 type:-10 model:-11"
 	}
-	if !custom.noHeader {
-		c.printf(format, "HOST_NAME", "type", "model", "cpuf", "ncpus", "maxmem", "maxswp", "server", "RESOURCES")
-	}
-	for _, h := range hosts {
-		c.printf(format, fit(h.Name, 11, wide), fit(text.Printable(h.Type), 7, wide),
-			fit(text.Printable(h.Model), 8, wide),
-			"1.0", h.CPUs, size(h.Memory), size(h.Swap), serverStatus(h), "("+strings.Join(h.Resources, " ")+")")
-	}
-	return nil
+	layout += " cpuf:-5 ncpus:-5 maxmem:-6 maxswp:-6 server:-6 RESOURCES"
+	return f.print(c, hosts, chosen, f.fields.Layout(layout))
 }
 
-func serverStatus(h api.Host) string {
-	if h.MaxSlots > 0 {
-		return "Yes"
-	}
-	return "No"
+func (c *invocation) printStatic(h api.Host, _ bool) {
+	const layout = "type:10 model:-11 cpuf:-5 ncpus:-5 ndisks:-6 maxmem:-6 maxswp:-6 maxtmp:-6 rexpri:-6 server:-6 " +
+		"nprocs:-6 ncores:-6 nthreads:-8"
+	c.printf("\nHOST_NAME:  %s", h.Name)
+	staticFields().Layout(layout).Print(c.out, h, true)
+	c.printf("\nRESOURCES: %s\nRUN_WINDOWS:  (always open)", text.Printable(resourceList(h)))
 }
 
-func size(bytes uint64) string {
-	switch amount, unit := text.ScaleSize(float64(bytes)/(1<<20), "M", "G", "T"); {
-	case bytes == 0:
-		return "-"
-	case unit == "M":
-		return fmt.Sprintf("%dM", int(amount))
-	default:
-		return fmt.Sprintf("%.1f%s", amount, unit)
-	}
-}
+var errNotForResources = errors.New("-o and -R cannot be used with -s")
 
-func lsload(c *invocation) error {
-	var wide, long, perCPU bool
-	custom := lsloadFormat()
-	hosts, err := c.hosts(append(custom.options(),
-		option.Flag("w", "cut nothing short", &wide),
-		option.Flag("l", "as -w, with the disk's traffic too", &long),
-		option.Flag("E", "run queues for each CPU, as thresholds take them", &perCPU),
-		option.Flag("N", "as -E, since every host's CPU factor is 1", &perCPU),
-	), "I R n s gpu gpuload")
+// printResourceValues is the -s of lsload, for dynamic resources, and that of lshosts for the others.
+func (c *invocation) printResourceValues(names []string, dynamic, noHeader bool) error {
+	declarations, err := c.client.Declarations(c, names...)
 	if err != nil {
 		return err
 	}
-	for _, h := range hosts {
-		if l, e := h.Load, h.SchedulingLoad; perCPU && l != nil && e != nil {
-			l.Queue15s, l.Queue1m, l.Queue15m = e.Queue15s, e.Queue1m, e.Queue15m
-		}
-	}
-	printed, err := custom.print(c, hosts, wide, long)
-	if printed {
+	shared, err := c.client.SharedValues(c)
+	if err != nil {
 		return err
 	}
-	width := 14
-	wide = wide || long
-	if wide {
-		width = 22
+	hosts, err := c.client.Hosts(c)
+	if err != nil {
+		return err
 	}
-	if !custom.noHeader {
-		c.printf("%-*s %7s %s", width, "HOST_NAME", "status", loadTitles(long))
-	}
-	for _, h := range hosts {
-		if name := fit(h.Name, width, wide); h.Load == nil {
-			c.printf("%-*s %7s", width, name, "unavail")
-		} else {
-			c.printf("%-*s %7s %s", width, name, "ok", loadRow(h.Load, long))
+	var values []api.SharedValue
+	for _, d := range declarations {
+		if !d.Builtin && d.Dynamic == dynamic {
+			values = append(values, valuesOf(d.Name, shared, hosts)...)
 		}
 	}
+	if c.asJSON {
+		return printJSON(c, values, nil)
+	} else if len(values) == 0 {
+		c.warnf("No such resource has a value")
+		return nil
+	}
+	columns := tabular.Fields[api.SharedValue]{
+		tabular.Text("resource", 0, func(v api.SharedValue) string { return v.Resource }),
+		tabular.Text("value", 0, func(v api.SharedValue) string { return string(v.Value) }),
+		tabular.Text("location", 0, func(v api.SharedValue) string { return v.Hosts }),
+	}.Layout("RESOURCE:25 VALUE:-15 LOCATION")
+	columns.NoHeader = noHeader
+	columns.PrintAll(c.out, values)
 	return nil
 }
 
-const loadIndices = "r15s r1m r15m ut pg io ls it tmp swp mem"
-
-func loadTitles(withIO bool) string {
-	return loadColumns(withIO, strings.Fields(loadIndices)...)
-}
-
-func loadRow(l *api.Load, withIO bool) string { return loadColumns(withIO, loadCells(l)...) }
-
-// loadCells has no figures for ls and it, the logins and the keyboard's idle time.
-func loadCells(l *api.Load) []string {
-	tenths := func(x float64) string { return fmt.Sprintf("%.1f", x) }
-	free := func(bytes uint64) string { return strings.Replace(size(bytes), "-", "0M", 1) }
-	return []string{
-		tenths(l.Queue15s), tenths(l.Queue1m), tenths(l.Queue15m), fmt.Sprintf("%.0f%%", 100*l.Utilisation),
-		tenths(l.Paging), fmt.Sprintf("%.0f", l.IO), "-", "-", free(l.FreeTemp), free(l.FreeSwap), free(l.FreeMemory),
-	}
-}
-
-func loadColumns(withIO bool, cells ...string) string {
-	const ioColumn = 5
-	var row []string
-	for i, width := range [...]int{5, 5, 5, 4, 5, 5, 3, 5, 6, 6, 6} {
-		if i != ioColumn || withIO {
-			row = append(row, fmt.Sprintf("%*s", width, cells[i]))
+// valuesOf returns a resource's shared values, and then those that are a host's own.
+func valuesOf(name string, shared []api.SharedValue, hosts []api.Host) []api.SharedValue {
+	values := slices.DeleteFunc(slices.Clone(shared), func(v api.SharedValue) bool { return v.Resource != name })
+	isShared := len(values) > 0
+	for _, h := range hosts {
+		own := api.SharedValue{Resource: name, Hosts: h.Name}
+		for _, word := range h.Resources {
+			if value, found := strings.CutPrefix(word, name+"="); found {
+				own.Value = api.Text(value)
+			}
+		}
+		if h.Load != nil && !isShared { // or it would be reporting for others too
+			own.Value = cmp.Or(h.Load.External[name], own.Value)
+		}
+		if own.Value != "" {
+			values = append(values, own)
 		}
 	}
-	return strings.Join(row, " ")
+	return values
 }

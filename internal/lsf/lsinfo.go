@@ -20,7 +20,7 @@ func lsinfo(c *invocation) error {
 		option.Flag("r", "only resources", &resources), option.Flag("t", "only host types", &types),
 		option.Flag("m", "only host models", &models),
 		alwaysWide(),
-	}, "l M")
+	})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *invocation) printDeclarations(declarations []api.Declaration) {
 }
 
 func lsclusters(c *invocation) error {
-	names, err := c.parseListing(option.Table{alwaysWide()}, "l")
+	names, err := c.parseListing(option.Table{alwaysWide()})
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func bmgroup(c *invocation) error {
 	names, err := c.parseListing(option.Table{
 		option.Flag("r", "list the hosts that have joined, of groups within groups too", &recursive),
 		alwaysWide(),
-	}, "l cu s")
+	})
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func bmgroup(c *invocation) error {
 }
 
 func lsid(c *invocation) error {
-	if _, err := c.parseListing(nil, ""); err != nil {
+	if _, err := c.parseListing(nil); err != nil {
 		return err
 	}
 	// Scripts ask it whether the cluster is up, and want to know soon.

@@ -57,7 +57,7 @@ func (c *invocation) printSettings(title string, values map[string]string) {
 // showconf passes over any hosts, since all have the same.
 func showconf(daemons ...string) func(*invocation) error {
 	return func(c *invocation) error {
-		words, err := c.parseListing(nil, "")
+		words, err := c.parseListing(nil)
 		if err != nil {
 			return err
 		} else if len(words) == 0 || !slices.Contains(daemons, words[0]) {
@@ -89,7 +89,7 @@ func bparams(c *invocation) error {
 	var all bool
 	extra, err := c.parseListing(option.Table{
 		option.Flag("a", "every parameter in effect", &all), option.Flag("l", "the same", &all),
-	}, "")
+	})
 	if err != nil {
 		return err
 	} else if len(extra) > 0 {
@@ -173,7 +173,7 @@ func (c *invocation) printNotes() {
 
 // progressf tells how far a job is that bsub waits for.
 func (c *invocation) progressf(format string, args ...any) {
-	if !isSet("BSUB_QUIET") {
+	if !c.quiet && !isSet("BSUB_QUIET") {
 		c.warnf(format, args...)
 	}
 }

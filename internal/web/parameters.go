@@ -113,6 +113,7 @@ var (
 		{"hosts", texts, "More hosts, ranges and host groups"}, {"projects", texts, "More projects"},
 		{"job_groups", texts, "More job groups"}, {"applications", texts, "More application profiles"},
 		{"service_classes", texts, "Service classes"},
+		{"user_groups", texts, "User groups that jobs were submitted under"},
 	}
 	limitFilter = []parameter{
 		{"users", texts, "Only what binds one of these users or groups"}, {"queues", texts, "Likewise for queues"},

@@ -23,6 +23,24 @@ func describeCluster(s Services) endpoint {
 	})
 }
 
+func readQueues(s Services) endpoint {
+	return answer(func(r *http.Request, caller service.Caller) ([]api.Queue, error) {
+		values := r.URL.Query()
+		return s.Cluster.SelectQueues(r.Context(), caller, api.QueueQuery{
+			Names: values["name"], Users: values["users"], Hosts: values["hosts"], Accounts: flagIn(values, "accounts"),
+		})
+	})
+}
+
+func readHosts(s Services) endpoint {
+	return answer(func(r *http.Request, _ service.Caller) ([]api.Host, error) {
+		values := r.URL.Query()
+		return s.Cluster.SelectHosts(r.Context(), api.HostQuery{
+			Names: values["name"], Requirement: api.Text(values.Get("requirement")), Ranked: flagIn(values, "ranked"),
+		})
+	})
+}
+
 func pageJobs(s Services) endpoint {
 	return answer(func(r *http.Request, caller service.Caller) (api.JobPage, error) {
 		values := r.URL.Query()

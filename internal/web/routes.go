@@ -23,11 +23,17 @@ func apiRoutes(s Services) []route {
 	}
 	add("GET /cluster", anyone, "Its name and version. It answers only when the master is ready.", describeCluster(s))
 	add("GET /overview", anyone, "Slots, hosts, and why jobs wait, in a few numbers", plain(s.Cluster.Overview))
-	add("GET /queues", anyone, "Queues, in their order of service",
-		answer(func(r *http.Request, _ service.Caller) ([]api.Queue, error) {
-			return s.Cluster.Queues(r.Context(), r.URL.Query()["name"], flagIn(r.URL.Query(), "accounts"))
-		}), byName, []parameter{{"accounts", flag, "With the accounts of their share trees"}})
-	add("GET /hosts", anyone, "Hosts, by names, ranges or host groups", named(s.Cluster.Hosts), byName)
+	add("GET /queues", anyone, "Queues, in their order of service", readQueues(s), byName, []parameter{
+		{"accounts", flag, "With the accounts of their share trees"},
+		{"users", texts, `Only those that take the jobs of one of these users or groups, or with "all" everybody's`},
+		{"hosts", texts, `Only those that may use one of these hosts, ranges or host groups, or with "all" every host`},
+	})
+	add("GET /hosts", anyone, "Hosts, by names, ranges or host groups", readHosts(s), byName, []parameter{
+		{"requirement", text, "Only those that this selects now, in the language of bsub -R"},
+		{"ranked", flag, "The least busy first, by the requirement's order, or else by r15s and pg"},
+	})
+	add("GET /applications", anyone, "Application profiles, and the slots of their jobs",
+		named(s.Cluster.Applications), byName)
 	add("GET /users", anyone, "The slots of users and groups", namedBy(s.Cluster.Users), byName)
 	add("GET /groups", anyone, "Groups of users", named(s.Cluster.Groups), byName)
 	add("GET /hostgroups", anyone, "Groups of hosts", named(s.Cluster.HostGroups), byName)
@@ -36,6 +42,8 @@ func apiRoutes(s Services) []route {
 	add("GET /pools", anyone, "Pools: capacity, cost and last error", plain(s.Cluster.Pools))
 	add("GET /resources", anyone, "Licences and other shared resources, with their holders and waiters",
 		namedBy(s.Cluster.Resources), byName)
+	add("GET /resources/values", anyone, "The values of all shared resources, counted or not",
+		plain(s.Cluster.SharedValues))
 	add("GET /labels", anyone, "Labels and their hosts", plain(s.Cluster.Labels))
 	add("GET /reservations", anyone, "Advance reservations", named(s.Cluster.Reservations), byName)
 	add("GET /limits", anyone, "Limits and their use", readLimits(s), byName, limitFilter)

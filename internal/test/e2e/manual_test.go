@@ -32,7 +32,7 @@ func examples(page string) (blocks []string) {
 }
 
 var (
-	shellLine = regexp.MustCompile(`^(b[a-z]+|scoria|curl|cp|API=\S*|eval) `)
+	shellLine = regexp.MustCompile(`^(b[a-z]+|ls[a-z]+|scoria|curl|cp|API=\S*|eval) `)
 	// What needs a terminal, another machine, another daemon or a time of day, or never
 	// ends, is left to the other tests.
 	notHere = regexp.MustCompile(

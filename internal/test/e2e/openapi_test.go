@@ -48,12 +48,14 @@ GET /cluster
 GET /overview
 GET /queues?accounts=true
 GET /hosts
+GET /applications
 GET /users
 GET /groups
 GET /hostgroups
 GET /declarations
 GET /pools
 GET /resources
+GET /resources/values
 GET /labels
 GET /reservations
 GET /limits

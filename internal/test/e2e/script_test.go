@@ -91,6 +91,7 @@ func TestScripts(t *testing.T) {
 var conditions = map[string]func() bool{
 	"root":       func() bool { return os.Geteuid() == 0 },
 	"bash":       func() bool { return exec.Command("/bin/bash", "-c", ":").Run() == nil },
+	"tcsh":       func() bool { return exec.Command("/bin/tcsh", "-fc", "exit").Run() == nil },
 	"extrausers": func() bool { return len(must(filepath.Glob("/var/lib/extrausers"))) > 0 },
 	"pam":        func() bool { return len(must(filepath.Glob("/etc/pam.d"))) > 0 },
 	"release":    buildRelease,

@@ -22,10 +22,9 @@ var spelled = []struct {
 	{kind: "metric", files: "internal/master/monitor/*.go", pattern: `\bdeclare(?:Seconds\(|\(\w+, )"(\w+)"`},
 	{kind: "metric", files: "internal/master/monitor/*.go", pattern: `Name: "scoria_(\w+)"`},
 	{kind: "metric prefix", files: "internal/master/monitor/*.go", pattern: `NewDesc\("(\w+)"\+`},
-	{kind: "bjobs -o", files: "internal/lsf/internal/jobview/fields.go", pattern: `"(%?\w+)":`},
 	{
-		kind: "bjobs -o", files: "internal/lsf/internal/jobview/fields.go", pattern: `emptyFields = "(.+)"`,
-		several: true,
+		kind: "bjobs -o", files: "internal/lsf/internal/jobview/fields.go",
+		pattern: `\b(?:field|absent|limit|usage)\("([^"]+)"`, several: true,
 	},
 	{kind: "job variable", files: "internal/agent/supervisor/internal/launch/*.go", pattern: variable},
 	{kind: "job variable", files: "internal/agent/supervisor/*.go", pattern: variable},

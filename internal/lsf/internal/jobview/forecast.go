@@ -12,8 +12,11 @@ import (
 
 // ForecastFields are those of -o that need JobQuery.Forecast, and RunTimeFields those that need JobQuery.RunTimes.
 var (
-	ForecastFields = []string{"estimated_start_time", "estimated_finish_time", "array_finish_time", "forecast"}
-	RunTimeFields  = []string{"estimated_run_time", "time_left", "finish_time", "%complete"}
+	ForecastFields = []string{
+		"estimated_start_time", "estimated_sim_start_time", "plan_start_time", "estimated_finish_time",
+		"array_finish_time", "forecast",
+	}
+	RunTimeFields = []string{"estimated_run_time", "time_left", "finish_time", "%complete"}
 )
 
 var basisTexts = map[api.Basis]struct{ own, others string }{

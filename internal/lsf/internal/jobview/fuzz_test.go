@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
@@ -18,8 +19,8 @@ func FuzzFormats(f *testing.F) {
 		row := Row{Job: &api.Job{ID: 1, Name: api.Text(name), Command: api.Text(name), State: api.Pending}}
 		var out bytes.Buffer
 		(&Table{NoHeader: true}).Print(&out, row, true)
-		if fields, _ := JobFields(false).Parse(format); fields != nil {
-			document := &JSON[Row]{Columns: fields}
+		if fields, _ := JobFields(false).Parse(format, ""); fields != nil {
+			document := &tabular.JSON[Row]{Columns: fields}
 			document.Print(nil, row, true)
 			var written bytes.Buffer
 			document.Finish(&written)

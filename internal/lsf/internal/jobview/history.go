@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
@@ -25,7 +26,7 @@ func (h History) Print(w io.Writer, r Row, first bool) {
 		}
 		user, name := text.Printable(r.User), text.Printable(r.name())
 		if !h.Wide {
-			user, name = Head(user, 7), tail(name, 9)
+			user, name = tabular.Head(user, 7), tabular.Tail(name, 9)
 		}
 		fmt.Fprintf(w, "%-7s %-7s %-9s %s\n", r.withIndex(fmt.Sprint(r.ID)), user, name, r.timesInStates())
 		return

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
@@ -242,8 +243,8 @@ func (l Long) event(w io.Writer, at time.Time, text string) {
 func (l Long) line(w io.Writer, rest string) {
 	const width, indent = 79, 21
 	rest = text.Printable(rest)
-	for room := width; !l.Unwrapped && Head(rest, room) != rest; room = width - indent {
-		part := Head(rest, room)
+	for room := width; !l.Unwrapped && tabular.Head(rest, room) != rest; room = width - indent {
+		part := tabular.Head(rest, room)
 		fmt.Fprintf(w, "%s\n%*s", part, indent, "")
 		rest = rest[len(part):]
 	}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/text"
@@ -18,6 +17,7 @@ import (
 type Row struct {
 	*api.Job
 	Index api.Index
+	Level ReasonLevel
 }
 
 // Layout prints rows in one form.
@@ -38,7 +38,7 @@ func Rows(job *api.Job) []Row {
 	}
 	rows := make([]Row, len(job.Indices))
 	for i, index := range job.Indices {
-		rows[i] = Row{job, index}
+		rows[i] = Row{Job: job, Index: index}
 	}
 	return rows
 }
@@ -93,48 +93,12 @@ func (r Row) pendTime() time.Duration {
 	return max(0, cmp.Or(r.Run.StartedAt, r.End.At, time.Now()).Sub(r.SubmittedAt))
 }
 
-// reasons says why a job waits or is suspended, each as LSF ends it.
-func (r Row) reasons() (lines []string) {
-	switch {
-	case r.State == api.Suspended:
-		return []string{"The job was suspended by user;"}
-	case r.State == api.Unknown:
-		return []string{"Unable to reach the execution host;"}
-	case r.Requeued != "" && (r.State == api.Pending || r.State == api.Held):
-		lines = append(lines, "The job was requeued: "+r.Requeued.Describe()+";")
-	}
-	for _, reason := range r.Reasons {
-		lines = append(lines, text.Printable(reason.String())+";")
-	}
-	return lines
-}
-
 // exitReason is empty for a job that ended by itself, whatever its Detail: clients take any for a kill.
 func (r Row) exitReason() string {
 	if r.End.Reason != "" && r.End.Detail != "" {
 		return r.End.Reason.Describe() + ": " + string(r.End.Detail)
 	}
 	return r.End.Reason.Describe()
-}
-
-// Head cuts text to its first width characters.
-func Head(text string, width int) string {
-	for at := range text {
-		width--
-		if width < 0 {
-			return text[:at]
-		}
-	}
-	return text
-}
-
-// tail cuts text to width characters, keeping its end behind a star.
-func tail(text string, width int) string {
-	excess := utf8.RuneCountInString(text) - width
-	if excess <= 0 {
-		return text
-	}
-	return "*" + text[len(Head(text, excess+1)):]
 }
 
 func shortTime(t time.Time) string {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/tabular"
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
@@ -19,8 +20,8 @@ type Table struct {
 	Reasons bool
 	// Usage is -W.
 	Usage bool
-	// Field, if set, is one of -o for a last column.
-	Field string
+	// Last, if it has a name, is a field for a last column.
+	Last tabular.Field[Row]
 	// NoFinishedMemory has -W show none for a job that has finished.
 	NoFinishedMemory bool
 	// ShortHosts has a line for each host, and not for each slot.
@@ -40,7 +41,7 @@ func (t *Table) Print(w io.Writer, r Row, first bool) {
 		fmt.Fprintf(w, "%-*s ", t.idWidth(), "JOBID")
 		titles := "USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME"
 		titles += onlyIf(t.Usage, "  PROJ_NAME CPU_USED MEM SWAP PIDS START_TIME FINISH_TIME")
-		fmt.Fprintln(w, titles+onlyIf(t.Field != "", "   "+strings.ToUpper(t.Field)))
+		fmt.Fprintln(w, titles+onlyIf(t.Last.Name != "", "   "+t.Last.Title))
 	}
 	if t.shown != r.Job {
 		t.shown = r.Job
@@ -49,7 +50,7 @@ func (t *Table) Print(w io.Writer, r Row, first bool) {
 	const width = 10
 	name := text.Printable(r.name())
 	if !t.Wide && !t.Usage {
-		name = tail(name, width)
+		name = tabular.Tail(name, width)
 	}
 	t.line = append(append(t.line[:0], t.before...), name...)
 	for range width - utf8.RuneCountInString(name) {
@@ -66,8 +67,8 @@ func (t *Table) around(r Row) (before, after string) {
 	if t.Usage {
 		submitted = r.usageColumns(t.NoFinishedMemory && r.State.Finished())
 	}
-	if t.Field != "" {
-		submitted += "  " + cmp.Or(fields[t.Field](r), "   -")
+	if t.Last.Name != "" {
+		submitted += "  " + cmp.Or(t.Last.Value(r), "   -")
 	}
 	var rest strings.Builder
 	fmt.Fprintf(&rest, " %s\n", submitted)
@@ -87,7 +88,7 @@ func (t *Table) around(r Row) (before, after string) {
 			}
 		}
 		before = fmt.Sprintf(format, t.idWidth(), r.ID,
-			Head(user, 7), r.State, Head(r.Queue, 10), Head(r.SubmitHost, 11), host)
+			tabular.Head(user, 7), r.State, tabular.Head(r.Queue, 10), tabular.Head(r.SubmitHost, 11), host)
 	}
 	if t.Reasons {
 		for _, reason := range r.reasons() {
@@ -104,11 +105,11 @@ func (t *Table) hostLines(r Row) (lines []string) {
 	const width = 11
 	for _, part := range r.parts() {
 		if t.ShortHosts && part.Slots > 1 {
-			lines = append(lines, Head(fmt.Sprintf("%d*%s", part.Slots, part.Host), width))
+			lines = append(lines, tabular.Head(fmt.Sprintf("%d*%s", part.Slots, part.Host), width))
 			continue
 		}
 		for range max(1, part.Slots) {
-			lines = append(lines, Head(part.Host, width))
+			lines = append(lines, tabular.Head(part.Host, width))
 		}
 	}
 	return lines
@@ -126,7 +127,7 @@ func (r Row) usageColumns(noMemory bool) string {
 	return fmt.Sprintf("%s %-10s %03d:%02d:%05.2f %-6d %-6d %s %s %s", moment(r.SubmittedAt),
 		cmp.Or(strings.Join(strings.Fields(text.Printable(r.Project)), "_"), "-"),
 		cpu/time.Hour, cpu/time.Minute%60, (cpu % time.Minute).Seconds(), r.Run.MaxMemory>>10, 0,
-		cmp.Or(fields["pids"](r), "-"), moment(r.Run.StartedAt), moment(r.End.At))
+		cmp.Or(r.pids(), "-"), moment(r.Run.StartedAt), moment(r.End.At))
 }
 
 // PrintArray prints a row of bjobs -A.
@@ -136,7 +137,7 @@ func (t *Table) PrintArray(w io.Writer, a *api.ArraySummary, first bool) {
 	}
 	spec, owner := text.Printable(string(a.Job.Name)+a.Job.Array), text.Printable(a.Job.User)
 	if !t.Wide {
-		spec, owner = Head(spec, 8), Head(owner, 8)
+		spec, owner = tabular.Head(spec, 8), tabular.Head(owner, 8)
 	}
 	fmt.Fprintf(w, "%-8d %-8s %8s   %s\n", a.Job.ID, spec, owner, counters(a))
 }

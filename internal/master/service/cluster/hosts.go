@@ -91,8 +91,8 @@ func describeHost(v query.HostView) api.Host {
 	host := api.Host{
 		Name: string(v.Name), Connected: v.Connected, MaxSlots: v.Capacity, Slots: api.Slots(v.InUse),
 		CPUs: v.NCPUs, OfferedSlots: v.Slots, Memory: uint64(v.Memory), Swap: uint64(v.Swap), Arch: v.Arch,
-		OnlyUser: string(v.OnlyUser),
-		GPUs:     v.GPUs, Type: v.Type, Model: v.Model, Resources: v.Resources, Reserved: convert.Amounts(v.Reserved),
+		OnlyUser: string(v.OnlyUser), Sockets: v.Sockets, Cores: v.Cores, Threads: v.CPUs,
+		GPUs: v.GPUs, Type: v.Type, Model: v.Model, Resources: v.Resources, Reserved: convert.Amounts(v.Reserved),
 		Thresholds: describeThresholds(v.Thresholds), DispatchWindow: v.Windows.String(),
 	}
 	if v.UserSlots != nil {

@@ -178,20 +178,23 @@ var builtinTexts = map[model.ResourceName]string{
 	"status": "Host status",
 }
 
+// liveResources returns those that commands have made, and not the configuration.
+func liveResources(c *scheduler.Cluster) (live []model.Resource) {
+	for _, r := range c.Query().Consumables() {
+		live = append(live, model.Resource{
+			Name: r.Name, Kind: model.Numeric, Consumable: true, Description: "Kept by scoria resource",
+		})
+	}
+	for _, label := range c.Query().Labels() {
+		live = append(live, model.Resource{Name: label.Name, Kind: model.Boolean, Description: "Kept by scoria label"})
+	}
+	return live
+}
+
 // Declarations returns the resources and load indices that a requirement may name.
 func (s *Service) Declarations(ctx context.Context, names []string) ([]api.Declaration, error) {
-	live, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) (live []model.Resource, _ error) {
-		for _, r := range c.Query().Consumables() {
-			live = append(live, model.Resource{
-				Name: r.Name, Kind: model.Numeric, Consumable: true, Description: "Kept by scoria resource",
-			})
-		}
-		for _, label := range c.Query().Labels() {
-			live = append(live, model.Resource{
-				Name: label.Name, Kind: model.Boolean, Description: "Kept by scoria label",
-			})
-		}
-		return live, nil
+	live, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]model.Resource, error) {
+		return liveResources(c), nil
 	})
 	if err != nil {
 		return nil, err
@@ -202,9 +205,10 @@ func (s *Service) Declarations(ctx context.Context, names []string) ([]api.Decla
 		all = append(all, r)
 	}
 	describe := func(r model.Resource) api.Declaration {
+		_, builtin := resreq.Builtin(r.Name)
 		return api.Declaration{
 			Name: string(r.Name), Kind: string(r.Kind), Increasing: r.Increasing, Consumable: r.Consumable,
-			Description: cmp.Or(r.Description, builtinTexts[r.Name]),
+			Description: cmp.Or(r.Description, builtinTexts[r.Name]), Builtin: builtin, Dynamic: r.Dynamic,
 		}
 	}
 	unknown := api.Error{Code: api.NoSuchResource, Message: "No such resource"}

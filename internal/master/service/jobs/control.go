@@ -20,6 +20,9 @@ func (s *Service) Control(ctx context.Context, caller service.Caller, in api.Job
 	if err != nil {
 		return nil, err
 	}
+	if len(in.OnlyStates) > 0 {
+		return s.controlInStates(ctx, caller, in, act)
+	}
 	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
 }
 

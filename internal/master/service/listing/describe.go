@@ -138,6 +138,22 @@ var states = [...]api.State{
 
 func stateOf(r *model.Run) api.State { return states[r.Phase()] }
 
+// ElementsIn returns those of a live job that are in one of the states.
+func ElementsIn(view *query.JobView, wanted []api.State) (elements model.IndexSet) {
+	if slices.Contains(wanted, api.Pending) {
+		elements.Merge(view.Pending)
+	}
+	if slices.Contains(wanted, api.Held) {
+		elements.Merge(view.Held)
+	}
+	for i := range view.Runs {
+		if r := &view.Runs[i]; slices.Contains(wanted, stateOf(r)) {
+			elements.Add(r.ID.Index)
+		}
+	}
+	return elements
+}
+
 func finalState(exit model.Exit) api.State { return states[exit.Phase()] }
 
 func describeRun(v *viewer, j *model.Job, r *model.Run) api.Job {

@@ -29,6 +29,7 @@ type selection struct {
 	projects     filter.Set[string]
 	applications filter.Set[model.ApplicationName]
 	classes      filter.Set[model.ServiceClassName]
+	userGroups   filter.Set[model.GroupName]
 	// jobGroups lack a final slash.
 	jobGroups filter.Set[string]
 	resource  model.ResourceName
@@ -53,6 +54,7 @@ func (s *Service) newSelection(ctx context.Context, caller service.Caller, f api
 		projects:     chooseAmong[string](f.Project, f.Projects),
 		applications: chooseAmong[model.ApplicationName](f.Application, f.Applications),
 		classes:      filter.UnlessAll[model.ServiceClassName](f.ServiceClasses),
+		userGroups:   filter.UnlessAll[model.GroupName](f.UserGroups),
 	}
 	var jobGroups []string
 	for _, group := range listOf(f.JobGroup, f.JobGroups) {
@@ -115,7 +117,7 @@ func splitIndices(pattern string) (string, api.IndexList) {
 func (sel *selection) matches(j *model.Job) bool {
 	return sel.users.Has(j.User) && sel.queues.Has(j.Queue) && sel.projects.Has(j.Project) &&
 		sel.applications.Has(j.More().Application) && sel.classes.Has(j.ServiceClass()) &&
-		sel.inJobGroup(j) && sel.viewer.sees(j) &&
+		sel.userGroups.Has(j.Group) && sel.inJobGroup(j) && sel.viewer.sees(j) &&
 		(sel.name == nil || matchesPattern(sel.viewer.searchableName(j), sel.name))
 }
 
