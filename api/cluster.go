@@ -177,6 +177,17 @@ type Portion struct {
 	Had float64 `json:"had"`
 }
 
+// GPU is one of a host's.
+type GPU struct {
+	Number int32 `json:"number"`
+	// Name is its maker's, and Model LSF's form of that. Memory is in bytes. All are zero if they are not known.
+	Name   Text   `json:"name,omitempty"`
+	Model  Text   `json:"model,omitempty"`
+	Memory uint64 `json:"memory,omitempty"`
+	// Holder is the state of the job that has it, if one does.
+	Holder State `json:"holder,omitempty"`
+}
+
 // Host describes a host that has joined the cluster at some time.
 type Host struct {
 	Name      string   `json:"name"`
@@ -186,6 +197,11 @@ type Host struct {
 	Slots     Slots    `json:"slots"`
 	// CPUs is LSF's ncpus: cores, unless EGO_DEFINE_NCPUS says otherwise.
 	CPUs int32 `json:"cpus"`
+	// These count the whole host's. All but Threads are zero if they are not known.
+	NUMANodes int32 `json:"numa_nodes,omitempty"`
+	Sockets   int32 `json:"sockets,omitempty"`
+	Cores     int32 `json:"cores,omitempty"`
+	Threads   int32 `json:"threads,omitempty"`
 	// OfferedSlots is its agent's own setting, which the configuration may override.
 	OfferedSlots int32 `json:"offered_slots"`
 	// Memory and Swap are in bytes.
@@ -194,6 +210,8 @@ type Host struct {
 	Arch     string `json:"arch"`
 	OnlyUser string `json:"only_user,omitempty"`
 	GPUs     int32  `json:"gpus,omitempty"`
+	// Devices has each of those.
+	Devices []GPU `json:"devices,omitempty"`
 	// Type and Model are the configuration's, or else the architecture.
 	Type  string `json:"type"`
 	Model string `json:"model"`

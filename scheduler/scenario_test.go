@@ -197,6 +197,9 @@ func (s *story) tell(orders []model.Order) {
 			if len(o.Parts) > 1 || len(o.Parts) == 1 && o.Parts[0].GPUs != nil {
 				detail += " " + strings.ReplaceAll(fmt.Sprint(o.Parts), " []", "")
 			}
+			if o.Pinning.Count > 0 {
+				detail += fmt.Sprintf(" on %d %s", o.Pinning.Count, cmp.Or(o.Pinning.Unit, "cores"))
+			}
 			if o.Requirement != "" {
 				detail += " " + o.Requirement
 			}

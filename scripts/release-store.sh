@@ -132,6 +132,8 @@ bgadd -L 2 /regress && bgadd /idle && bgdel /idle
 bsub -J 'rerun[1-3]' -g /regress -m h1 exit 1 && is EXIT 19
 brequeue -e -H '19[2-3]' && bmod -M 2GB '19[3]' && btop '19[3]'
 
+bpost -d 'step 2' 3 && bkill -C 'not needed' '19[2]' && bmod -R 'rusage[verilog=3]' 3
+
 # One roster stays, and the other is cut within two minutes of its wait's end.
 for _ in $(seq 17); do bsub -J step -H true; done
 bsub -J last -w 'ended(step)' true

@@ -29,7 +29,7 @@ func groupLimitOption(change *api.JobGroupChange) option.Option {
 
 func bgadd(c *invocation) error {
 	change := api.JobGroupChange{Action: api.Create}
-	operands, err := c.parse(option.Table{groupLimitOption(&change)}, "sla")
+	operands, err := c.parse(option.Table{groupLimitOption(&change)})
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func bgadd(c *invocation) error {
 func bgmod(c *invocation) error {
 	change := api.JobGroupChange{Action: api.Set}
 	var lifted bool
-	operands, err := c.parse(option.Table{groupLimitOption(&change), option.Flag("Ln", "no limit", &lifted)}, "u")
+	operands, err := c.parse(option.Table{groupLimitOption(&change), option.Flag("Ln", "no limit", &lifted)})
 	if err != nil {
 		return err
 	} else if lifted == (change.Limit != nil) {
@@ -53,7 +53,7 @@ func bgdel(c *invocation) error {
 	operands, err := c.parse(option.Table{
 		option.Flag("c", "only the groups at and below it that have no jobs", &change.OnlyEmpty),
 		option.Text("u", "USER", "with 0, the empty groups of this user, or of all", &change.Owner),
-	}, "")
+	})
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func bjgroup(c *invocation) error {
 	names, err := c.parseListing(option.Table{
 		option.Flag("N", "count slots, not jobs", &bySlots),
 		option.Flag("s", "each group right after the one that holds it; a final slash leaves out those below", &byHierarchy),
-	}, "")
+	})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 func bmod(c *invocation) error {
 	var change submit.Change
-	operands, err := c.parse(change.Options(), "")
+	operands, err := c.parse(change.Options())
 	if _, quiet := errors.AsType[status](err); quiet {
 		return err
 	} else if err != nil {
@@ -64,7 +64,7 @@ func (c *invocation) noteWarnings(results []changed) {
 
 func bswitch(c *invocation) error {
 	var which api.JobChange
-	operands, err := c.parse(targetOptions(&which.JobFilter), "")
+	operands, err := c.parse(targetOptions(&which.JobFilter))
 	if err != nil {
 		return err
 	} else if len(operands) == 0 {
@@ -98,7 +98,7 @@ func btop(c *invocation) error { return c.move(+1, "top") }
 func bbot(c *invocation) error { return c.move(-1, "bottom") }
 
 func (c *invocation) move(sign int, end string) error {
-	operands, err := c.parse(nil, "")
+	operands, err := c.parse(nil)
 	if err != nil {
 		return err
 	} else if len(operands) == 0 || len(operands) > 2 {

@@ -21,7 +21,7 @@ func bpeek(c *invocation) error {
 	var query api.JobQuery
 	var follow bool
 	operands, err := c.parse(append(filterOptions(&query.JobFilter),
-		option.Flag("f", "go on showing it until the job ends", &follow)), "")
+		option.Flag("f", "go on showing it until the job ends", &follow)))
 	if err == nil {
 		query.Jobs, _, err = parseJobRefs(operands)
 	}

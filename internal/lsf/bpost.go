@@ -12,7 +12,7 @@ import (
 )
 
 // parseMessage reads what bpost and bread have in common: which job, and which of its messages.
-func (c *invocation) parseMessage(m *api.Message, more option.Table, refused string) error {
+func (c *invocation) parseMessage(m *api.Message, more option.Table) error {
 	var name string
 	setSlot := func(value string) (err error) {
 		if m.Slot, err = strconv.Atoi(value); err != nil {
@@ -23,7 +23,7 @@ func (c *invocation) parseMessage(m *api.Message, more option.Table, refused str
 	operands, err := c.parse(append(more,
 		option.Option{Name: "i", Value: "INDEX", Help: "which of the job's messages, from 0", Set: setSlot},
 		option.Text("J", "NAME", "your newest unfinished job of that name", &name),
-	), refused)
+	))
 	switch {
 	case err != nil:
 		return err
@@ -55,7 +55,7 @@ func (c *invocation) newestNamed(name string) (newest api.JobID, _ error) {
 func bpost(c *invocation) error {
 	var m api.Message
 	description := ""
-	err := c.parseMessage(&m, option.Table{option.Text("d", "TEXT", "the message", &description)}, "a N")
+	err := c.parseMessage(&m, option.Table{option.Text("d", "TEXT", "the message", &description)})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func bpost(c *invocation) error {
 func bread(c *invocation) error {
 	var wanted api.Message
 	wide := option.Flag("w", "cut nothing, as is always done", new(bool))
-	if err := c.parseMessage(&wanted, option.Table{wide}, "a N"); err != nil {
+	if err := c.parseMessage(&wanted, option.Table{wide}); err != nil {
 		return err
 	}
 	found, err := c.client.Message(c, wanted.Job, wanted.Slot)

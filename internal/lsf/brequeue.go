@@ -19,7 +19,7 @@ func brequeue(c *invocation) error {
 		choose("d", "those that have succeeded", api.Done),
 		choose("a", "all three", api.Running, api.Exited, api.Done),
 		option.Flag("H", "hold them until bresume", &rerun.Held),
-	), "p")
+	))
 	if err != nil {
 		return err
 	}

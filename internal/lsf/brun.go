@@ -25,7 +25,7 @@ func brun(c *invocation) error {
 	operands, err := c.parse(option.Table{
 		{Name: "m", Value: `"HOST[#SLOTS] ..."`, Help: "where; those without a number share the slots", Set: addHosts},
 		option.Flag("b", "from its beginning, as always", new(bool)),
-	}, "c f")
+	})
 	if err != nil {
 		return err
 	} else if len(operands) != 1 || start.Parts == nil {

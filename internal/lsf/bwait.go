@@ -21,7 +21,7 @@ func bwait(c *invocation) error {
 				timeout, err = parseTimeout(text)
 				return err
 			}},
-	}, "")
+	})
 	if err != nil {
 		return err
 	} else if len(extra) > 0 || condition.Dependency == "" {

@@ -85,6 +85,9 @@ func (w *Workload) UseOneHost(slots int32) {
 	}
 	for _, h := range w.Hosts {
 		one.Arch = h.Arch
+		if one.GPUModels == nil {
+			one.GPUModels = h.GPUModels
+		}
 		one.GPUs = min(one.GPUs+h.GPUs, model.MaxHostGPUs)
 	}
 	w.Hosts = nil

@@ -200,7 +200,7 @@ func (c *Config) Execution() Execution {
 		Queues: map[QueueName]Hooks{}, QueueLimits: map[QueueName]Limits{}, Requeues: map[QueueName]RequeuePolicy{},
 		Applications: map[ApplicationName]Hooks{}, ApplicationLimits: map[ApplicationName]Limits{},
 		ApplicationRequeues: map[ApplicationName]RequeuePolicy{}, Enforced: c.Enforced,
-		Mailer:              c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
+		Mailer: c.Mailer, HookTimeout: c.HookTimeout, WorkDir: c.WorkDir, FallBackToTmp: c.FallBackToTmp,
 	}
 	for _, q := range c.Queues {
 		e.Queues[q.Name] = q.Hooks

@@ -118,6 +118,8 @@ type HostView struct {
 	UserSlots *model.Amount
 	// Reserved is what runs hold of its own resources.
 	Reserved map[model.ResourceName]model.Amount
+	// GPUHolders has the phase of the run on each GPU that is taken.
+	GPUHolders map[int32]model.Phase
 	// WhyIdle has a Code if it takes no jobs, though it is open and may have free slots.
 	WhyIdle pend.Reason
 	// Member is set for a pool's host.
@@ -141,6 +143,12 @@ func (r *Reader) Host(name model.HostName) HostView {
 		HostRule: h.Policy(), Reserved: h.Reserved(), WhyIdle: cache.WhyIdle(h.Host), Member: r.core.Pools.Member(h),
 	}
 	view.GPUs = cache.GPUsOf(h.Host)
+	if view.GPUs > 0 {
+		view.GPUHolders = map[int32]model.Phase{}
+		for device, holder := range h.GPUHolders() {
+			view.GPUHolders[device] = holder.Run.Phase()
+		}
+	}
 	if slots, limited := cache.LimitOn(h.Host, "JL/U"); limited {
 		view.UserSlots = &slots
 	}

@@ -8,11 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 )
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata/scripts")
@@ -46,6 +49,9 @@ func TestScripts(t *testing.T) {
 			s := &site{dir: env.WorkDir, env: siteEnv(env.WorkDir), daemons: map[string]*daemon{}}
 			if mpicc, err := exec.LookPath("mpicc"); err == nil {
 				s.env = append(s.env, "MPI_BIN="+filepath.Dir(mpicc))
+			}
+			if apptainer, err := exec.LookPath("apptainer"); err == nil {
+				s.env = append(s.env, "CONTAINER_BIN="+filepath.Dir(apptainer))
 			}
 			s.env = append(s.env, "RELEASE="+releasedBinary(""))
 			env.Values[siteKey{}] = s
@@ -91,9 +97,16 @@ func TestScripts(t *testing.T) {
 var conditions = map[string]func() bool{
 	"root":       func() bool { return os.Geteuid() == 0 },
 	"bash":       func() bool { return exec.Command("/bin/bash", "-c", ":").Run() == nil },
+	"tcsh":       func() bool { return exec.Command("/bin/tcsh", "-fc", "exit").Run() == nil },
 	"extrausers": func() bool { return len(must(filepath.Glob("/var/lib/extrausers"))) > 0 },
 	"pam":        func() bool { return len(must(filepath.Glob("/etc/pam.d"))) > 0 },
 	"release":    buildRelease,
+	"two-cpus":   func() bool { return runtime.NumCPU() >= 2 },
+	"apptainer":  func() bool { return exec.Command("apptainer", "--version").Run() == nil },
+	"confining": func() bool {
+		own := cgroup.Writable()
+		return own.CPUSet != "" && own.Devices != ""
+	},
 	"mount": func() bool {
 		dir := must(os.MkdirTemp(root, "mount-"))
 		return syscall.Mount("tmpfs", dir, "tmpfs", 0, "") == nil && syscall.Unmount(dir, 0) == nil

@@ -54,15 +54,6 @@ func Store[S ~string](into *S) func(string) error {
 	}
 }
 
-// Refused returns rows for LSF's options that we do not honour. They are in the
-// table so that -mig is refused by name rather than read as "-m ig".
-func Refused(names string) (options []Option) {
-	for name := range strings.FieldsSeq(names) {
-		options = append(options, Option{Name: name})
-	}
-	return options
-}
-
 func (o *Option) refusal() error {
 	if o.Instead == "" {
 		return fmt.Errorf("-%s: Option is not supported by this version", o.Name)

@@ -64,7 +64,6 @@ var refused = sync.OnceValue(func() []option.Option {
 		refusal{"jsdl jsdl_strict json yaml", "give the options on #BSUB lines of a script"},
 		refusal{"s", "a queue names its signals in JOB_CONTROLS, and -wa warns of the run limit"},
 		refusal{"T", "limit processes with -p"},
-		refusal{"ti", "end a job whose dependency cannot be met with bkill"},
 		refusal{"v", "limit memory with -M"},
 		refusal{"Zs", "use bsub < FILE, which stores the script"},
 	)

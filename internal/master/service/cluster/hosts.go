@@ -87,13 +87,26 @@ func (s *Service) Hosts(ctx context.Context, names []string) ([]api.Host, error)
 	return convert.Each(views, describeHost), err
 }
 
+func describeGPU(v *query.HostView, number int32) api.GPU {
+	gpu := api.GPU{Number: number, Holder: convert.States[v.GPUHolders[number]]}
+	if int(number) < len(v.GPUModels) {
+		known := v.GPUModels[number]
+		gpu.Name, gpu.Model = api.Text(known.Name), api.Text(known.Model())
+		gpu.Memory = uint64(known.Memory)
+	}
+	return gpu
+}
+
 func describeHost(v query.HostView) api.Host {
 	host := api.Host{
 		Name: string(v.Name), Connected: v.Connected, MaxSlots: v.Capacity, Slots: api.Slots(v.InUse),
 		CPUs: v.NCPUs, OfferedSlots: v.Slots, Memory: uint64(v.Memory), Swap: uint64(v.Swap), Arch: v.Arch,
-		OnlyUser: string(v.OnlyUser),
-		GPUs:     v.GPUs, Type: v.Type, Model: v.Model, Resources: v.Resources, Reserved: convert.Amounts(v.Reserved),
+		OnlyUser: string(v.OnlyUser), Sockets: v.Sockets, Cores: v.Cores, Threads: v.CPUs, NUMANodes: v.NUMANodes,
+		GPUs: v.GPUs, Type: v.Type, Model: v.Model, Resources: v.Resources, Reserved: convert.Amounts(v.Reserved),
 		Thresholds: describeThresholds(v.Thresholds), DispatchWindow: v.Windows.String(),
+	}
+	for number := range v.GPUs {
+		host.Devices = append(host.Devices, describeGPU(&v, number))
 	}
 	if v.UserSlots != nil {
 		host.UserSlots = new(v.UserSlots.Units())

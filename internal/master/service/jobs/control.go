@@ -23,6 +23,9 @@ func (s *Service) Control(ctx context.Context, caller service.Caller, in api.Job
 	if in.Comment != "" {
 		act = act.withComment(caller.Actor(), in.Comment)
 	}
+	if len(in.OnlyStates) > 0 {
+		return s.controlInStates(ctx, caller, in, act)
+	}
 	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
 }
 

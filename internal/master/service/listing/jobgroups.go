@@ -31,7 +31,7 @@ func (s *Service) JobGroups(ctx context.Context, caller service.Caller, names []
 		roots = []model.JobGroupPath{model.RootGroup}
 	}
 	isRoot := map[model.JobGroupPath]bool{}
-	q := api.JobQuery{JobFilter: api.JobFilter{User: api.AllUsers}, States: states[1:]}
+	q := api.JobQuery{JobFilter: api.JobFilter{User: api.AllUsers}, States: convert.States[1:]}
 	for _, root := range roots {
 		isRoot[root] = true
 		q.JobGroups = append(q.JobGroups, api.Text(root))

@@ -15,6 +15,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/storage"
@@ -157,7 +158,7 @@ func TestEachElementIsListedOnceWhileJobsStartAndEnd(t *testing.T) {
 	for _, named := range []bool{false, true} {
 		random := rand.New(rand.NewPCG(1, 2))
 		s := newSite(t, 6000)
-		q := api.JobQuery{States: states[1:]}
+		q := api.JobQuery{States: convert.States[1:]}
 		sizes := make([]model.Index, jobs)
 		unlisted := map[element]int{}
 		for i := range sizes {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/query"
@@ -46,7 +47,7 @@ func (s *Service) JobPage(ctx context.Context, caller service.Caller, q api.Page
 		User: sel.users.Only(), Match: sel.matches, Resource: model.ResourceName(q.Resource), Explain: true,
 	}
 	for _, state := range q.States {
-		p.query.Phases = append(p.query.Phases, model.Phase(slices.Index(states[:], state)))
+		p.query.Phases = append(p.query.Phases, model.Phase(slices.Index(convert.States[:], state)))
 	}
 	before := cmp.Or(model.JobID(q.Before), math.MaxInt64)
 	for more := true; more; more = before > 1 && len(p.found) < p.limit && time.Now().Before(p.deadline) {
@@ -144,7 +145,7 @@ func describeCounts(counts model.PhaseCounts) map[api.State]int {
 	described := map[api.State]int{}
 	for phase, count := range counts {
 		if count > 0 {
-			described[states[phase]] = count
+			described[convert.States[phase]] = count
 		}
 	}
 	return described
