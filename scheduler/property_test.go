@@ -41,7 +41,7 @@ func TestRandomHistories(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"configure": r.configure, "join": r.joinAny, "leave": r.leaveAny, "switch": r.switchAny,
 			"submit": r.submit, "submit too": r.submit, "control": r.control, "modify": r.modify,
-			"modify too": r.modify, "rerun": r.rerun, "limit a group": r.limitGroup,
+			"modify too": r.modify, "rerun": r.rerun, "force": r.force, "limit a group": r.limitGroup,
 			"schedule": r.scheduleAndCheck, "schedule too": r.scheduleAndCheck, "end": r.endSome,
 			"wait": func(t *rapid.T) {
 				r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second)
@@ -142,7 +142,7 @@ func (r *randomWorld) switchAny(t *rapid.T) {
 	case 6:
 		_ = r.core.OpenHost(anyHost.Draw(t, "host"))
 	default:
-		_ = r.core.SwitchQueue(model.Actor{Admin: true}, anyQueue.Draw(t, "queue"), model.QueueAction(action, ""))
+		_ = r.core.SwitchQueue(model.Actor{Admin: true}, anyQueue.Draw(t, "queue"), model.QueueAction(action), "")
 	}
 }
 
@@ -236,6 +236,20 @@ func (r *randomWorld) modify(t *rapid.T) {
 	for !r.supply(m.Lookup, r.core.Modify(by, m)) {
 		continue
 	}
+}
+
+// force spares arrays that have a limit, which it would pass.
+func (r *randomWorld) force(t *rapid.T) {
+	target := r.anyTarget(t)
+	view := r.core.Query().JobsByID([]model.Target{target}, false, 1)[0]
+	if view.Job == nil || view.Job.Array != nil && view.Job.Array.Limit > 0 {
+		return
+	}
+	var parts []model.Part
+	for _, host := range rapid.SliceOfN(anyHost, 1, 2).Draw(t, "hosts") {
+		parts = append(parts, model.Part{Host: host})
+	}
+	_ = r.core.Force(model.Actor{Admin: true}, target, parts)
 }
 
 func (r *randomWorld) endSome(t *rapid.T) {

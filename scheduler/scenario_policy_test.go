@@ -45,6 +45,15 @@ var policyVerbs = map[string]func(*story, args){
 	"rerun": func(s *story, a args) {
 		s.say(s.rerunAll(a.actor(), s.rerunOf(target(a[0]))))
 	},
+	"resize": func(s *story, a args) {
+		s.say(s.core.Modify(a.actor(), scheduler.Modification{
+			Target: target(a[0]), Amend: func(j, from *model.Job) { j.Request = from.Request },
+			Edit: func(j *model.Job) error {
+				j.Request = &model.Request{Resources: a.text("R"), Unit: model.MB}
+				return nil
+			},
+		}))
+	},
 	"add-group": func(s *story, a args) {
 		g := model.JobGroup{
 			Path: model.JobGroupPath(a[0]), Limit: int32(a.number("limit", 0)), IsLimited: a.text("limit") != "",

@@ -34,8 +34,8 @@ func TestGPUsAreCountedWhereverTheyAreAskedFor(t *testing.T) {
 		{"", "-", "", 1},
 	} {
 		r := mustParse(t, c.resources, c.gpu).Under(mustParse(t, c.queue, ""))
-		if got := r.Usage[0][0].Amount; got != c.want*model.One || r.Contradiction != "" {
-			t.Errorf("%+v: got %v GPUs, and the contradiction %q", c, got.Units(), r.Contradiction)
+		if got := r.Usage[0][0].Amount; got != c.want*model.One || r.Objection != "" {
+			t.Errorf("%+v: got %v GPUs, and the contradiction %q", c, got.Units(), r.Objection)
 		}
 	}
 }
@@ -48,10 +48,16 @@ func TestContradictionsAreNamed(t *testing.T) {
 		{"", "num=1:num=2", "two numbers"},
 		{"rusage[mem=1]\nrusage[mem=2]", "", "reserve mem differently"},
 		{"rusage[swp=1]\nrusage[a=1 || swap=1:duration=5]", "", "reserve swp differently"},
+		{"affinity[core]\naffinity[core(2)]", "", "different affinity[]"},
+		{"affinity[core(0)]", "", "give a number"},
+		{"affinity[core(1,near=socket)]", "", "give a number"},
+		{"affinity[bind=core]", "", "write such as"},
+		{"rusage[ngpus=1:gmodel=K80]", "gmodel=T4", "two different gmodel"},
+		{"", "gmem=lots", "give a size"},
 		{"span[hosts=1]\nspan[ptile=2]", "", "different span[]"},
 		{"rusage[mem=1GB] span[hosts=1]\nrusage[mem=1024, a=1] span[hosts=1]", "num=1:num=1/host", ""},
 	} {
-		got := mustParse(t, c.resources, c.gpu).Contradiction
+		got := mustParse(t, c.resources, c.gpu).Objection
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%+v: got %q", c, got)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -44,6 +45,7 @@ func TestWhatANewSupervisorMakesOfAnEarlierOnesRuns(t *testing.T) {
 	defer j.Close()
 	s := &supervisor{
 		journal: j, log: slog.New(slog.DiscardHandler), attempts: map[model.RunID]*attempt{}, leaving: true,
+		pins: pinning.NewMap(nil),
 	}
 	s.site.Spool = dir
 	s.news = mailbox.New[update]()

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/scoria-sched/scoria/internal/test/golden"
@@ -46,7 +45,7 @@ func TestJournalsOfEarlierVersionsAreRead(t *testing.T) {
 
 	want := []Entry{golden.Filled[Entry]("")}
 	want[0].Forgotten = false
-	if got, _ := load(save(want)); !slices.Equal(got, want) {
+	if got, _ := load(save(want)); !reflect.DeepEqual(got, want) {
 		t.Errorf("wrote %+v, and read %+v", want, got)
 	}
 	golden.Keep(t, "journal", want, save, load)

@@ -29,8 +29,8 @@ func (c CPUs) String() string {
 
 // Pin is what a run has asked for and got. It is stored under its JSON names.
 type Pin struct {
-	model.Pinning
-	CPUs CPUs `json:"cpus"`
+	model.Pinning `json:"asked"`
+	CPUs          CPUs `json:"cpus"`
 }
 
 // Map has the pins of runs that are not suspended. It is not safe for concurrent use.
