@@ -66,6 +66,7 @@ func (p *policySite) submitSome(t *rapid.T) {
 	for range between(t, 1, 3, "jobs") {
 		a := p.drawAsk(t)
 		a.limit = time.Duration(between(t, 0, 3, "limit")) * time.Hour
+		a.whole = a.least == a.most && seldom(t, 3, "whole") == 1
 		p.submit(a, func(j *model.Job) {
 			j.Request.ServiceClass = p.drawClass(t)
 			if minutes := seldom(t, 60, "begin"); minutes > 0 {
@@ -145,6 +146,9 @@ func (p *policySite) count() map[string]int {
 			use(a.gpus, m.gpus, "GPUs on", m.name)
 			for _, device := range part.GPUs {
 				use(1, min(1, m.gpus-int(device)), "GPU", device, "on", m.name)
+			}
+			if a.whole && (slots != m.slots || len(partsOf(run)) != a.least) {
+				p.t.Fatalf("%v asked for whole hosts, and has %+v", a, partsOf(run))
 			}
 			if a.exclusive {
 				slots = m.slots

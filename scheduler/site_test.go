@@ -62,8 +62,10 @@ type ask struct {
 	label     model.ResourceName
 	host      model.HostName
 	exclusive bool
-	limit     time.Duration
-	after     model.JobID // must be done
+	// whole has least count hosts.
+	whole bool
+	limit time.Duration
+	after model.JobID // must be done
 }
 
 func (a *ask) String() string {
@@ -238,6 +240,7 @@ func (a *ask) requirement() string {
 func (s *site) submit(a *ask, adjust ...func(*model.Job)) {
 	request := &model.Request{
 		Resources: a.requirement(), Unit: model.MB, Hosts: model.HostList(a.host), Exclusive: a.exclusive,
+		WholeHosts: a.whole,
 	}
 	if a.gpus > 0 {
 		request.GPU = fmt.Sprint("num=", a.gpus)
