@@ -54,6 +54,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		"GET /jobs/{id}/await": users, "POST /jobs/await": users, "POST /jobs": users, "POST /jobs/control": users,
 		"POST /jobs/change": users, "POST /jobs/move": users, "POST /jobs/test": users,
 		"GET /resources": everyone, "GET /labels": everyone, "GET /reservations": everyone, "GET /limits": everyone,
+		"GET /applications": everyone, "GET /resources/values": everyone,
 		"GET /serviceclasses": everyone, "GET /guarantees": everyone,
 		"GET /pools": everyone, "POST /hosts/reclaim": users, "GET /jobs/channel": users,
 		"POST /resources/change": "remote admin", "POST /labels/change": "remote admin",
