@@ -56,6 +56,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		"POST /jobs/start": "remote admin", "POST /jobs/message": users, "GET /jobs/message": everyone,
 		"POST /jobs/rerun": users, "GET /jobgroups": everyone, "POST /jobgroups/change": users,
 		"GET /resources": everyone, "GET /labels": everyone, "GET /reservations": everyone, "GET /limits": everyone,
+		"GET /applications": everyone, "GET /resources/values": everyone,
 		"GET /serviceclasses": everyone, "GET /guarantees": everyone,
 		"GET /pools": everyone, "POST /hosts/reclaim": users, "GET /jobs/channel": users,
 		"POST /resources/change": "remote admin", "POST /labels/change": "remote admin",
