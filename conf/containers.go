@@ -21,7 +21,7 @@ var (
 func (p *parser) readContainer(h *model.Hooks, s syntax.Setting) {
 	m := containerForm.FindStringSubmatch(p.shellText(s))
 	if m != nil && m[1] != "apptainer" && m[1] != "singularity" {
-		p.refuseWrapper(h, s, m[1]+"[] of "+s.Key)
+		p.refuseWrapper(h, s, m[1]+" "+s.Key)
 		return
 	}
 	var values map[string]string

@@ -88,8 +88,7 @@ func (w *world) checkStats() {
 		want.OnDependency += view.Pending.Intersection(view.Unmet).Len()
 		for _, run := range view.Runs {
 			for i := 0; run.Allocation != nil && i < len(run.Allocation.Holdings); i++ {
-				if h := run.Allocation.Holdings[i]; !h.Resource.IsSize() && h.Resource != model.GPUs && h.Amount != 0 &&
-					run.Keeps(h) {
+				if h := run.Allocation.Holdings[i]; h.Resource.IsShared() && h.Amount != 0 && run.Keeps(h) {
 					want.Holdings[[2]string{string(h.Resource), string(view.Job.User)}] += h.Amount
 				}
 			}

@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 	"unicode"
+
+	"github.com/scoria-sched/scoria/api"
 )
 
 // GPU is one device of a host's.
@@ -36,4 +38,14 @@ func wordsOf(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
+}
+
+// KnownGPUs returns those of a host's devices whose model is known.
+func KnownGPUs(devices []api.GPU) (known []GPU) {
+	for _, d := range devices {
+		if d.Name != "" {
+			known = append(known, GPU{Name: string(d.Name), Memory: Bytes(d.Memory)})
+		}
+	}
+	return known
 }

@@ -46,6 +46,9 @@ func (p *parser) usageGroup(uses []Use) []Use {
 			lasts = p.duration()
 		case "gmodel", "gmem":
 			p.readGPUFilter(&p.scanner, name)
+		case model.Pinned:
+			p.rest = before
+			p.fail("cores are asked for by affinity[]")
 		case "decay":
 			if !p.take("0") { // all of the amount is held until the duration ends
 				p.need("1")

@@ -3,9 +3,14 @@
 #
 #     micromamba create -y -p ~/.cache/scoria-clients/dask -c conda-forge dask-jobqueue
 #     micromamba create -y -p ~/.cache/scoria-clients/parsl -c conda-forge parsl
-#     apt-get install --no-install-recommends toil r-cran-batchtools
+#     micromamba create -y -p ~/.cache/scoria-clients/mpich -c conda-forge mpich
+#     micromamba create -y -p /opt/apptainer -c conda-forge apptainer    # where every user can run it
+#     apt-get install --no-install-recommends toil r-cran-batchtools openmpi-bin libopenmpi-dev
+#
+# The last three need root. They are scripts that "make test" also runs if it finds their programs.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
+own_home=$HOME
 clients=${CLIENTS:-$HOME/.cache/scoria-clients}
 work=$(mktemp -d "${TMPDIR:-/tmp}/scoria-clients-XXXXXX")
 export PATH="$here/../../bin:$PATH:$clients/parsl/bin" SCORIA_DIR="$work/state" HOME="$work" USER="$(id -un)"
@@ -43,4 +48,15 @@ drive dask "$clients/dask/bin/python" with_dask.py
 drive parsl "$clients/parsl/bin/python" with_parsl.py
 drive toil /usr/bin/python3 with_toil.py
 drive batchtools /usr/bin/Rscript with_batchtools.R
+script() {
+	if (cd "$here/../.." && HOME=$own_home PATH=$PATH:$clients/mpich/bin:/opt/apptainer/bin \
+		go test -count=1 -v ./internal/test/e2e -run "^TestScripts/$1\$") 2>&1 | tee "$work/$1.log" | grep "PASS: TestScripts/$1 " >/dev/null; then
+		echo "ok    $1"
+	else
+		echo "FAIL  $1" && tail -n 40 "$work/$1.log" && status=1
+	fi
+}
+script openmpi
+script mpich
+script containers
 exit $status

@@ -56,8 +56,11 @@ func (a *attempt) moves() <-chan struct{} {
 	return a.seat.moved.Ready()
 }
 
-// move takes the run's processes to its seat.
+// move takes the run's processes to its seat, if it has one.
 func (a *attempt) move() {
+	if a.seat == nil {
+		return
+	}
 	var pin pinning.Pin
 	a.locked(func() { pin = a.seat.pin })
 	if pin.CPUs.String() == a.entry.Pin.CPUs.String() {

@@ -65,6 +65,7 @@ func (a *attempt) watch(s watchEvents) {
 			a.meter.reached(a.entry.JobMemoryLimit())
 			a.control.outOfMemory()
 		case <-a.orders.Ready():
+			a.move() // before it goes on
 			for _, order := range a.orders.Take() {
 				a.obey(order)
 			}

@@ -46,16 +46,11 @@ func (r *reader) addHost(h *api.Host) {
 	host := sim.Host{
 		Host: model.Host{
 			Name: model.HostName(h.Name), Slots: h.OfferedSlots, CPUs: cmp.Or(h.Threads, h.CPUs), GPUs: h.GPUs,
-			Cores: h.Cores, Sockets: h.Sockets, NUMANodes: h.NUMANodes,
+			Cores: h.Cores, Sockets: h.Sockets, NUMANodes: h.NUMANodes, GPUModels: model.KnownGPUs(h.Devices),
 			Memory: model.Bytes(h.Memory), Swap: model.Bytes(h.Swap), Arch: h.Arch,
 			OnlyUser: model.UserName(h.OnlyUser),
 		},
 		Closed: !r.worked[h.Name] && (!h.Connected || h.Closure != nil || h.Fault != nil),
-	}
-	for _, gpu := range h.Devices {
-		if gpu.Name != "" {
-			host.GPUModels = append(host.GPUModels, model.GPU{Name: string(gpu.Name), Memory: model.Bytes(gpu.Memory)})
-		}
 	}
 	if h.Load != nil {
 		host.Temp = model.Bytes(h.Load.FreeTemp)

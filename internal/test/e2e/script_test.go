@@ -47,11 +47,10 @@ func TestScripts(t *testing.T) {
 		Condition: func(name string) (bool, error) { return conditions[name](), nil },
 		Setup: func(env *testscript.Env) error {
 			s := &site{dir: env.WorkDir, env: siteEnv(env.WorkDir), daemons: map[string]*daemon{}}
-			if mpicc, err := exec.LookPath("mpicc"); err == nil {
-				s.env = append(s.env, "MPI_BIN="+filepath.Dir(mpicc))
-			}
-			if apptainer, err := exec.LookPath("apptainer"); err == nil {
-				s.env = append(s.env, "CONTAINER_BIN="+filepath.Dir(apptainer))
+			for variable, program := range optionalPrograms {
+				if path, err := exec.LookPath(program); err == nil {
+					s.env = append(s.env, variable+"="+filepath.Dir(path))
+				}
 			}
 			s.env = append(s.env, "RELEASE="+releasedBinary(""))
 			env.Values[siteKey{}] = s
@@ -94,6 +93,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// optionalPrograms are named by the variables that scripts get with their folders.
+var optionalPrograms = map[string]string{"MPI_BIN": "mpicc", "MPICH_BIN": "mpiexec.hydra", "CONTAINER_BIN": "apptainer"}
+
 var conditions = map[string]func() bool{
 	"root":       func() bool { return os.Geteuid() == 0 },
 	"bash":       func() bool { return exec.Command("/bin/bash", "-c", ":").Run() == nil },
@@ -102,6 +104,7 @@ var conditions = map[string]func() bool{
 	"pam":        func() bool { return len(must(filepath.Glob("/etc/pam.d"))) > 0 },
 	"release":    buildRelease,
 	"two-cpus":   func() bool { return runtime.NumCPU() >= 2 },
+	"hydra":      func() bool { return exec.Command("mpiexec.hydra", "--version").Run() == nil },
 	"apptainer":  func() bool { return exec.Command("apptainer", "--version").Run() == nil },
 	"confining": func() bool {
 		own := cgroup.Writable()

@@ -191,7 +191,7 @@ func (hc *HostCache) speaksForOthers(h *Host) bool {
 
 // Declared returns a resource of the site's, or a label as a Boolean one.
 func (hc *HostCache) Declared(name model.ResourceName) (model.Resource, bool) {
-	if r := hc.resources[name]; r != nil && name != model.Pinned {
+	if r := hc.resources[name]; r != nil {
 		return r.Resource, true
 	}
 	return model.Resource{Name: name, Kind: model.Boolean}, hc.isLabel(name)

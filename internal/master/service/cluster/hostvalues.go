@@ -56,6 +56,9 @@ func (h hostValues) Value(name model.ResourceName) resreq.Value {
 	if r, declared := h.site.declared[name]; declared {
 		return h.siteValue(r)
 	}
+	if _, isTrait := resreq.GPUTrait(name); isTrait {
+		return resreq.GPUTraits(model.KnownGPUs(h.Devices))[name]
+	}
 	return h.loadIndex(name)
 }
 
