@@ -30,6 +30,9 @@ type Rerun struct {
 	Blobs     []model.Blob
 	Lookup    depend.Lookup
 	Allowance model.Allowance
+
+	// Outdated is set to the elements that run as they were changed apart, though their array has been changed since.
+	Outdated model.IndexSet
 }
 
 // Elements returns a new set of all that are chosen.
@@ -47,6 +50,9 @@ type RerunGroup struct {
 	// Unstarted says that some never began, so that their dependency may never have been met.
 	Unstarted bool
 }
+
+// wasChangedApart is false of elements that have only been moved.
+func (g *RerunGroup) wasChangedApart() bool { return g.Job.Variant != 0 && g.Job.ModifiedAt != 0 }
 
 // ErrStale is the error of a Rerun whose job has finished since it was live. History has to be read again.
 var ErrStale = errors.New("the job has finished meanwhile")
@@ -104,6 +110,9 @@ func (c *Cluster) planReruns(by model.Actor, r *Rerun, first *model.Job, live *j
 		if err != nil {
 			return nil, err
 		}
+		if g.wasChangedApart() && g.Job.ModifiedAt < first.ModifiedAt {
+			r.Outdated.Merge(g.Elements)
+		}
 		p.Held = r.Held
 		p.Attempt = r.Attempt
 		planned = append(planned, p)
@@ -119,7 +128,7 @@ func (c *Cluster) planRerun(
 	checker *admit.Checker, by model.Actor, g RerunGroup, first *model.Job, live *jobs.Job,
 ) (p rerun, _ error) {
 	template := first
-	if g.Job.Variant != 0 {
+	if g.wasChangedApart() {
 		template = g.Job
 	}
 	j := new(template.AsAsked())

@@ -58,8 +58,9 @@ func (s *HostSession) Send(d model.Dispatch, load func(model.Digest) ([]byte, er
 			clear(s.cached)
 			s.cachedBytes = 0
 		}
+		most := wire.OrdersThatFit(orders[:min(len(orders), maxOrders)])
 		count := 0
-		for ; count < min(len(orders), maxOrders) && s.cachedBytes <= blobCache; count++ {
+		for ; count < most && s.cachedBytes <= blobCache; count++ {
 			if err := s.attachBlobs(&m, orders[count].Job, load); err != nil {
 				return err
 			}

@@ -113,6 +113,7 @@ func bhist(c *invocation) error {
 	}
 	layout := jobview.History{Long: c.longLayout(q.unwrapped), Brief: !q.long && !q.unwrapped, Wide: q.wide}
 	q.Explain = !layout.Brief // for what a victim of preemption waits for
+	q.Superseded = !layout.Brief
 	rows := 0
 	_, err = q.each(c, operands, func(r jobview.Row) {
 		layout.Print(c.out, r, rows == 0)

@@ -36,5 +36,8 @@ func brequeue(c *invocation) error {
 	} else if len(results) == 0 {
 		return noTargets(rerun.JobFilter, "No matching job found")
 	}
+	for _, result := range results {
+		c.notes = append(c.notes, result.Warnings...)
+	}
 	return c.reportJobs(results, func(job api.JobRef) { c.printf("Job <%s> is being requeued", job) })
 }

@@ -22,6 +22,21 @@ type Dispatch struct {
 	NewBlobs    [][]byte
 }
 
+// OrdersThatFit returns how many of the first orders one Dispatch can have. It has one job for each id, and so only one
+// variant of an array.
+func OrdersThatFit(orders []model.Order) int {
+	variants := map[model.JobID]model.Variant{}
+	for i, o := range orders {
+		if o.Job == nil || o.Job.Array == nil {
+			continue
+		} else if earlier, has := variants[o.Job.ID]; has && earlier != o.Job.Variant {
+			return i
+		}
+		variants[o.Job.ID] = o.Job.Variant
+	}
+	return len(orders)
+}
+
 // AppendDispatch encodes d, each job once however many of its elements start.
 func AppendDispatch(b []byte, d Dispatch) []byte {
 	m := &pb.Dispatch{Epoch: uint64(d.Epoch), Recorded: d.Recorded, ForgetBlobs: d.ForgetBlobs, Blobs: d.NewBlobs}

@@ -45,3 +45,9 @@ func TestGPUsAreChosenByWholeWordsAndBySize(t *testing.T) {
 		}
 	}
 }
+
+func TestASiteMayHaveAResourceNamedGmem(t *testing.T) {
+	if r := mustParse(t, "rusage[ngpus=1, gmem=80]", ""); !r.Reserves("gmem") || r.GPUs.Memory != 0 {
+		t.Errorf("it is read as %s", r.String())
+	}
+}

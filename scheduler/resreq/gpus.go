@@ -27,10 +27,13 @@ var (
 
 // readGPUFilter reads the value of gmodel or gmem. It makes no error of the syntax, since jobs are stored that may have
 // any text here.
-func (r *Requirement) readGPUFilter(s *scanner, key model.ResourceName) {
-	value := strings.TrimSpace(s.match(filterValue)[0])
+func (r *Requirement) readGPUFilter(s *scanner, key model.ResourceName, extent *regexp.Regexp) {
+	value := strings.TrimSpace(extent.FindString(s.peek()))
+	s.match(extent)
 	var f GPUFilter
-	if key == "gmodel" {
+	if key == "gmodel" && filterValue.FindString(value) != value {
+		r.object(fmt.Sprintf("gmodel is %.40q; name one model", value))
+	} else if key == "gmodel" {
 		f.Model = value
 	} else if m := quantity.FindStringSubmatch(value); m != nil && m[0] == value {
 		f.Memory = model.AmountOf(s.units(model.Memory, m))

@@ -53,6 +53,7 @@ func TestContradictionsAreNamed(t *testing.T) {
 		{"affinity[core(1,near=socket)]", "", "give a number"},
 		{"affinity[bind=core]", "", "write such as"},
 		{"rusage[ngpus=1:gmodel=K80]", "gmodel=T4", "two different gmodel"},
+		{"", "num=1:gmodel=A100,V100", "name one model"},
 		{"", "gmem=lots", "give a size"},
 		{"span[hosts=1]\nspan[ptile=2]", "", "different span[]"},
 		{"rusage[mem=1GB] span[hosts=1]\nrusage[mem=1024, a=1] span[hosts=1]", "num=1:num=1/host", ""},

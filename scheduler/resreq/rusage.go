@@ -41,15 +41,15 @@ func (p *parser) usageGroup(uses []Use) []Use {
 			p.fail(string(name) + " is given twice")
 		}
 		p.need("=")
-		switch name {
-		case "duration":
+		switch {
+		case name == "duration":
 			lasts = p.duration()
-		case "gmodel", "gmem":
-			p.readGPUFilter(&p.scanner, name)
-		case model.Pinned:
+		case (name == "gmodel" || name == "gmem") && reserves(uses[first:], model.GPUs): // or it is the site's own
+			p.readGPUFilter(&p.scanner, name, filterValue)
+		case name == model.Pinned:
 			p.rest = before
 			p.fail("cores are asked for by affinity[]")
-		case "decay":
+		case name == "decay":
 			if !p.take("0") { // all of the amount is held until the duration ends
 				p.need("1")
 			}
@@ -119,7 +119,7 @@ func parseGPU(text string, unit model.Bytes) (Requirement, error) {
 		case "mode", "j_exclusive": // each device is one job's alone
 			s.match(gpuValue)
 		case "gmodel", "gmem":
-			r.readGPUFilter(&s, model.ResourceName(key))
+			r.readGPUFilter(&s, model.ResourceName(key), gpuValue)
 		case "gvendor", "gtile", "gpack", "glink", "nvlink", "mps", "aff", "block", "mig":
 			if m := s.match(gpuValue); m != nil && !strings.EqualFold(m[0], "no") {
 				r.Ignored = append(r.Ignored, "-gpu "+key)

@@ -29,6 +29,14 @@ func (s *supervisor) pin(a *attempt, pin pinning.Pin) {
 	}
 }
 
+// restorePin moves nobody, since the run may be suspended. The master will say so.
+func (s *supervisor) restorePin(a *attempt) {
+	if pin := a.entry.Pin; pin != nil {
+		a.seat = &seat{pin: *pin, moved: mailbox.New[struct{}]()}
+		s.pins.Restore(a.id, *pin)
+	}
+}
+
 func (s *supervisor) seatAgain(a *attempt) {
 	for run, pin := range s.pins.Take(a.id, a.seat.pin) {
 		seat := s.attempts[run].seat
@@ -83,10 +91,14 @@ func (a *attempt) confine(run *launch.Run) error {
 			return fmt.Errorf("keeping the job to its CPUs: %w", err)
 		}
 	}
-	if run.HasGPUs && run.Settings.Execution.Enforced.GPUs {
-		if err := run.Cgroup.Deny(nvidia.Major, nvidia.OtherMinors(os.DirFS("/"), run.GPUs())); err != nil {
-			a.log.Warn("a job cannot be kept from others' GPUs", "run", a.id, "error", err)
-		}
+	if !run.HasGPUs || !run.Settings.Execution.Enforced.GPUs {
+		return nil
+	}
+	err := run.Cgroup.Deny(nvidia.Major, nvidia.OtherMinors(os.DirFS("/"), run.GPUs()))
+	run.SeesOnlyOwnGPUs = err == nil
+	// One that is not root runs only its own user's jobs.
+	if err != nil && os.Geteuid() == 0 {
+		return fmt.Errorf("keeping the job to its GPUs, as LSB_RESOURCE_ENFORCE asks: %w", err)
 	}
 	return nil
 }

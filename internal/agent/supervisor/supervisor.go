@@ -199,10 +199,7 @@ func (s *supervisor) admit(greeting hello, news *mailbox.Box[update]) (answer we
 		answer.Reports = append(answer.Reports, entry.Report)
 		if !s.recovered && !entry.Report.Ended() {
 			a := s.newAttempt(entry)
-			if entry.Pin != nil {
-				s.pin(a, *entry.Pin)
-				a.entry.Pin = entry.Pin // where its processes are
-			}
+			s.restorePin(a)
 			go a.adopt()
 		}
 	}

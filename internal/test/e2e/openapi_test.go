@@ -35,6 +35,12 @@ POST /jobs {"dir": "/", "jobs": [{"command": "true", "name": {"base64": "/w=="}}
 POST /jobs/await {"dependency": "ended(6)"}
 POST /jobs/change {"jobs": ["4"], "fields": ["name"], "to": {"name": "renamed"}}
 POST /jobs/move {"job": "4", "position": 1}
+POST /jobs/message {"job": "4", "slot": 1, "text": "halfway"}
+GET /jobs/message?job=4&slot=1
+POST /jobs/rerun {"jobs": ["1[1]"], "states": ["EXIT"]}
+POST /jobs/start {"job": "3", "parts": [{"host": "h1"}]}
+POST /jobgroups/change {"action": "create", "path": "/regress", "limit": 2}
+GET /jobgroups
 POST /jobs/test {"dir": "/tmp", "jobs": [{"command": "true"}]}
 GET /jobs?user=all&forecast=true
 POST /jobs/control {"action": "stop", "jobs": ["3", "99"]}

@@ -85,15 +85,19 @@ func (c *Checker) CarryRuns(by model.Actor, p *jobs.Portion, after *model.Job, t
 	return nil
 }
 
-// checkMemory refuses a new limit that would end a run at once.
+// checkMemory refuses a lower limit that would end a run at once, by what its host has last said.
 func checkMemory(p *jobs.Portion, limit model.Bytes) error {
-	if limit == 0 || limit == p.Of.Template.Limits.Memory || p.Of.Template.MemoryPerProcess {
+	if was := p.Of.Template.Limits.Memory; limit == 0 || was != 0 && limit >= was {
 		return nil
 	}
 	for _, r := range p.Runs {
-		if r.Usage.Memory > limit {
+		switch {
+		case r.Usage.Memory > limit:
 			return api.Errorf(api.LimitExceeded, "MEMLIMIT: Job has already started, and uses %d MB",
 				r.Usage.Memory/model.MB)
+		case r.Usage.MaxMemory == 0 && p.Waiting() == 0: // of a busy array, some element has always just started
+			return api.Errorf(api.AlreadyStarted,
+				"MEMLIMIT: Job has only just started, and what it uses is not known; try again in a few seconds")
 		}
 	}
 	return nil

@@ -84,7 +84,9 @@ func (s *Store) rerun(j *Job, e model.JobRerun) {
 	j.stoppedByAdmin.Subtract(e.Elements)
 	j.reruns.Elements.Merge(e.Elements)
 	j.reruns.Attempt = max(j.reruns.Attempt, e.Attempt)
-	j.notes = j.notes.With(model.Note{At: s.Now, Kind: model.NoteRerun, Elements: e.Elements})
+	j.notes = j.notes.With(model.Note{
+		At: s.Now, Kind: model.NoteRerun, Elements: e.Elements, Detail: model.RequeuedByOwner.String(),
+	})
 	j.owner.setScatter(j.ID, max(j.Scatter(), j.reruns.Elements.Scatter()))
 
 	var held, unmet model.IndexSet

@@ -41,6 +41,8 @@ type requestCache struct {
 	// inTurn has them in the order in which add looks at them.
 	inTurn []*Request
 	used   int
+	// unusedBytes is the text of those that no job has.
+	unusedBytes int
 	// kept is the one that Keep last returned.
 	kept   *Request
 	wanted map[model.ResourceName]*want
@@ -97,8 +99,7 @@ func (x *Index) Keep(r *Request) *Request {
 // add looks at two others if too many are unused, and forgets those that are.
 func (c *requestCache) add(key requestKey, r *Request) {
 	const looks = 2
-	// Those of a submission are unused from its admission until it is accepted.
-	for i := 0; i < looks && len(c.inTurn)-c.used > api.MaxJobsPerSubmission; i++ {
+	for i := 0; i < looks && c.hasTooManyUnused(); i++ {
 		oldest := c.inTurn[0]
 		c.inTurn[0] = nil
 		c.inTurn = c.inTurn[1:]
@@ -107,16 +108,32 @@ func (c *requestCache) add(key requestKey, r *Request) {
 			continue
 		}
 		oldest.isForgotten = true
+		c.unusedBytes -= oldest.size()
 		delete(c.byKey, requestKey{oldest.queue, *oldest.Spec})
 	}
 	c.byKey[key] = r
 	c.inTurn = append(c.inTurn, r)
+	c.unusedBytes += r.size()
+}
+
+// hasTooManyUnused leaves room for those of a submission, which are unused from its admission until it is accepted.
+func (c *requestCache) hasTooManyUnused() bool {
+	const mostBytes = 4 << 20
+	return len(c.inTurn)-c.used > api.MaxJobsPerSubmission || c.unusedBytes > mostBytes
+}
+
+func (r *Request) size() int {
+	if r.Spec == nil {
+		return 0
+	}
+	return len(r.Spec.Resources) + len(r.Spec.GPU) + len(r.Spec.Hosts)
 }
 
 // countJob takes in one more that has the request, or with -1 one fewer.
 func (c *requestCache) countJob(r *Request, sign int) {
 	if r.jobs == 0 || r.jobs+sign == 0 {
 		c.used += sign
+		c.unusedBytes -= sign * r.size()
 	}
 	r.jobs += sign
 }

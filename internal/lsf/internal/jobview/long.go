@@ -230,8 +230,8 @@ func (l Long) outcome(w io.Writer, r Row) {
 	case r.State == api.Exited:
 		l.event(w, r.End.At, "Exited.")
 	case r.Run.MaxMemory > 0:
-		l.event(w, time.Now(), fmt.Sprintf("Resource usage collected. %s MEM: %s; SWAP: %s;", cpu, r.memory(),
-			r.swap()))
+		l.event(w, time.Now(), fmt.Sprintf("Resource usage collected. %s MEM: %s; SWAP: %s;", cpu,
+			megabytes(r.memory()), r.swap()))
 	}
 	if r.State == api.Exited {
 		l.event(w, r.End.At, strings.TrimSuffix("Completed <exit>; "+r.exitReason(), "; ")+".")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"sync"
@@ -81,18 +82,25 @@ func (s *Service) rerunFinished(ctx context.Context, caller service.Caller, in a
 	if err != nil {
 		return nil, err
 	}
+	// By rising id, a job is rerun after those that it waits for, and so waits for them again.
+	order := make([]int, len(past.Jobs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(past.Jobs[a].Job, past.Jobs[b].Job) })
 	if in.Latest {
-		slices.Reverse(past.Jobs)
+		slices.Reverse(order)
 	}
 	var results []api.JobResult
-	for i, target := range past.Jobs {
-		elements, err := s.rerunJob(ctx, caller, chooser{past, target, in.States}, in.Held)
+	for _, i := range order {
+		target := past.Jobs[i]
+		r, err := s.rerunJob(ctx, caller, chooser{past, target, in.States}, in.Held)
 		result := api.JobResult{Job: api.JobRef{ID: api.JobID(target.Job)}, Error: service.APIError(err)}
 		switch {
 		case api.CodeOf(err) == api.Unavailable:
 			return nil, err
-		case err == nil && !elements.Has(0):
-			result.Job.Elements = convert.IndexList(elements)
+		case err == nil:
+			describeRerun(&result, r)
 		case len(in.Jobs) > 0:
 			result.Job = in.Jobs[i]
 		case errors.Is(err, errNothingToRerun):
@@ -104,6 +112,17 @@ func (s *Service) rerunFinished(ctx context.Context, caller service.Caller, in a
 		}
 	}
 	return results, nil
+}
+
+func describeRerun(result *api.JobResult, r *scheduler.Rerun) {
+	if elements := r.Elements(); !elements.Has(0) {
+		result.Job.Elements = convert.IndexList(elements)
+	}
+	if !r.Outdated.Empty() {
+		outdated := api.JobRef{ID: result.Job.ID, Elements: convert.IndexList(r.Outdated)}
+		result.Warnings = []string{fmt.Sprintf(
+			"<%s> had been changed apart, and runs as it last did, without the later change to its array.", outdated)}
+	}
 }
 
 var errNothingToRerun = api.Errorf(api.NoSuchJob, "No matching job found")
@@ -126,15 +145,19 @@ func (c chooser) among(o *model.Outcome) model.IndexSet {
 	return c.past.Among(o, c.target)
 }
 
-// rerunJob returns the elements that wait again.
-func (s *Service) rerunJob(ctx context.Context, caller service.Caller, choice chooser, held bool) (model.IndexSet, error) {
+// rerunJob returns what it has had the core do.
+func (s *Service) rerunJob(
+	ctx context.Context, caller service.Caller, choice chooser, held bool,
+) (*scheduler.Rerun, error) {
 	id := choice.target.Job
 	// Most jobs that a filter looks at have nothing to rerun, and so are spared the core.
 	if r, err := s.readRerun(choice); err != nil || len(r.Groups) == 0 {
-		return model.IndexSet{}, cmp.Or[error](err, errNothingToRerun)
+		return nil, cmp.Or[error](err, errNothingToRerun)
+	} else if !s.mayRerun(caller.Actor(), r.Groups[0].Job) {
+		return nil, api.Errorf(api.Forbidden, "User permission denied")
 	}
 	if !s.rerunning.begin(id) {
-		return model.IndexSet{}, api.Errorf(api.AlreadyStarted, "Job is being requeued by another request")
+		return nil, api.Errorf(api.AlreadyStarted, "Job is being requeued by another request")
 	}
 	defer s.rerunning.end(id)
 	for {
@@ -142,22 +165,22 @@ func (s *Service) rerunJob(ctx context.Context, caller service.Caller, choice ch
 			return c.Query().IsLive(id), nil
 		})
 		if err != nil {
-			return model.IndexSet{}, err
+			return nil, err
 		}
 		r, err := s.readRerun(choice)
 		if err != nil || len(r.Groups) == 0 {
-			return model.IndexSet{}, cmp.Or[error](err, errNothingToRerun)
+			return nil, cmp.Or[error](err, errNothingToRerun)
 		}
 		if r.First.User == model.UserName(caller.User) {
 			if err := s.checkSubmitter(caller, s.core.Config()); err != nil {
-				return model.IndexSet{}, err
+				return nil, err
 			}
 		}
 		r.WasLive = wasLive
 		r.Held = held
 		r.Allowance = s.core.Allowance(caller)
 		if r.Blobs, err = s.blobsOf(r); err != nil {
-			return model.IndexSet{}, err
+			return nil, err
 		}
 		stale := false
 		err = s.untilReady(ctx, r.Lookup, func(c *scheduler.Cluster) (bool, error) {
@@ -166,9 +189,16 @@ func (s *Service) rerunJob(ctx context.Context, caller service.Caller, choice ch
 			return true, err
 		})
 		if !stale {
-			return r.Elements(), err
+			return r, err
 		}
 	}
+}
+
+// mayRerun keeps a stranger from getting in the way of the job's user. The core has the last word.
+func (s *Service) mayRerun(by model.Actor, j *model.Job) bool {
+	config := s.core.Config()
+	administers := func(q model.Queue) bool { return config.Oversees(by, j, &q) }
+	return by.User == j.User || by.Admin || slices.ContainsFunc(config.Queues, administers)
 }
 
 // readRerun reads all of a job's history.

@@ -21,7 +21,7 @@ func (r *Run) contain(line string) string {
 	if c == nil {
 		return line
 	}
-	words := []string{"exec", c.Program, "exec", `--pwd "$PWD" --bind "$PWD"`}
+	words := []string{"exec", c.Program, "exec", `--pwd "$PWD" "$@"`}
 	// With these the job finds its script and its hosts, and the commands their daemon.
 	dirs := nonEmpty(r.Site.StateDir, r.Site.Spool, r.Site.EnvDir, r.Site.BinDir)
 	slices.Sort(dirs)
@@ -32,6 +32,11 @@ func (r *Run) contain(line string) string {
 		words = append(words, "--nv")
 	}
 	words = append(words, c.Options, `"`+c.Image+`"`, text.ShellQuote(SystemShell, "-c", line))
-	return `export APPTAINERENV_APPEND_PATH="${APPTAINERENV_APPEND_PATH:+$APPTAINERENV_APPEND_PATH:}$LSF_BINDIR"; ` +
-		strings.Join(words, " ")
+	return strings.Join([]string{bindDirectory, appendToPath, strings.Join(words, " ")}, "; ")
 }
+
+const (
+	// bindDirectory leaves a name that --bind would split to Apptainer, which binds the directory unless told not to.
+	bindDirectory = `case $PWD in *[:,]*) set -- ;; *) set -- --bind "$PWD" ;; esac`
+	appendToPath  = `export APPTAINERENV_APPEND_PATH="${APPTAINERENV_APPEND_PATH:+$APPTAINERENV_APPEND_PATH:}$LSF_BINDIR"`
+)

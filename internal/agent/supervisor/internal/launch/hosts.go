@@ -52,15 +52,28 @@ func (r *Run) describeHosts(own map[string]string) {
 		own["LSB_HOSTS"] = strings.TrimSpace(r.eachSlot(" "))
 	}
 	own["LSB_BIND_CPU_LIST"] = r.CPUs.String()
+	own[hostsGPUVariable] = ""
 	if r.HasGPUs {
-		var devices []string
-		for _, device := range r.GPUs() {
-			devices = append(devices, strconv.Itoa(int(device)))
-		}
-		// CUDA's own order, the fastest first, may differ between two processes.
-		own[gpuVariable], own["CUDA_DEVICE_ORDER"] = strings.Join(devices, ","), "PCI_BUS_ID"
+		r.describeGPUs(own)
 	}
 }
+
+func (r *Run) describeGPUs(own map[string]string) {
+	var onHost, fromZero []string
+	for i, device := range r.GPUs() {
+		onHost = append(onHost, strconv.Itoa(int(device)))
+		fromZero = append(fromZero, strconv.Itoa(i))
+	}
+	own[gpuVariable] = strings.Join(onHost, ",")
+	own[hostsGPUVariable] = own[gpuVariable]
+	if r.SeesOnlyOwnGPUs {
+		own[gpuVariable] = strings.Join(fromZero, ",")
+	}
+	// CUDA's own order, the fastest first, may differ between two processes.
+	own["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+}
+
+const hostsGPUVariable = "CUDA_VISIBLE_DEVICES_ORIG"
 
 // gpuVariable is set even if it is empty: unset, it would allow every device.
 const gpuVariable = "CUDA_VISIBLE_DEVICES"

@@ -41,6 +41,8 @@ type Run struct {
 	Cgroup      cgroup.Group
 	// CPUs are those that it begins on, or nil for all.
 	CPUs pinning.CPUs
+	// SeesOnlyOwnGPUs says that its cgroup hides the others, so that the driver numbers its own from zero.
+	SeesOnlyOwnGPUs bool
 
 	collector *collector
 }

@@ -48,6 +48,9 @@ func (m *Map) Has(run model.RunID) bool { return m.pins[run].Count > 0 }
 // Drop frees a run's CPUs.
 func (m *Map) Drop(run model.RunID) { delete(m.pins, run) }
 
+// Restore gives a run the CPUs that it had, whoever else has them.
+func (m *Map) Restore(run model.RunID, pin Pin) { m.pins[run] = pin }
+
 // Take gives a run CPUs: those that it had, if they are as good as any. It returns the pins that it has made or moved.
 func (m *Map) Take(run model.RunID, pin Pin) map[model.RunID]Pin {
 	changed := map[model.RunID]Pin{}
@@ -147,7 +150,9 @@ func (m *Map) costs(pin Pin) map[int]*cost {
 			part = neighbours
 		}
 		for _, number := range other.CPUs {
-			costs[number][part]++
+			if c := costs[number]; c != nil { // it may have gone offline
+				c[part]++
+			}
 		}
 	}
 	return costs
