@@ -162,8 +162,10 @@ type Run struct {
 	Memory        uint64 `json:"memory,omitempty"`
 	MaxMemory     uint64 `json:"max_memory,omitempty"`
 	AverageMemory uint64 `json:"average_memory,omitempty"`
-	Swap          uint64 `json:"swap,omitempty"`
-	MaxSwap       uint64 `json:"max_swap,omitempty"`
+	// Threads counts those that it had when its usage was last reported, until it ends.
+	Threads int32  `json:"threads,omitempty"`
+	Swap    uint64 `json:"swap,omitempty"`
+	MaxSwap uint64 `json:"max_swap,omitempty"`
 }
 
 // Part is a job's slots on one host, and the numbers of its GPUs there.

@@ -19,7 +19,8 @@ type JobGroup struct {
 
 // JobGroupChange makes a job group, changes its limit or deletes it.
 type JobGroupChange struct {
-	// Action is Create, Set or Delete. A group that is deleted takes those below it along, once their jobs have finished.
+	// Action is Create, Set or Delete. A group that is deleted takes those below it along, once their jobs have
+	// finished.
 	Action ChangeAction `json:"action"`
 	Path   Text         `json:"path"`
 	// Limit is as in a JobGroup.

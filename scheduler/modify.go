@@ -75,7 +75,7 @@ func (c *Cluster) planChanges(by model.Actor, m Modification, portions []jobs.Po
 	resizing := false
 	for i, p := range portions {
 		isFirst := i == 0
-		if p.Elements.Empty() && !(whole && isFirst) {
+		if p.Elements.Empty() && (!whole || !isFirst) {
 			continue
 		}
 		planned := change{Portion: p, apart: !whole && (isFirst || !p.IsAll())}

@@ -16,7 +16,9 @@ const mostPieces = 8
 
 // cutPiece returns the part of an outcome from an index that it has to the end of that block, and the next index or 0.
 func cutPiece(o *model.Outcome, index model.Index) (piece *model.Outcome, next model.Index) {
-	piece = &model.Outcome{Job: o.Job, Exit: o.Exit, Notes: o.Notes, LastAttempt: o.LastAttempt, Superseded: o.Superseded}
+	piece = &model.Outcome{
+		Job: o.Job, Exit: o.Exit, Notes: o.Notes, LastAttempt: o.LastAttempt, Superseded: o.Superseded,
+	}
 	for block := index / blockSize; ; {
 		piece.Unstarted.Add(index)
 		if index == math.MaxUint32 {

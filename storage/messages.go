@@ -32,7 +32,9 @@ func writeMessages(
 }
 
 // Message returns the last that was posted to an element's slot, and when. That is zero if there is none.
-func (s *Store) Message(job model.JobID, index model.Index, slot int32) (m model.MessagePosted, at model.Time, _ error) {
+func (s *Store) Message(
+	job model.JobID, index model.Index, slot int32,
+) (m model.MessagePosted, at model.Time, _ error) {
 	it, err := s.db.NewIter(&pebble.IterOptions{
 		LowerBound: key(postPrefix, uint64(job), uint64(index), uint64(slot)),
 		UpperBound: key(postPrefix, uint64(job), uint64(index), uint64(slot), s.durable.Load()+1),

@@ -20,7 +20,8 @@ func writeReruns(batch *pebble.Batch, sequence model.Sequence, reruns []model.Jo
 		elements.Merge(e.Elements)
 		byJob[e.Job.ID] = elements
 		value, encodingErr := elements.MarshalBinary()
-		err = errors.Join(err, encodingErr, batch.Set(key(historyPrefix, job, rerunBlock, uint64(sequence)), value, nil))
+		at := key(historyPrefix, job, rerunBlock, uint64(sequence))
+		err = errors.Join(err, encodingErr, batch.Set(at, value, nil))
 		if e.First != nil {
 			err = errors.Join(err, batch.Set(key(historyPrefix, job, totalsBlock, uint64(sequence)), nil, nil))
 		}

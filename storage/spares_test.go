@@ -44,7 +44,8 @@ func TestWhoHasMostLosesScriptsFirstAndThoseOfFailuresLast(t *testing.T) {
 	for i := range byte(6) {
 		own = append(own, bring(s, "ana", noise(1+i, size)))
 		if i == 0 {
-			finish(s, 1, model.Outcome{Job: &model.Job{ID: 1, User: "ana", Script: own[0]}, Exit: model.Exit{At: 1, Code: 1}})
+			job := &model.Job{ID: 1, User: "ana", Script: own[0]}
+			finish(s, 1, model.Outcome{Job: job, Exit: model.Exit{At: 1, Code: 1}})
 		}
 		drop(s, own[i])
 	}

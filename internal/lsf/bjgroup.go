@@ -85,7 +85,8 @@ func bjgroup(c *invocation) error {
 	var bySlots, byHierarchy bool
 	names, err := c.parseListing(option.Table{
 		option.Flag("N", "count slots, not jobs", &bySlots),
-		option.Flag("s", "each group right after the one that holds it; a final slash leaves out those below", &byHierarchy),
+		option.Flag("s", "each group right after the one that holds it; a final slash leaves out those below",
+			&byHierarchy),
 	})
 	if err != nil {
 		return err
@@ -115,7 +116,9 @@ func bjgroup(c *invocation) error {
 		if bySlots {
 			n = g.Slots
 		}
-		waiting, running, finished := n[api.Pending]+n[api.Held], n[api.Running]+n[api.Unknown], n[api.Done]+n[api.Exited]
+		waiting := n[api.Pending] + n[api.Held]
+		running := n[api.Running] + n[api.Unknown]
+		finished := n[api.Done] + n[api.Exited]
 		c.printf(row, text.Printable(string(g.Path)), waiting+running+n[api.Paused]+n[api.Suspended]+finished, waiting,
 			running, n[api.Paused], n[api.Suspended], finished, "()", groupLimit(g), text.Printable(g.Owner))
 	}

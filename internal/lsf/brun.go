@@ -37,5 +37,7 @@ func brun(c *invocation) error {
 	if err != nil {
 		return err
 	}
-	return c.reportJobs([]api.JobResult{result}, func(job api.JobRef) { c.printf("Job <%s> is being forced to run.", job) })
+	return c.reportJobs([]api.JobResult{result}, func(job api.JobRef) {
+		c.printf("Job <%s> is being forced to run.", job)
+	})
 }

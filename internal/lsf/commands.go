@@ -53,7 +53,8 @@ var commands = map[string]command{
 	"bmgroup": {bmgroup, "show groups of hosts",
 		"bmgroup [options] [GROUP ...]", "bmgroup -r rack2"},
 	"bmod": {bmod, "change the options of jobs",
-		"bmod [options] (ID | \"ID[INDICES]\") ...\n       An option with n after it, such as -Wn, goes back to its default.",
+		"bmod [options] (ID | \"ID[INDICES]\") ...\n" +
+			"       An option with n after it, such as -Wn, goes back to its default.",
 		"bmod -W 4:00 42\nbmod -wn -J %10 43"},
 	"bpost": {bpost, "leave a message on an unfinished job",
 		`bpost [options] (ID | "ID[INDEX]")`, `bpost -d 'step 3 of 7' "$LSB_JOBID"`},

@@ -80,6 +80,7 @@ func encodePartState(s model.PartState) *pb.PartState {
 	return &pb.PartState{
 		Host: string(s.Host), Ended: s.Ended, Cpu: int64(u.CPU), Memory: uint64(u.Memory), Swap: uint64(u.Swap),
 		MaxMemory: uint64(u.MaxMemory), MaxSwap: uint64(u.MaxSwap), AverageMemory: uint64(u.AverageMemory),
+		Threads: u.Threads,
 	}
 }
 

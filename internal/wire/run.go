@@ -18,8 +18,8 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		StartedAt: int64(r.Launch.At), Pid: r.Launch.PID, Home: view(r.Launch.Home), Dir: view(r.Launch.Dir),
 		Cpu: int64(r.Usage.CPU), Memory: uint64(r.Usage.Memory), Swap: uint64(r.Usage.Swap),
 		MaxMemory: uint64(r.Usage.MaxMemory), MaxSwap: uint64(r.Usage.MaxSwap),
-		AverageMemory: uint64(r.Usage.AverageMemory),
-		Output:        view(r.Launch.Output), EndOutput: view(exit.Output), Requirement: view(r.Requirement),
+		AverageMemory: uint64(r.Usage.AverageMemory), Threads: r.Usage.Threads,
+		Output: view(r.Launch.Output), EndOutput: view(exit.Output), Requirement: view(r.Requirement),
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
 		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
 		PostFailed: exit.PostFailed, SuccessCode: exit.SuccessCode, ToBeHeld: r.ToBeHeld,
@@ -61,13 +61,14 @@ type usageFields interface {
 	GetMaxMemory() uint64
 	GetMaxSwap() uint64
 	GetAverageMemory() uint64
+	GetThreads() int32
 }
 
 func decodeUsage(m usageFields) model.Usage {
 	return model.Usage{
 		CPU: time.Duration(m.GetCpu()), Memory: model.Bytes(m.GetMemory()), Swap: model.Bytes(m.GetSwap()),
 		MaxMemory: model.Bytes(m.GetMaxMemory()), MaxSwap: model.Bytes(m.GetMaxSwap()),
-		AverageMemory: model.Bytes(m.GetAverageMemory()),
+		AverageMemory: model.Bytes(m.GetAverageMemory()), Threads: m.GetThreads(),
 	}
 }
 

@@ -124,13 +124,14 @@ func (p *parser) term(depth int) model.Condition {
 	p.match(call)
 	tests := p.subject(stages[function])
 	var code, count model.Comparison
-	if counts := strings.HasPrefix(function, "num"); counts && !p.take(",") {
+	switch counts := strings.HasPrefix(function, "num"); {
+	case counts && !p.take(","):
 		p.expected(`a count such as ", > 3" or ", *"`)
-	} else if counts && len(tests) > 1 && !strings.HasPrefix(p.peek(), "*") {
+	case counts && len(tests) > 1 && !strings.HasPrefix(p.peek(), "*"):
 		p.expected(`"*", since only one range without a step can be counted,`)
-	} else if counts && !p.take("*") {
+	case counts && !p.take("*"):
 		count = p.comparison()
-	} else if function == "exit" && p.take(",") {
+	case function == "exit" && p.take(","):
 		code = p.comparison()
 	}
 	p.close()

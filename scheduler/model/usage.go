@@ -12,6 +12,8 @@ type Usage struct {
 	MaxSwap   Bytes `json:"MaxSwap"`
 	// AverageMemory is over the time that it has run.
 	AverageMemory Bytes `json:"AverageMemory"`
+	// Threads is also of the present.
+	Threads int32 `json:"Threads,omitempty"`
 }
 
 // Add returns the usage of two hosts' parts of one run.
@@ -23,6 +25,7 @@ func (u Usage) Add(other Usage) Usage {
 		MaxMemory:     u.MaxMemory + other.MaxMemory,
 		MaxSwap:       u.MaxSwap + other.MaxSwap,
 		AverageMemory: u.AverageMemory + other.AverageMemory,
+		Threads:       u.Threads + other.Threads,
 	}
 }
 
@@ -36,6 +39,6 @@ func (u Usage) Update(later Usage) Usage {
 
 // Final returns the usage of a run that has ended.
 func (u Usage) Final() Usage {
-	u.Memory, u.Swap = 0, 0
+	u.Memory, u.Swap, u.Threads = 0, 0, 0
 	return u
 }

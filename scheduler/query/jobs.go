@@ -54,7 +54,8 @@ type JobQuery struct {
 	Match func(*model.Job) bool
 	// Resource, if set, limits it to the jobs that reserve that.
 	Resource model.ResourceName
-	// Skim, if set, is told of each matching job that has neither runs nor variants. If it returns true, Jobs makes no view of it.
+	// Skim, if set, is told of each matching job that has neither runs nor variants. If it returns true, Jobs makes
+	// no view of it.
 	Skim func(id, place model.JobID) bool
 	// Explain asks for Reasons.
 	Explain bool
@@ -120,7 +121,7 @@ func (r *Reader) Jobs(q JobQuery, after model.JobID, budget int) (page []JobView
 	scratch := new(model.Job)
 	r.core.Jobs.Of(q.User).Ascend(after+1, func(id model.JobID, j *jobs.Job) bool {
 		maySkim := q.Skim != nil && j.RunCount() == 0 && !j.HasVariants()
-		if q.matches(j, scratch) && !(maySkim && q.Skim(id, j.Position().Place)) {
+		if q.matches(j, scratch) && (!maySkim || !q.Skim(id, j.Position().Place)) {
 			page = append(page, q.narrow(e.view(j, model.IndexSet{}), r.core.Jobs))
 		}
 		budget--

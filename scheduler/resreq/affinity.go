@@ -54,7 +54,8 @@ func (p *parser) readProcessors(m []string) {
 	each, _ := strconv.Atoi(cmp.Or(m[2], "1")) // the pattern has seen to both
 	times, _ := strconv.Atoi(cmp.Or(m[4], "1"))
 	if !known || each*times == 0 || unitOption.ReplaceAllString(m[3], "") != "" {
-		p.object(fmt.Sprintf("affinity[] has %.40q; give a number of thread, core, socket or numa, as in core(2)", m[0]))
+		p.object(fmt.Sprintf("affinity[] has %.40q; give a number of thread, core, socket or numa, as in core(2)",
+			m[0]))
 		return
 	}
 	p.Affinity = Affinity{Unit: unit, Count: int32(each * times)}

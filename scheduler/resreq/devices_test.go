@@ -14,7 +14,8 @@ func TestAffinityAsPeopleWriteIt(t *testing.T) {
 		"cpu*4":                             "thread(4)",
 		"thread(1,exclusive=(core,intask))": "core(1)",
 		"core(4) : cpubind=core : membind=localprefer : distribute=pack": "core(4)",
-		"core(2, same=socket):cpubind=socket":                            "core(2), without same=socket, cpubind=socket",
+
+		"core(2, same=socket):cpubind=socket": "core(2), without same=socket, cpubind=socket",
 	} {
 		r := mustParse(t, "affinity["+text+"]", "")
 		got := r.Affinity.String()

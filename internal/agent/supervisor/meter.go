@@ -38,7 +38,7 @@ func (m *meter) sample(now time.Time, seen process.Stats, group cgroup.Group) {
 	m.usage = m.usage.Update(model.Usage{
 		CPU:    max(m.reapedCPU+seen.CPU, group.CPU()),
 		Memory: memory, MaxMemory: memory, AverageMemory: m.usage.AverageMemory,
-		Swap: seen.Swap, MaxSwap: seen.Swap,
+		Swap: seen.Swap, MaxSwap: seen.Swap, Threads: int32(seen.Threads),
 	})
 }
 
@@ -93,7 +93,7 @@ func (o *overlap) discount(seen process.Stats, limit model.Bytes, measure func()
 func isNews(usage, told model.Usage) bool {
 	differs := func(a, b model.Bytes) bool { return max(a, b)-min(a, b) > max(model.MB, b/16) }
 	return usage.CPU >= told.CPU+max(time.Second, min(told.CPU/4, time.Minute)) ||
-		told.MaxMemory == 0 && usage.MaxMemory > 0 ||
+		told.MaxMemory == 0 && usage.MaxMemory > 0 || usage.Threads > 2*told.Threads+2 ||
 		differs(usage.MaxMemory, told.MaxMemory) || differs(usage.Memory, told.Memory) ||
 		differs(usage.AverageMemory, told.AverageMemory) || differs(usage.Swap, told.Swap)
 }

@@ -265,7 +265,8 @@ func ElementsOf(o *model.Outcome) model.IndexSet {
 func (c *Core) EachJobGroup(ctx context.Context, visit func(model.JobGroup)) error {
 	for after := model.JobGroupPath(""); ; {
 		var page []model.JobGroup
-		if err := c.Do(ctx, func(core *scheduler.Cluster) { page = core.JobGroups().Page(after, BatchSize) }); err != nil {
+		err := c.Do(ctx, func(core *scheduler.Cluster) { page = core.JobGroups().Page(after, BatchSize) })
+		if err != nil {
 			return err
 		}
 		for _, g := range page {

@@ -18,13 +18,15 @@ func TestEitherVersionDeniesJustTheDevicesThatItIsTold(t *testing.T) {
 			}
 			g := parent.Group("scoria-test-"+rand.Text(), Needs{Devices: true})
 			t.Cleanup(func() { _ = g.Remove() })
-			if err := errors.Join(g.Create(0), g.Deny(memoryDevices, []uint32{zero})); errors.Is(err, os.ErrPermission) {
+			err := errors.Join(g.Create(0), g.Deny(memoryDevices, []uint32{zero}))
+			if errors.Is(err, os.ErrPermission) {
 				t.Skip(err)
 			} else if err != nil {
 				t.Fatal(err)
 			}
 			const script = `echo $$ >"$0/cgroup.procs" && head -c1 /dev/urandom && ! head -c1 /dev/zero`
-			if said, err := exec.CommandContext(t.Context(), "sh", "-c", script, g.container()).CombinedOutput(); err != nil {
+			said, err := exec.CommandContext(t.Context(), "sh", "-c", script, g.container()).CombinedOutput()
+			if err != nil {
 				t.Errorf("%v: %q", err, said)
 			}
 		})

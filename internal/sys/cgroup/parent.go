@@ -73,7 +73,8 @@ func locate(mounts []*procfs.MountInfo, own []procfs.Cgroup) (p Parent) {
 				p.Unified = strings.TrimSuffix(dir, "/"+daemonsLeaf)
 			}
 			for _, controller := range group.Controllers {
-				if _, has := mount.SuperOptions[controller]; has && mount.FSType == "cgroup" && legacy[controller] != nil {
+				_, has := mount.SuperOptions[controller]
+				if has && mount.FSType == "cgroup" && legacy[controller] != nil {
 					*legacy[controller] = dir
 				}
 			}

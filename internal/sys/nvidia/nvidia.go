@@ -82,7 +82,8 @@ func parse(answer string) (gpus []model.GPU, _ error) {
 	}
 	for _, row := range rows {
 		mebibytes, _ := strconv.ParseUint(row[1], 10, 32) // "[N/A]" is none
-		gpus = append(gpus, model.GPU{Name: strings.ToValidUTF8(row[0], "?"), Memory: model.Bytes(mebibytes) * model.MB})
+		name := strings.ToValidUTF8(row[0], "?")
+		gpus = append(gpus, model.GPU{Name: name, Memory: model.Bytes(mebibytes) * model.MB})
 	}
 	return gpus, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// CPU is a hardware thread. The rest of its fields name what it is a part of, and are empty if the kernel does not tell.
+// CPU is a hardware thread. Its other fields name what it is a part of, and are empty if the kernel does not tell.
 type CPU struct {
 	Number             int
 	Core, Socket, NUMA string

@@ -26,7 +26,8 @@ func CheckChange(
 	}
 	if p.Waiting() == 0 && (rebinds || !isAmendment(*before, *after, amend)) {
 		return api.Errorf(api.AlreadyStarted,
-			"Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We, -c, -M and -R can be changed now")
+			"Job has already started; only -q, -J, -Jd, -P, -G, -g, -sp, -r, -t, -W, -We, -c, -M and -R "+
+				"can be changed now")
 	}
 	return nil
 }
@@ -106,7 +107,8 @@ func checkMemory(p *jobs.Portion, limit model.Bytes) error {
 // ResizeRuns returns the events that have runs reserve what a changed -R asks, or refuses. While some of an array's
 // elements wait, the change is only for those.
 func (c *Checker) ResizeRuns(p *jobs.Portion, after *model.Job, to *queues.Queue) (events []model.RunResized, _ error) {
-	if len(p.Runs) == 0 || p.Waiting() > 0 || copyOf(after.Request).Resources == copyOf(p.Of.Template.Request).Resources {
+	if len(p.Runs) == 0 || p.Waiting() > 0 ||
+		copyOf(after.Request).Resources == copyOf(p.Of.Template.Request).Resources {
 		return nil, nil
 	}
 	request, _ := c.Pending.RequestOf(to, after.Request) // it has been admitted

@@ -85,8 +85,8 @@ func keepTo(origin *queues.Queue, before, after *model.Job) error {
 	most, limit := origin.MaxLimits.Memory, after.Limits.Memory
 	asked := after.AsAsked().Limits.Memory != before.AsAsked().Limits.Memory
 	if asked && most != 0 && (limit == 0 || limit > most) {
-		return api.Errorf(api.LimitExceeded, "MEMLIMIT: Cannot exceed the hard limit of queue %s, where the job started",
-			origin.Name)
+		return api.Errorf(api.LimitExceeded,
+			"MEMLIMIT: Cannot exceed the hard limit of queue %s, where the job started", origin.Name)
 	}
 	return nil
 }

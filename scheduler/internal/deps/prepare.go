@@ -143,7 +143,8 @@ func (t *Tracker) CheckCopies(w *Waiter, count int) error {
 }
 
 func overLoad() *api.Error {
-	return api.Errorf(api.LimitExceeded, "Your dependencies would name over %d jobs in all, which is the limit", MaxLoad)
+	return api.Errorf(api.LimitExceeded, "Your dependencies would name over %d jobs in all, which is the limit",
+		MaxLoad)
 }
 
 // openNames makes the user's directory true as of now.

@@ -56,7 +56,9 @@ func (r *Registry) get(path model.JobGroupPath) (model.JobGroup, bool) {
 // within yields a group, if it has been made, and those below it.
 func (r *Registry) within(path model.JobGroupPath) iter.Seq[model.JobGroup] {
 	return func(yield func(model.JobGroup) bool) {
-		r.byPath.Ascend(model.JobGroup{Path: path}, func(g model.JobGroup) bool { return path.Holds(g.Path) && yield(g) })
+		r.byPath.Ascend(model.JobGroup{Path: path}, func(g model.JobGroup) bool {
+			return path.Holds(g.Path) && yield(g)
+		})
 	}
 }
 
@@ -109,8 +111,8 @@ func (r *Registry) set(by model.Actor, g model.JobGroup) error {
 		return err
 	}
 	if earlier, _ := r.get(g.Path); earlier.Owner != g.Owner && r.owned[g.Owner] >= MaxPerUser {
-		return api.Errorf(api.LimitExceeded, "You have %d job groups, which is the limit; bgdel 0 deletes the empty ones",
-			MaxPerUser)
+		return api.Errorf(api.LimitExceeded,
+			"You have %d job groups, which is the limit; bgdel 0 deletes the empty ones", MaxPerUser)
 	}
 	r.Record(model.JobGroupSet{Group: g})
 	return nil

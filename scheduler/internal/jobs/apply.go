@@ -36,9 +36,8 @@ func (s *Store) Apply(event model.Event) error {
 	case model.RunResized:
 		return s.changeRun(e.Run, func(r *Run) { s.applyResize(r, e) })
 	case model.JobCommented:
-		return s.changeJob(e.Job, func(j *Job) {
-			j.notes = j.notes.With(model.Note{At: s.Now, Kind: model.NoteCommented, Elements: e.Elements, Detail: e.Text})
-		})
+		note := model.Note{At: s.Now, Kind: model.NoteCommented, Elements: e.Elements, Detail: e.Text}
+		return s.changeJob(e.Job, func(j *Job) { j.notes = j.notes.With(note) })
 	case model.PartReported:
 		return s.changeRun(e.Run, func(r *Run) { s.applyPart(r, e.Part) })
 	case model.RunEnding:

@@ -62,7 +62,7 @@ func (s *Store) CheckKinds(user model.UserName, kinds ...Kind) error {
 	return nil
 }
 
-// MaxText bounds that of one user's live jobs, such as their commands. It is about as much memory as the most jobs take.
+// MaxText bounds that of one user's live jobs, such as their commands. The most jobs take about as much memory.
 const MaxText = 4096 * model.MB
 
 // CheckText refuses so many more bytes if that would give a user more than MaxText.

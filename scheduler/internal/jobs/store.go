@@ -1,8 +1,9 @@
 // Package jobs owns the live jobs and their runs, and applies every event about them. It decides nothing.
 //
 // A job has elements: one for each index of an array, or just element 0. An element is in exactly one place: in the
-// pending set of one of the job's variants, in its held set, among those whose dependency is unmet, or on hosts as a Run. One that is held may
-// also have an unmet dependency. A job leaves the Store with its last element, and its outcomes go to history.
+// pending set of one of the job's variants, in its held set, among those whose dependency is unmet, or on hosts as a
+// Run. One that is held may also have an unmet dependency. A job leaves the Store with its last element, and its
+// outcomes go to history.
 //
 // Every change to a job goes through change, which keeps these true:
 //   - A snapshot that is under way has the job as it was.

@@ -6,8 +6,8 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// timer is a variant's BeginAt, EndBy or backoffUntil, or when its orphans' grace ends. The variant's number then stands
-// in for the index. With an attempt, it is when a run's next holding lapses.
+// timer is a variant's BeginAt, EndBy or backoffUntil, or when its orphans' grace ends. The variant's number then
+// stands in for the index. With an attempt, it is when a run's next holding lapses.
 type timer struct {
 	at model.Time
 	of model.RunID

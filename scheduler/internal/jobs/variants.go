@@ -251,7 +251,8 @@ func (s *Store) Oversees(by model.Actor, j *Job, live model.IndexSet) bool {
 	if j.variants == nil {
 		return oversees(j)
 	}
-	return !slices.ContainsFunc(j.Portions(live), func(p Portion) bool { return !p.Elements.Empty() && !oversees(p.Of) })
+	isBeyond := func(p Portion) bool { return !p.Elements.Empty() && !oversees(p.Of) }
+	return !slices.ContainsFunc(j.Portions(live), isBeyond)
 }
 
 func (s *Store) noteSplit(j *Job) {

@@ -60,8 +60,8 @@ func (m *Manager) checkLoans(by model.Actor, j *jobs.Job, chosen model.IndexSet)
 		}
 		if pool := m.cache.Overstayed(p.Allocations(), p.Of.Queue.Name, 0); pool != "" {
 			return api.Errorf(api.Forbidden,
-				"Job runs on a loan from guarantee pool %s, and would outstay that; requeue it, or ask an administrator",
-				pool)
+				"Job runs on a loan from guarantee pool %s, and would outstay that; "+
+					"requeue it, or ask an administrator", pool)
 		}
 	}
 	return nil

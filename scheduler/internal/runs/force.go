@@ -95,7 +95,8 @@ func shareSlots(j *model.Job, parts []model.Part) error {
 		open = append(open[1:], open[0])
 	}
 	if total < int(j.MinSlots) || total > int(j.MaxSlots) {
-		return api.Errorf(api.BadRequest, "Those hosts would give the job %d slots, and it asks for %d", total, j.MinSlots)
+		return api.Errorf(api.BadRequest, "Those hosts would give the job %d slots, and it asks for %d",
+			total, j.MinSlots)
 	}
 	return nil
 }

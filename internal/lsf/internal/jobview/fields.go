@@ -120,7 +120,7 @@ func JobFields(hms bool) tabular.Fields[Row] {
 		field("gpu_mode gmode", 20, func(r Row) string { return firstGroup(gpuMode(), string(r.GPU)) }),
 		field("j_exclusive j_excl", 15, func(r Row) string { return onlyIf(r.gpuCount() != "", "Y") }),
 		field("gpu_alloc galloc", 30, Row.gpus),
-		absent("nthreads", 10),
+		field("nthreads", 10, func(r Row) string { return unlessZero(r.Run.Threads) }),
 		absent("hrusage", 50),
 
 		field("min_req_proc", 12, func(r Row) string { return unlessZero(r.MinSlots) }),

@@ -170,11 +170,12 @@ func (l Long) submission(w io.Writer, r Row, queue string) {
 	submitted.add("Input File", r.Input)
 	submitted.add(fileLabel("Output File", r.Stdout), r.Stdout.Path)
 	submitted.add(fileLabel("Error File", r.Stderr), r.Stderr.Path)
-	if r.WholeHosts {
+	switch {
+	case r.WholeHosts:
 		submitted = append(submitted, fmt.Sprintf("%d Whole Host(s)", r.MinSlots))
-	} else if r.MaxSlots > r.MinSlots {
+	case r.MaxSlots > r.MinSlots:
 		submitted = append(submitted, fmt.Sprintf("%d-%d Task(s)", r.MinSlots, r.MaxSlots))
-	} else if r.MinSlots > 1 {
+	case r.MinSlots > 1:
 		submitted = append(submitted, fmt.Sprintf("%d Task(s)", r.MinSlots))
 	}
 	submitted.flag("Exclusive Execution", r.Exclusive)

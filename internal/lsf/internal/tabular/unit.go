@@ -16,7 +16,8 @@ const prefixes = "KMGTPEZ"
 // ParseUnit reads "G" or "GB", in either case.
 func ParseUnit(name string) (Unit, error) {
 	letter := strings.TrimSuffix(strings.ToUpper(name), "B")
-	if name != "" && (len(letter) != 1 || !strings.Contains(prefixes+"S", letter)) {
+	known := prefixes + "S"
+	if name != "" && (len(letter) != 1 || !strings.Contains(known, letter)) {
 		return "", fmt.Errorf("<%s> is not a unit; give one of K, M, G, T, P, E, Z and S", name)
 	}
 	return Unit(letter), nil

@@ -37,7 +37,8 @@ func (s *Service) describeQueue(v query.QueueView) api.Queue {
 		Name: string(v.Name), Description: v.Description, Priority: v.Priority,
 		Default: slices.Contains(s.core.Config().DefaultQueues, v.Name), Open: !v.Closed, Active: !v.Inactive,
 		Comment: api.Text(v.Comment),
-		Slots:   api.Slots(v.Slots), Waiting: v.Waiting, Started: v.Started, SlotPool: v.SlotPool, SlotShare: v.SlotShare,
+		Slots:   api.Slots(v.Slots), Waiting: v.Waiting, Started: v.Started,
+		SlotPool: v.SlotPool, SlotShare: v.SlotShare,
 		Admins: convert.Names[string](v.Admins), Rerunnable: v.Rerunnable,
 		DefaultLimits: convert.Limits(v.DefaultLimits), MaxLimits: convert.Limits(v.MaxLimits),
 		OutsideWindow: v.OutsideWindow, QueuePolicy: describePolicy(&v.Queue, s.core.Config()),
@@ -109,7 +110,7 @@ func (s *Service) SwitchQueues(ctx context.Context, caller service.Caller, in ap
 	if !known {
 		return nil, api.Errorf(api.BadRequest, "%q is not an action on queues", in.Action)
 	}
-	if err := convert.CheckRemark(api.Text(in.Comment)); err != nil {
+	if err := convert.CheckRemark(in.Comment); err != nil {
 		return nil, err
 	}
 	if len(in.Names) > service.BatchSize {
@@ -127,9 +128,8 @@ func (s *Service) SwitchQueues(ctx context.Context, caller service.Caller, in ap
 			}
 		}
 		for _, name := range names {
-			results = append(results, api.SwitchResult{
-				Name: string(name), Error: service.APIError(c.SwitchQueue(caller.Actor(), name, action, string(in.Comment))),
-			})
+			refusal := c.SwitchQueue(caller.Actor(), name, action, string(in.Comment))
+			results = append(results, api.SwitchResult{Name: string(name), Error: service.APIError(refusal)})
 		}
 		return results, nil
 	})

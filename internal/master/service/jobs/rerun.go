@@ -57,9 +57,8 @@ func requeueing(by model.Actor, held bool) action {
 
 // mergeResults leaves out that a job had nothing for one of the two to do, if it had something for the other.
 func mergeResults(requeued, rerun []api.JobResult) []api.JobResult {
-	isIdle := func(r api.JobResult) bool {
-		return r.Error != nil && slices.Contains([]api.Code{api.NoSuchJob, api.NotStarted, api.AlreadyFinished}, r.Error.Code)
-	}
+	idle := []api.Code{api.NoSuchJob, api.NotStarted, api.AlreadyFinished}
+	isIdle := func(r api.JobResult) bool { return r.Error != nil && slices.Contains(idle, r.Error.Code) }
 	told := map[api.JobID]bool{}
 	all := slices.Concat(rerun, requeued)
 	for _, r := range all {
@@ -223,7 +222,8 @@ func addToGroups(r *scheduler.Rerun, o *model.Outcome, chosen model.IndexSet) {
 		return
 	}
 	at := slices.IndexFunc(r.Groups, func(g scheduler.RerunGroup) bool {
-		return g.Job.Variant == o.Job.Variant && (g.Job.Variant == 0 || g.Job == o.Job || reflect.DeepEqual(g.Job, o.Job))
+		return g.Job.Variant == o.Job.Variant &&
+			(g.Job.Variant == 0 || g.Job == o.Job || reflect.DeepEqual(g.Job, o.Job))
 	})
 	if at < 0 {
 		at = len(r.Groups)

@@ -58,7 +58,9 @@ func (s *Service) Post(ctx context.Context, caller service.Caller, in api.Messag
 	})
 }
 
-func (s *Service) forOne(ctx context.Context, caller service.Caller, job api.JobRef, act action) (api.JobResult, error) {
+func (s *Service) forOne(
+	ctx context.Context, caller service.Caller, job api.JobRef, act action,
+) (api.JobResult, error) {
 	choice := api.JobControl{JobFilter: api.JobFilter{Jobs: []api.JobRef{job}}}
 	results, err := s.forEach(ctx, caller, choice, depend.Lookup{}, act)
 	if err != nil {

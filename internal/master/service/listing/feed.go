@@ -183,7 +183,8 @@ func describeTransitions(v *viewer, r feedRound, passed int) (described []api.Tr
 		}
 		described = append(described, api.Transition{
 			Cursor: next.text(), At: t.At.Std(), Job: ref, User: string(t.Like.User), Queue: string(t.Like.Queue),
-			From: convert.States[t.From], To: convert.States[t.To], Host: string(t.Host), Reason: api.EndReason(t.Reason.String()),
+			From: convert.States[t.From], To: convert.States[t.To], Host: string(t.Host),
+			Reason: api.EndReason(t.Reason.String()),
 		})
 	}
 	return described

@@ -32,6 +32,7 @@ func summarise(j *api.Job) *api.Job {
 			Attempt: j.Run.Attempt, Host: j.Run.Host, Slots: j.Run.Slots, Parts: j.Run.Parts, Reserved: j.Run.Reserved,
 			StartedAt: j.Run.StartedAt, PID: j.Run.PID, CPU: j.Run.CPU, MaxMemory: j.Run.MaxMemory,
 			Memory: j.Run.Memory, AverageMemory: j.Run.AverageMemory, Swap: j.Run.Swap, MaxSwap: j.Run.MaxSwap,
+			Threads: j.Run.Threads,
 		},
 		End: api.End{At: j.End.At, ExitCode: j.End.ExitCode, Reason: j.End.Reason, PostFailed: j.End.PostFailed},
 	}

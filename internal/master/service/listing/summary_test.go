@@ -23,7 +23,7 @@ const publicFields = `ID Indices Array State Redacted Name User Group Queue Proj
 	Extras.JobGroup Extras.Application Extras.Estimate Extras.Interactive Extras.WarnSignal Extras.WarnBefore
 	Extras.EndIfOrphaned
 	Run.Attempt Run.Host Run.Slots Run.Parts.Host Run.Parts.Slots Run.Parts.GPUs Run.Reserved
-	Run.StartedAt Run.PID Run.CPU Run.Memory Run.MaxMemory Run.AverageMemory Run.Swap Run.MaxSwap
+	Run.StartedAt Run.PID Run.CPU Run.Memory Run.MaxMemory Run.AverageMemory Run.Swap Run.MaxSwap Run.Threads
 	End.At End.ExitCode End.Reason End.PostFailed
 	Reasons.Code Reasons.Text Reasons.Hosts Reasons.Subject Reasons.Count
 	Reasons.Need Reasons.Free Reasons.Total Reasons.At

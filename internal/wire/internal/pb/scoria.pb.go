@@ -1449,6 +1449,7 @@ type Run struct {
 	LastAttempt   uint32 `protobuf:"varint,33,opt,name=last_attempt,json=lastAttempt,proto3" json:"last_attempt,omitempty"`
 	OtherJob      uint32 `protobuf:"varint,34,opt,name=other_job,json=otherJob,proto3" json:"other_job,omitempty"`
 	ToBeHeld      bool   `protobuf:"varint,35,opt,name=to_be_held,json=toBeHeld,proto3" json:"to_be_held,omitempty"`
+	Threads       int32  `protobuf:"varint,36,opt,name=threads,proto3" json:"threads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1733,6 +1734,13 @@ func (x *Run) GetToBeHeld() bool {
 		return x.ToBeHeld
 	}
 	return false
+}
+
+func (x *Run) GetThreads() int32 {
+	if x != nil {
+		return x.Threads
+	}
+	return 0
 }
 
 type Allocation struct {
@@ -2224,6 +2232,7 @@ type PartState struct {
 	Swap          uint64                 `protobuf:"varint,6,opt,name=swap,proto3" json:"swap,omitempty"`
 	MaxSwap       uint64                 `protobuf:"varint,7,opt,name=max_swap,json=maxSwap,proto3" json:"max_swap,omitempty"`
 	AverageMemory uint64                 `protobuf:"varint,8,opt,name=average_memory,json=averageMemory,proto3" json:"average_memory,omitempty"`
+	Threads       int32                  `protobuf:"varint,9,opt,name=threads,proto3" json:"threads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2310,6 +2319,13 @@ func (x *PartState) GetMaxSwap() uint64 {
 func (x *PartState) GetAverageMemory() uint64 {
 	if x != nil {
 		return x.AverageMemory
+	}
+	return 0
+}
+
+func (x *PartState) GetThreads() int32 {
+	if x != nil {
+		return x.Threads
 	}
 	return 0
 }
@@ -6056,7 +6072,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\x8c\b\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xa6\b\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -6104,7 +6120,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\flast_attempt\x18! \x01(\rR\vlastAttempt\x12\x1b\n" +
 	"\tother_job\x18\" \x01(\rR\botherJob\x12\x1c\n" +
 	"\n" +
-	"to_be_held\x18# \x01(\bR\btoBeHeld\"]\n" +
+	"to_be_held\x18# \x01(\bR\btoBeHeld\x12\x18\n" +
+	"\athreads\x18$ \x01(\x05R\athreads\"]\n" +
 	"\n" +
 	"Allocation\x12\"\n" +
 	"\x05parts\x18\x01 \x03(\v2\f.scoria.PartR\x05parts\x12+\n" +
@@ -6144,7 +6161,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06serial\x18\x02 \x01(\rR\x06serial\"E\n" +
 	"\fRunSignalled\x12\x1d\n" +
 	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12\x16\n" +
-	"\x06signal\x18\x02 \x01(\tR\x06signal\"\xd4\x01\n" +
+	"\x06signal\x18\x02 \x01(\tR\x06signal\"\xee\x01\n" +
 	"\tPartState\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x10\n" +
 	"\x03cpu\x18\x02 \x01(\x03R\x03cpu\x12\x1d\n" +
@@ -6154,7 +6171,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06memory\x18\x05 \x01(\x04R\x06memory\x12\x12\n" +
 	"\x04swap\x18\x06 \x01(\x04R\x04swap\x12\x19\n" +
 	"\bmax_swap\x18\a \x01(\x04R\amaxSwap\x12%\n" +
-	"\x0eaverage_memory\x18\b \x01(\x04R\raverageMemory\"T\n" +
+	"\x0eaverage_memory\x18\b \x01(\x04R\raverageMemory\x12\x18\n" +
+	"\athreads\x18\t \x01(\x05R\athreads\"T\n" +
 	"\fPartReported\x12\x1d\n" +
 	"\x03run\x18\x01 \x01(\v2\v.scoria.RunR\x03run\x12%\n" +
 	"\x04part\x18\x02 \x01(\v2\x11.scoria.PartStateR\x04part\"\xb6\x01\n" +

@@ -1331,6 +1331,13 @@ func (m *Run) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0xc0
 	}
+	if m.Threads != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Threads))
+		i--
+		dAtA[i] = 0x2
+		i--
+		dAtA[i] = 0xa0
+	}
 	if m.ToBeHeld {
 		i--
 		if m.ToBeHeld {
@@ -2099,6 +2106,11 @@ func (m *PartState) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Threads != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Threads))
+		i--
+		dAtA[i] = 0x48
 	}
 	if m.AverageMemory != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.AverageMemory))
@@ -6382,6 +6394,9 @@ func (m *Run) SizeVT() (n int) {
 	if m.ToBeHeld {
 		n += 3
 	}
+	if m.Threads != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.Threads))
+	}
 	if m.SuccessCode {
 		n += 3
 	}
@@ -6605,6 +6620,9 @@ func (m *PartState) SizeVT() (n int) {
 	}
 	if m.AverageMemory != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.AverageMemory))
+	}
+	if m.Threads != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Threads))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -12906,6 +12924,25 @@ func (m *Run) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.ToBeHeld = bool(v != 0)
+		case 36:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Threads", wireType)
+			}
+			m.Threads = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Threads |= int32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		case 40:
 			if wireType != 0 {
 				return fmt.Errorf("proto: wrong wireType = %d for field SuccessCode", wireType)
@@ -14352,6 +14389,25 @@ func (m *PartState) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.AverageMemory |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Threads", wireType)
+			}
+			m.Threads = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Threads |= int32(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}

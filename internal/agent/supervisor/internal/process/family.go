@@ -114,7 +114,7 @@ func (f *Family) signalMember(pid, session int, signal syscall.Signal) {
 
 // Stats is a family at one moment.
 type Stats struct {
-	Processes int
+	Processes, Threads int
 	// Memory is resident in all of them, and Largest in one. Both leave out files that they have mapped,
 	// which are page cache, and of which Mapped is the most that one has.
 	Memory, Largest, Mapped model.Bytes
@@ -144,6 +144,7 @@ func (p *Stats) add(pid int) {
 	}
 	resident := model.Bytes(status.RssAnon + status.RssShmem)
 	p.Processes++
+	p.Threads += stat.NumThreads
 	p.Memory += resident
 	p.Largest = max(p.Largest, resident)
 	p.Mapped = max(p.Mapped, model.Bytes(status.RssFile))
