@@ -26,7 +26,8 @@ func (g GPU) IsCalled(name string) bool {
 	for words := wordsOf(g.Name); len(words) > 0; words = words[1:] {
 		rest, fits := wanted, true
 		for i := 0; fits && i < len(words); i++ {
-			if rest, fits = strings.CutPrefix(rest, words[i]); fits && rest == "" {
+			rest, fits = strings.CutPrefix(rest, words[i])
+			if fits && rest == "" {
 				return true
 			}
 		}
