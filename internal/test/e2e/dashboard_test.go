@@ -177,7 +177,12 @@ func TestActionsTakeAToken(t *testing.T) {
 	b.isAt("/jobs?state=unfinished")
 	b.shows("#user", "me")
 
-	act := func(job, action string) { b.click(fmt.Sprintf(`[data-job="%s"] [data-action=%s]`, job, action)) }
+	// A refresh may move a button between finding where it is and clicking there, so this clicks the button itself.
+	act := func(job, action string) {
+		const press = `(button => button?.checkVisibility() ? (button.click(), true) : false)`
+		button := fmt.Sprintf(`document.querySelector('[data-job="%s"] [data-action=%s]')`, job, action)
+		b.await(press+"("+button+")", "true")
+	}
 	act("3", "stop")
 	s.await("", "is USUSP 3")
 	act("3", "resume")
