@@ -30,7 +30,7 @@ const (
 	services = "internal/master/service internal/master/service/auth internal/master/service/cluster " +
 		"internal/master/service/forecasts internal/master/service/jobs internal/master/service/listing"
 	serviceBase = "api scheduler scheduler/model internal/master/pipeline internal/master/service " +
-		"internal/sim/forecast"
+		"internal/ledger internal/sim/forecast"
 )
 
 // mayImport says which of our folders each may import, beside its own
@@ -44,10 +44,11 @@ var mayImport = map[string]string{
 	"transport":       "scheduler/model internal/wire internal/sys/mailbox internal/sys/retry",
 	"api":             "",
 	"bench":           "*",
+	"internal/ledger": "api scheduler/model",
 	"internal/wire":   "scheduler/model internal/sys/spare",
 	"internal/master": "internal/master/pipeline api conf fairshare scheduler scheduler/model storage transport " +
 		"internal/web/dashboard internal/master/launcher internal/sys/mail internal/provider " +
-		"internal/text/spelling internal/web internal/wire " + services + helpers,
+		"internal/ledger internal/text/spelling internal/web internal/wire " + services + helpers,
 	"internal/master/pipeline":        "scheduler scheduler/model internal/wire",
 	"internal/master/service":         serviceBase + " internal/sys/ration",
 	"internal/master/service/auth":    serviceBase + " transport",
@@ -90,7 +91,7 @@ var mayImport = map[string]string{
 	"internal/provider":        "api internal/sys/presence" + helpers,
 	"internal/master/launcher": "scheduler scheduler/model internal/provider internal/text" + helpers,
 	"internal/sim": "api conf scheduler scheduler/model internal/web/dashboard internal/text " +
-		"internal/sim/forecast",
+		"internal/ledger internal/sim/forecast",
 	"internal/sim/forecast": "scheduler scheduler/model",
 	"internal/test/seeded":  "",
 	"internal/test/golden":  "scheduler/model",

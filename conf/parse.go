@@ -134,13 +134,17 @@ func (p *parser) readResourcePolicy() {
 	wanted := "Limit"
 	// Release 0.1.0 passed over guarantees, and the files that it has stored keep their meaning.
 	if !p.source.oneUnit {
-		wanted += " GuaranteedResourcePool"
+		wanted += " GuaranteedResourcePool Price"
 		p.readServiceClasses()
 	}
 	for _, section := range p.sections("lsb.resources", wanted) {
-		if section.Is("Limit") {
+		switch {
+		case section.Is("Limit"):
 			p.readLimits(section)
-		} else if len(section.Lines) > 0 {
+		case len(section.Lines) == 0:
+		case section.Is("Price"):
+			p.readPrice(section)
+		default:
 			p.readGuaranteePool(section)
 		}
 	}

@@ -56,6 +56,13 @@ func (s *Share) covers(user string) bool {
 
 func (s *Share) isPerUser() bool { return s.Kind == EachMember || s.Kind == Default }
 
+func (s *Share) accountName(user string) string {
+	if s.isPerUser() {
+		return user
+	}
+	return s.Name
+}
+
 func (s *Share) isGroup(name string) bool {
 	return s.Name == name && (s.Kind == Group || s.Kind == EachMember)
 }

@@ -61,16 +61,42 @@ func (a *Account) child(share *Share, name string) *Account {
 // Account returns the account that a user's jobs are charged to, or nil if the
 // user has no share. Of several, one within the named group is preferred.
 func (t *Tree) Account(user, group string) *Account {
+	parent, entry := t.find(user, group)
+	if entry == nil {
+		return nil
+	}
+	return parent.child(entry, entry.accountName(user))
+}
+
+// Path names the accounts from the root down to that one, and the nearest group among them. It makes no account.
+func (t *Tree) Path(user, group string) (path []string, nearest string) {
+	parent, entry := t.find(user, group)
+	if entry == nil {
+		return nil, ""
+	}
+	path = []string{entry.accountName(user)}
+	for a := parent; a.parent != nil; a = a.parent {
+		path = append(path, a.name)
+	}
+	slices.Reverse(path)
+	if entry.Kind == Group || entry.Kind == EachMember {
+		return path, entry.Name
+	}
+	return path, parent.name
+}
+
+// find returns the entry that gives the user a share, or nil, and the group that has it.
+func (t *Tree) find(user, group string) (*Account, *Share) {
 	if group != "" {
-		if a := t.root.find(user, group); a != nil {
-			return a
+		if parent, entry := t.root.find(user, group); entry != nil {
+			return parent, entry
 		}
 	}
 	return t.root.find(user, "")
 }
 
-// find seeks the user's account on a path through the named group, if any.
-func (a *Account) find(user, through string) *Account {
+// find seeks on a path through the named group, if any.
+func (a *Account) find(user, through string) (*Account, *Share) {
 	for _, entry := range a.entries {
 		if !entry.covers(user) {
 			continue
@@ -79,19 +105,15 @@ func (a *Account) find(user, through string) *Account {
 		if entry.isGroup(through) {
 			remaining = ""
 		}
-		switch {
-		case len(entry.Below) > 0:
-			if found := a.child(entry, entry.Name).find(user, remaining); found != nil {
-				return found
+		if len(entry.Below) > 0 {
+			if parent, found := a.child(entry, entry.Name).find(user, remaining); found != nil {
+				return parent, found
 			}
-		case remaining != "":
-		case entry.isPerUser():
-			return a.child(entry, user)
-		default:
-			return a.child(entry, entry.Name)
+		} else if remaining == "" {
+			return a, entry
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // Unshared returns the account for work whose owner has lost their share. It

@@ -50,6 +50,8 @@ func (c *Cluster) apply(event model.Event) error {
 		c.queues.ApplySwitch(e)
 	case model.PastUsage:
 		c.queues.ApplyPastUsage(e)
+	case model.UsageImported:
+		c.queues.ApplyImport(e)
 	case model.HostRegistered:
 		if newOwner := c.hosts.Register(e.Host); newOwner {
 			c.jobs.Rematch(e.Host.OnlyUser)

@@ -43,8 +43,9 @@ type Cluster struct {
 	ruleChanges uint64
 	// isDispatchOwed says that filing has been put off since the last dispatch.
 	isDispatchOwed bool
-	// records are those of the round so far.
+	// These are of the round so far.
 	records []model.Record
+	imports []model.Import
 }
 
 // New returns a cluster with no queues, hosts or jobs.
@@ -166,5 +167,6 @@ func (c *Cluster) UntakenBlobBytes() int { return c.jobs.OfferedBytes() }
 func (c *Cluster) Take() (model.Round, []model.Order) {
 	round := c.jobs.TakeRound()
 	round.Records = base.Drain(&c.records)
+	round.Imports = base.Drain(&c.imports)
 	return round, c.hosts.TakeOrders()
 }

@@ -169,6 +169,7 @@ func (k *Copy) jobRecords() (records []model.Record, orphans []model.JobID) {
 	}
 	byID := func(a, b model.JobState) int { return cmp.Compare(a.Job.ID, b.Job.ID) }
 	for _, state := range slices.SortedFunc(slices.Values(k.Jobs), byID) {
+		state.Met = model.IndexSet{} // nothing is rerun in a copy
 		if !state.Unmet.Empty() && !has.allAwaitedBy(&state) {
 			state = holdUnmet(state)
 			orphans = append(orphans, state.Job.ID)

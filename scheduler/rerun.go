@@ -87,13 +87,16 @@ func (c *Cluster) Rerun(by model.Actor, r *Rerun) error {
 		return err
 	}
 	c.jobs.OfferBlobs(r.Blobs)
+	var all model.IndexSet
 	for _, p := range planned {
+		all.Merge(p.Elements)
 		if p.after != nil {
 			p.Job.Dependency = binder.Bind(p.after)
 		}
 		c.recordRerun(r, first, p.JobRerun)
 	}
 	c.jobs.Deps().Follow(first.User, r.Job, first.Name)
+	c.jobs.Deps().Reopen(r.Job, all)
 	return nil
 }
 

@@ -18,6 +18,7 @@ const mostPieces = 8
 func cutPiece(o *model.Outcome, index model.Index) (piece *model.Outcome, next model.Index) {
 	piece = &model.Outcome{
 		Job: o.Job, Exit: o.Exit, Notes: o.Notes, LastAttempt: o.LastAttempt, Superseded: o.Superseded,
+		Charge: o.Charge,
 	}
 	for block := index / blockSize; ; {
 		piece.Unstarted.Add(index)

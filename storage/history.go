@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -64,28 +65,94 @@ func byBlock(outcomes []model.Outcome) iter.Seq2[jobBlock, []*model.Outcome] {
 	}
 }
 
-// writeHistory makes one key for all that ended of a block in this round: keys,
-// not bytes, are what Pebble's writes cost.
-func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round model.Round) error {
-	err := writeReruns(batch, sequence, round.Reruns)
-	if len(round.Outcomes) == 0 {
-		return err
+// historyWriter adds outcomes to a batch. It makes one key for all that ended of a block in one round: keys, not bytes,
+// are what Pebble's writes cost.
+type historyWriter struct {
+	batch   *pebble.Batch
+	index   ledgerIndex
+	scratch []byte
+	err     error
+}
+
+func (w *historyWriter) set(key, value []byte) {
+	w.err = errors.Join(w.err, w.batch.Set(key, value, nil))
+}
+
+// put stores the outcomes of one entry, and has the ledger find them.
+func (w *historyWriter) put(at entryRef, outcomes []*model.Outcome) {
+	w.scratch = wire.AppendOutcomes(w.scratch[:0], outcomes...)
+	w.set(at.key(), w.scratch)
+	w.index.add(at, outcomes)
+}
+
+func (w *historyWriter) putInterim(sequence model.Sequence, outcomes []model.Outcome) {
+	for at, group := range byBlock(outcomes) {
+		w.put(entryRef{at, sequence, true}, group)
 	}
-	now := round.Records[len(round.Records)-1].At
-	minute := minuteOf(now)
-	stamp := numbers(uint64(sequence), uint64(now))
+}
+
+func (w *historyWriter) putTotals(sequence model.Sequence, totals model.Totals) {
+	w.set(key(historyPrefix, uint64(totals.Last.Job.ID), totalsBlock, uint64(sequence)), encodeTotals(totals))
+}
+
+// date enters a job in the index by time.
+func (w *historyWriter) date(j *model.Job, sequence model.Sequence, at model.Time) {
+	w.scratch = append(appendNumbers(w.scratch[:0], uint64(sequence), uint64(at)), j.Name...)
+	w.set(appendNumbers(userMinutePrefix(minuteOf(at), j.User), uint64(j.ID)), w.scratch)
+}
+
+// finish returns the first of all errors.
+func (w *historyWriter) finish() error {
+	w.index.write(w.set)
+	return w.err
+}
+
+func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round model.Round) error {
+	w := historyWriter{batch: batch, scratch: s.scratch, err: writeReruns(batch, sequence, round.Reruns)}
 	for _, totals := range round.Totals {
-		err = errors.Join(err, batch.Set(key(historyPrefix, uint64(totals.Last.Job.ID), totalsBlock, uint64(sequence)),
-			encodeTotals(totals), nil))
+		w.putTotals(sequence, totals)
 	}
 	for at, outcomes := range byBlock(round.Outcomes) {
-		s.scratch = wire.AppendOutcomes(s.scratch[:0], outcomes...)
-		err = errors.Join(err,
-			batch.Set(key(historyPrefix, uint64(at.job), at.block, uint64(sequence)), s.scratch, nil),
-			batch.Set(appendNumbers(userMinutePrefix(minute, outcomes[0].Job.User), uint64(at.job)),
-				append(stamp[:stampSize:stampSize], outcomes[0].Job.Name...), nil))
+		w.put(entryRef{at, sequence, false}, outcomes)
+		w.date(outcomes[0].Job, sequence, round.Records[len(round.Records)-1].At)
 	}
-	return err
+	w.putInterim(sequence, round.Interim)
+	for _, past := range round.Imports {
+		w.putImport(sequence, past)
+	}
+	s.scratch = w.scratch
+	return w.finish()
+}
+
+// putImport dates jobs by their own ends. Only the last of each has the round's sequence, so that Prune waits for that.
+func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
+	lastOfMinute := func(t model.Time) model.Time { return model.Time(minuteOf(t)+1)*model.Time(time.Minute) - 1 }
+	var finished, interim []model.Outcome
+	for i := range past.Outcomes {
+		o := &past.Outcomes[i]
+		_, end := o.Extent()
+		if o.Sequel == model.Finished {
+			finished = append(finished, *o)
+			w.date(o.Job, 0, lastOfMinute(o.Exit.At))
+		} else {
+			interim = append(interim, *o)
+			w.date(&model.Job{ID: o.Job.ID, User: o.Job.User}, 0, lastOfMinute(end))
+		}
+	}
+	for at, outcomes := range byBlock(finished) {
+		w.put(entryRef{at, sequence, false}, outcomes)
+	}
+	w.putInterim(sequence, interim)
+	for i := range past.Jobs {
+		j := &past.Jobs[i]
+		w.date(j.Last.Job, sequence, lastOfMinute(j.Last.Exit.At))
+		if j.HasSeveral {
+			w.putTotals(sequence, j.Totals)
+		}
+		if !j.Superseded.Empty() {
+			w.err = errors.Join(w.err, supersede(w.batch, sequence, j.Last.Job.ID, j.Superseded))
+		}
+	}
 }
 
 // History passes visit the outcomes of a job's elements from first to last, and

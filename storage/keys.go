@@ -14,7 +14,10 @@ import (
 //	!format                  Format
 //	!epoch                   the last epoch that was begun
 //	!applied                 in a replica, the index of the last entry that it holds
+//	!charged                 in format 2, how far the outcomes of format 1 have been given charges
 //	!checkpoint              its round's sequence and epoch, and its number of parts
+//	a class minute sequence job  in format 2, which entries of history that round has with charges that end in that
+//	                         minute; see ledger.go
 //	b digest                 a blob
 //	c sequence part          a part of the checkpoint taken after that round
 //	h job block sequence     outcomes of a block of a job's indices, from one round
@@ -27,6 +30,7 @@ import (
 //	n name                   a note
 //	o digest/2               in format 2, the size of that blob, and the user who brought it
 //	p job index slot sequence  in format 2, a message that was posted to an element
+//	q job block sequence     in format 2, interim outcomes of a block of a job's indices, from one round
 //	r digest                 in format 2, a blob that is kept for reruns: since when, its size, whether a job that
 //	                         had it failed, and its user
 //	s tier time              a sample of the time series
@@ -41,6 +45,7 @@ var (
 )
 
 const (
+	ledgerPrefix     = 'a'
 	blobPrefix       = 'b'
 	checkpointPrefix = 'c'
 	historyPrefix    = 'h'
@@ -49,6 +54,7 @@ const (
 	notePrefix       = 'n'
 	ownerPrefix      = 'o'
 	postPrefix       = 'p'
+	interimPrefix    = 'q'
 	sparePrefix      = 'r'
 	samplePrefix     = 's'
 	timePrefix       = 't'
@@ -106,9 +112,9 @@ func checkKey(key []byte) error {
 			least += 2 * 8
 		case timePrefix:
 			least += 2*8 + 1
-		case historyPrefix:
+		case historyPrefix, interimPrefix:
 			least += 3 * 8
-		case postPrefix:
+		case ledgerPrefix, postPrefix:
 			least += 4 * 8
 		}
 	}

@@ -28,10 +28,13 @@ func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.Job
 		defer func() { old = old[:0] }()
 		return s.prune(old, live)
 	})
-	if err != nil || len(old) == 0 {
+	if err == nil && len(old) > 0 {
+		err = s.prune(old, live)
+	}
+	if err != nil {
 		return err
 	}
-	return s.prune(old, live)
+	return s.pruneLedger(before)
 }
 
 func (s *Store) prune(old []dated, live func([]model.JobID) (map[model.JobID]bool, error)) error {
@@ -84,8 +87,9 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 	}
 	if newest <= entry.sequence {
 		messages, messagesErr := s.pruneMessages(batch, entry.job)
-		pruned[entry.user] += messages
-		err = errors.Join(err, messagesErr)
+		interim, interimErr := s.pruneInterim(batch, entry.job, since)
+		pruned[entry.user] += messages + interim
+		err = errors.Join(err, messagesErr, interimErr)
 	}
 	return errors.Join(err, batch.Delete(entry.key(), nil))
 }

@@ -19,14 +19,17 @@ func writeReruns(batch *pebble.Batch, sequence model.Sequence, reruns []model.Jo
 		elements := byJob[e.Job.ID]
 		elements.Merge(e.Elements)
 		byJob[e.Job.ID] = elements
-		value, encodingErr := elements.MarshalBinary()
-		at := key(historyPrefix, job, rerunBlock, uint64(sequence))
-		err = errors.Join(err, encodingErr, batch.Set(at, value, nil))
+		err = errors.Join(err, supersede(batch, sequence, e.Job.ID, elements))
 		if e.First != nil {
 			err = errors.Join(err, batch.Set(key(historyPrefix, job, totalsBlock, uint64(sequence)), nil, nil))
 		}
 	}
 	return err
+}
+
+func supersede(batch *pebble.Batch, sequence model.Sequence, job model.JobID, elements model.IndexSet) error {
+	value, err := elements.MarshalBinary()
+	return errors.Join(err, batch.Set(key(historyPrefix, uint64(job), rerunBlock, uint64(sequence)), value, nil))
 }
 
 // reruns are those of one job, the oldest first.
@@ -63,11 +66,11 @@ func (all reruns) mark(sequence uint64, outcomes []model.Outcome) []model.Outcom
 	for i := range outcomes {
 		o := &outcomes[i]
 		if o.Unstarted.Empty() {
-			o.Superseded = later.Has(o.Run.ID.Index)
+			o.Superseded = o.Superseded || later.Has(o.Run.ID.Index)
 			continue
 		}
 		again, rest := o.Unstarted.Intersection(later), o.Unstarted.Without(later)
-		o.Superseded = rest.Empty()
+		o.Superseded = o.Superseded || rest.Empty()
 		if !again.Empty() && !rest.Empty() {
 			part := *o
 			part.Unstarted = again

@@ -181,13 +181,15 @@ func ownersOfBlobs(round model.Round) map[model.Digest]model.UserName {
 func (u *usage) countHistory(
 	batch *pebble.Batch, sequence model.Sequence, round model.Round, posted map[model.JobID]model.UserName,
 ) (bytes uint64, err error) {
-	if len(round.Outcomes)+len(round.Reruns)+len(posted) == 0 {
+	if len(round.Outcomes)+len(round.Interim)+len(round.Reruns)+len(posted) == 0 {
 		return 0, nil
 	}
 	owners := map[model.JobID]model.UserName{}
 	maps.Copy(owners, posted)
-	for i := range round.Outcomes {
-		owners[round.Outcomes[i].Job.ID] = round.Outcomes[i].Job.User
+	for _, outcomes := range [...][]model.Outcome{round.Outcomes, round.Interim} {
+		for i := range outcomes {
+			owners[outcomes[i].Job.ID] = outcomes[i].Job.User
+		}
 	}
 	for _, e := range round.Reruns {
 		owners[e.Job.ID] = e.Job.User
@@ -198,10 +200,13 @@ func (u *usage) countHistory(
 		_, key, value, more, _ := writes.Next() // it has only just been written
 		if !more {
 			break
-		} else if key[0] != historyPrefix && key[0] != postPrefix {
+		} else if key[0] != historyPrefix && key[0] != interimPrefix && key[0] != postPrefix {
 			continue
 		}
-		owner := owners[model.JobID(numberAt(key, 0))]
+		owner, counts := owners[model.JobID(numberAt(key, 0))]
+		if !counts { // it is imported
+			continue
+		}
 		a := u.accountOf(owner)
 		if a.since == 0 {
 			a.since = uint64(sequence)

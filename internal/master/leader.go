@@ -55,6 +55,9 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 	if err != nil {
 		return err
 	}
+	if err := beginCharging(store, core); err != nil {
+		return err
+	}
 	core.SetZone(time.Local)
 	admitted := core.Keyring().Credentials()
 	for _, i := range core.Pools().Instances() {
@@ -69,7 +72,7 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 		master: m, term: term, store: store, pipeline: p, config: config,
 		hosts:            hosts.New(p, store.Blob, model.HostName(m.Name), m.Log),
 		resourcesChanged: mailbox.New[struct{}](), poolsChanged: mailbox.New[struct{}](),
-		core: &service.Core{Pipeline: p, Store: store, Config: config.Current},
+		core: &service.Core{Pipeline: p, Store: store, Config: config.Current, Ledger: service.NewReadiness()},
 	}
 	l.services.Master = l
 	l.services.Cluster = cluster.New(l.core, cluster.Master{
@@ -130,7 +133,7 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential, userTok
 		l.hosts.Serve(ctx, agents.Sessions())
 		return nil
 	})
-	group.Go(func() error { return l.pruneHistory(ctx) })
+	group.Go(func() error { return l.keepHistory(ctx) })
 	group.Go(func() error { return l.keepPolls(ctx) })
 	group.Go(func() error {
 		l.forecasts.Run(ctx)
@@ -156,30 +159,6 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential, userTok
 type storeLog struct{ *storage.Store }
 
 func (l storeLog) BeginCheckpoint() pipeline.Checkpoint { return l.Store.BeginCheckpoint() }
-
-// pruneHistory drops what is older than HISTORY_PERIOD, until ctx ends.
-func (l *leader) pruneHistory(ctx context.Context) error {
-	live := func(jobs []model.JobID) (map[model.JobID]bool, error) {
-		isLive := map[model.JobID]bool{}
-		return isLive, l.pipeline.Insist(ctx, func(c *scheduler.Cluster) {
-			for _, id := range jobs {
-				isLive[id] = c.Query().IsLive(id)
-			}
-		})
-	}
-	for {
-		period := l.config.Current().HistoryPeriod
-		if err := l.store.Prune(model.TimeOf(time.Now().Add(-period)), live); err != nil && ctx.Err() == nil {
-			l.Log.Error("pruning history", "error", err)
-		}
-		select {
-		case <-time.After(min(max(period/4, time.Second), time.Hour)):
-		case <-l.config.changed.Ready():
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
 
 func (l *leader) runFleet(ctx context.Context) error {
 	if l.Providers == nil {

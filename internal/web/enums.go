@@ -20,6 +20,7 @@ var enums = map[reflect.Type]*openapi3.Schema{
 	reflect.TypeFor[api.Interaction]():  enum(api.ByPipes, api.ByTerminal),
 	reflect.TypeFor[api.InstanceState](): enum(api.NotLaunched, api.Launching, api.InService, api.Draining,
 		api.Terminating),
+	reflect.TypeFor[api.Dimension](): enum(api.Dimensions()...),
 	reflect.TypeFor[api.Role]():      enum(api.Leader, api.Follower, api.Joining, api.Unreachable),
 	reflect.TypeFor[api.Milestone](): enum(api.Dispatched, api.Finished),
 	reflect.TypeFor[api.Party]():     enum(api.ToTasks, api.ToCommand, api.ToOutput),
@@ -58,7 +59,7 @@ var enums = map[reflect.Type]*openapi3.Schema{
 // parameterEnums has the types of the parameters of those names that are text.
 var parameterEnums = map[string]reflect.Type{
 	"state": reflect.TypeFor[api.State](), "until": reflect.TypeFor[api.Milestone](),
-	"to": reflect.TypeFor[api.Party](),
+	"to": reflect.TypeFor[api.Party](), "by": reflect.TypeFor[api.Dimension](),
 }
 
 func enum[T ~string](values ...T) *openapi3.Schema {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"reflect"
 	"strconv"
 	"time"
@@ -145,18 +146,42 @@ func readSeries(s Services) endpoint {
 func readUsage(s Services) endpoint {
 	return endpoint{out: reflect.TypeFor[api.Usage](),
 		serve: func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
-			since, until, err := periodIn(r.URL.Query(), 7*24*time.Hour)
+			q, err := usageQueryIn(r.URL.Query())
 			if err != nil {
 				return err
 			}
 			w.Header().Set("Content-Type", "application/json")
 			_ = http.NewResponseController(w).Flush() // it fails only if the caller has gone
-			usage, err := s.Listing.Usage(r.Context(), caller, since, until)
+			usage, err := s.Listing.Usage(r.Context(), caller, q)
 			if err != nil || json.NewEncoder(w).Encode(usage) != nil {
 				panic(http.ErrAbortHandler) // the only way left to say so
 			}
 			return nil
 		}}
+}
+
+func usageQueryIn(values url.Values) (q api.UsageQuery, err error) {
+	if q.Since, q.Until, err = periodIn(values, 7*24*time.Hour); err != nil {
+		return q, err
+	}
+	q.Only = map[api.Dimension][]api.Text{}
+	for _, d := range api.Dimensions() {
+		for _, name := range values[string(d)] {
+			q.Only[d] = append(q.Only[d], api.Text(name))
+		}
+	}
+	for _, d := range values["by"] {
+		q.By = append(q.By, api.Dimension(d))
+	}
+	return q, q.Check()
+}
+
+// usageFilter has a parameter for each dimension.
+func usageFilter() (all []parameter) {
+	for _, d := range api.Dimensions() {
+		all = append(all, parameter{string(d), texts, "Only what has one of these as its " + string(d)})
+	}
+	return all
 }
 
 func backUp(s Services) endpoint {

@@ -54,8 +54,10 @@ func apiRoutes(s Services) []route {
 			"spans", number, "About how many values each line is to have",
 		},
 	})
-	add("GET /usage", anyone, "Hours and waits by user, group, project and queue. The period defaults to a week.",
-		readUsage(s), period)
+	add("GET /usage", anyone, "Jobs, hours, waits and cost. The period defaults to a week.",
+		readUsage(s), period, usageFilter(), []parameter{
+			{"by", texts, "One or two of the filters' names, in place of lists by user, group, project and queue"},
+		})
 
 	add("GET /jobs", anyone, "A whole listing, one entry a line. It is whole only if the last has end.",
 		listJobs(s.Listing.Jobs).as(throttle.Listing),

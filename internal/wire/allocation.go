@@ -91,12 +91,14 @@ func decodePartState(m *pb.PartState) model.PartState {
 // encodeRare returns nil for a run that has none of it.
 func encodeRare(r *model.Run) *pb.Rare {
 	if r.Others == nil && r.Ending == nil && r.Paused == 0 && r.StoppedAt == 0 && r.StoppedFor == 0 &&
-		r.Failures == 0 && r.Avoid == "" && r.Notes == nil && r.Signals == nil && r.Origin == nil {
+		r.Failures == 0 && r.Avoid == "" && r.Notes == nil && r.Signals == nil && r.Origin == nil &&
+		r.Meter == nil && r.RerunAt == 0 && r.FirstAssignedAt == 0 {
 		return nil
 	}
 	m := &pb.Rare{
 		Paused: uint32(r.Paused), StoppedAt: int64(r.StoppedAt), StoppedFor: int64(r.StoppedFor), Failures: r.Failures,
 		Avoid: string(r.Avoid), Notes: each(r.Notes, encodeNote), Others: each(r.Others, encodePartState),
+		Meter: encodeMeter(r.Meter), RerunAt: int64(r.RerunAt), FirstAssignedAt: int64(r.FirstAssignedAt),
 	}
 	for _, sent := range r.Signals {
 		m.Signals = append(m.Signals, &pb.SentSignal{Signal: string(sent.Signal), Serial: uint32(sent.Serial)})
@@ -121,6 +123,9 @@ func (d *decoder) rare(m *pb.Rare, r *model.Run) {
 	r.Avoid = model.HostList(m.Avoid)
 	r.Notes = each(m.Notes, d.note)
 	r.Others = each(m.Others, decodePartState)
+	r.Meter = d.meter(m.Meter)
+	r.RerunAt = model.Time(m.RerunAt)
+	r.FirstAssignedAt = model.Time(m.FirstAssignedAt)
 	for _, sent := range m.Signals {
 		r.Signals = append(r.Signals, model.SentSignal{
 			Signal: model.Signal(sent.Signal), Serial: model.SignalSerial(sent.Serial),

@@ -98,6 +98,7 @@ func (s *scratch) jobState(state model.JobState) *pb.JobState {
 		Place: uint64(state.Place), Split: uint32(state.Split), Variants: each(state.Variants, encodeVariant),
 		Rerun: encodeIndices(state.Reruns.Elements), RerunAttempt: uint32(state.Reruns.Attempt),
 		Notes: each(state.Notes, encodeNote), StoppedByAdmin: encodeIndices(state.StoppedByAdmin),
+		Met: encodeIndices(state.Met),
 	}
 	if state.Ends != nil {
 		m.Ends = encodeEnds(0, state.Ends)
@@ -118,7 +119,7 @@ func (d *decoder) jobState(m *pb.JobState) model.JobState {
 		Job: d.job(m.Job), Pending: d.indices(m.Pending), Held: d.indices(m.Held),
 		Done: int(m.Done), Exited: int(m.Exited), Unmet: d.indices(m.Unmet), Place: model.JobID(m.Place),
 		Notes: each(m.Notes, d.note), StoppedByAdmin: d.indices(m.StoppedByAdmin), Runs: each(m.Runs, d.run),
-		Split: model.Split(m.Split), Variants: each(m.Variants, d.variant),
+		Split: model.Split(m.Split), Variants: each(m.Variants, d.variant), Met: d.indices(m.Met),
 		Reruns: model.Reruns{Elements: d.indices(m.Rerun), Attempt: model.Attempt(m.RerunAttempt)},
 	}
 	if m.Ends != nil {

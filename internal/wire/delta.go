@@ -20,7 +20,8 @@ func untouched(event model.Event) (job *model.Job, submitted bool) {
 		}
 	case model.JobState:
 		if single(e.Pending) && e.Held.Empty() && e.Unmet.Empty() && e.Place == e.Job.ID && e.Ends == nil &&
-			e.Done+e.Exited+len(e.Runs)+len(e.Retries)+len(e.Notes)+len(e.Variants) == 0 && e.Split == 0 {
+			e.Done+e.Exited+len(e.Runs)+len(e.Retries)+len(e.Notes)+len(e.Variants) == 0 && e.Split == 0 &&
+			e.Met.Empty() {
 			return e.Job, false
 		}
 	}

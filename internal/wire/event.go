@@ -23,7 +23,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	case model.RunSampled:
 		m.Event = &pb.Record_Sampled{Sampled: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, model.Exit{})}
 	case model.RunEnded:
-		m.Event = &pb.Record_Ended{Ended: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, e.Exit)}
+		m.Event = &pb.Record_Ended{Ended: encodeEnd(run, e, "")}
 	case model.JobSubmitted:
 		m.Event = &pb.Record_Submitted{
 			Submitted: &pb.JobSubmitted{Job: s.wholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},
@@ -75,6 +75,10 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		m.Event = &pb.Record_Released{
 			Released: &pb.JobControlled{Job: uint64(e.Job), Elements: encodeIndices(e.Elements)},
 		}
+	case model.JobWithheld:
+		m.Event = &pb.Record_Withheld{
+			Withheld: &pb.JobControlled{Job: uint64(e.Job), Elements: encodeIndices(e.Elements)},
+		}
 	case model.JobRecalled:
 		m.Event = &pb.Record_Recalled{Recalled: encodeEnds(e.Job, e.Ends)}
 	case model.RosterExtended:
@@ -98,13 +102,9 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	case model.JobState:
 		m.Event = &pb.Record_JobState{JobState: s.jobState(e)}
 	case model.PastUsage:
-		m.Event = &pb.Record_PastUsage{PastUsage: &pb.PastUsage{
-			Queue: []byte(e.Queue), User: []byte(e.User), Group: []byte(e.Group),
-			CpuSeconds: e.CPUSeconds, RunSeconds: e.RunSeconds, At: int64(e.At), Since: int64(e.Since),
-			Held: each(e.Held, func(h model.PastHolding) *pb.PastHolding {
-				return &pb.PastHolding{Resource: []byte(h.Resource), AmountSeconds: h.AmountSeconds}
-			}),
-		}}
+		m.Event = &pb.Record_PastUsage{PastUsage: encodePastUsage(e)}
+	case model.UsageImported:
+		m.Event = &pb.Record_UsageImported{UsageImported: encodePastUsage(model.PastUsage(e))}
 	case model.JobIDsUsed:
 		m.Event = &pb.Record_JobIdsUsed{
 			JobIdsUsed: &pb.JobIDsUsed{
@@ -112,11 +112,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 			},
 		}
 	case model.RunRequeued:
-		m.Event = &pb.Record_Requeued{
-			Requeued: encodeRun(run, &model.Run{
-				ID: e.Run, Usage: e.Usage, Earlier: model.Earlier{Avoid: e.Avoid},
-			}, e.Exit),
-		}
+		m.Event = &pb.Record_Requeued{Requeued: encodeEnd(run, e.RunEnded, e.Avoid)}
 	case model.RunRevoked:
 		m.Event = &pb.Record_Revoked{Revoked: encodeRun(run, &model.Run{ID: e.Run}, model.Exit{})}
 	case model.RunRefunded:
@@ -142,7 +138,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 			},
 		}
 	case model.RunEnding:
-		m.Event = &pb.Record_Ending{Ending: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, e.Exit)}
+		m.Event = &pb.Record_Ending{Ending: encodeEnd(run, model.RunEnded(e), "")}
 	case model.ConsumableSet:
 		m.Event = &pb.Record_ConsumableSet{ConsumableSet: must(json.Marshal(e.Consumable))}
 	case model.LabelSet:
@@ -188,8 +184,7 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		r := d.run(e.Sampled)
 		return model.RunSampled{Run: r.ID, Usage: r.Usage}
 	case *pb.Record_Ended:
-		r := d.run(e.Ended)
-		return model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Ended)}
+		return d.end(e.Ended).RunEnded
 	case *pb.Record_Submitted:
 		return model.JobSubmitted{
 			Job: d.job(e.Submitted.Job), Elements: d.indices(e.Submitted.Elements), Held: e.Submitted.Held,
@@ -240,6 +235,8 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		return decodeOrder(e.Reordered)
 	case *pb.Record_Released:
 		return model.JobReleased{Job: model.JobID(e.Released.Job), Elements: d.indices(e.Released.Elements)}
+	case *pb.Record_Withheld:
+		return model.JobWithheld{Job: model.JobID(e.Withheld.Job), Elements: d.indices(e.Withheld.Elements)}
 	case *pb.Record_Recalled:
 		return model.JobRecalled{Job: model.JobID(e.Recalled.Job), Ends: d.ends(e.Recalled)}
 	case *pb.Record_RosterExtended:
@@ -262,14 +259,9 @@ func (d *decoder) event(m *pb.Record) model.Event {
 	case *pb.Record_JobState:
 		return d.jobState(e.JobState)
 	case *pb.Record_PastUsage:
-		u := e.PastUsage
-		return model.PastUsage{
-			Queue: model.QueueName(u.Queue), User: model.UserName(u.User), Group: model.GroupName(u.Group),
-			CPUSeconds: u.CpuSeconds, RunSeconds: u.RunSeconds, At: model.Time(u.At), Since: model.Time(u.Since),
-			Held: each(u.Held, func(h *pb.PastHolding) model.PastHolding {
-				return model.PastHolding{Resource: model.ResourceName(h.Resource), AmountSeconds: h.AmountSeconds}
-			}),
-		}
+		return decodePastUsage(e.PastUsage)
+	case *pb.Record_UsageImported:
+		return model.UsageImported(decodePastUsage(e.UsageImported))
 	case *pb.Record_JobIdsUsed:
 		u := e.JobIdsUsed
 		return model.JobIDsUsed{
@@ -277,10 +269,7 @@ func (d *decoder) event(m *pb.Record) model.Event {
 			Reservation: model.ReservationID(u.Reservation),
 		}
 	case *pb.Record_Requeued:
-		r := d.run(e.Requeued)
-		return model.RunRequeued{
-			RunEnded: model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Requeued)}, Avoid: r.Avoid,
-		}
+		return d.end(e.Requeued)
 	case *pb.Record_Revoked:
 		return model.RunRevoked{Run: d.run(e.Revoked).ID}
 	case *pb.Record_Refunded:
@@ -301,8 +290,7 @@ func (d *decoder) event(m *pb.Record) model.Event {
 			Run: d.run(cmp.Or(e.PartReported.Run, &pb.Run{})).ID, Part: decodePartState(e.PartReported.Part),
 		}
 	case *pb.Record_Ending:
-		r := d.run(e.Ending)
-		return model.RunEnding{Run: r.ID, Usage: r.Usage, Exit: decodeExit(e.Ending)}
+		return model.RunEnding(d.end(e.Ending).RunEnded)
 	case *pb.Record_ConsumableSet:
 		return model.ConsumableSet{Consumable: fromJSON[model.Consumable](d, e.ConsumableSet)}
 	case *pb.Record_LabelSet:

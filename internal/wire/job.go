@@ -121,7 +121,7 @@ func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
 		Umask: uint32(j.Umask), UnixGroup: view(j.UnixGroup), Priority: j.Priority,
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
-		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant),
+		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant), Imported: j.Imported,
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}
@@ -147,7 +147,7 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 		MinSlots: m.MinSlots, MaxSlots: m.MaxSlots, MemoryPerProcess: m.MemoryPerProcess, Rerunnable: m.Rerunnable,
 		BeginAt: model.Time(m.BeginAt), EndBy: model.Time(m.EndBy), Request: d.request(m.Request),
 		Inherited: model.LimitSet(m.Inherited), Extras: d.extras(m.Extras), ModifiedAt: model.Time(m.ModifiedAt),
-		Variant: model.Variant(m.Variant),
+		Variant: model.Variant(m.Variant), Imported: m.Imported,
 	}
 	if len(m.Dependency) > 0 {
 		j.Dependency = (&model.Dependency{Text: string(m.Dependency)})

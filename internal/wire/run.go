@@ -53,6 +53,19 @@ func decodeExit(m *pb.Run) model.Exit {
 	}
 }
 
+// encodeEnd overwrites m, and returns it.
+func encodeEnd(m *pb.Run, e model.RunEnded, avoid model.HostList) *pb.Run {
+	encodeRun(m, &model.Run{ID: e.Run, Usage: e.Usage, Earlier: model.Earlier{Avoid: avoid}}, e.Exit)
+	m.KnownUntil = int64(e.KnownUntil)
+	return m
+}
+
+func (d *decoder) end(m *pb.Run) model.RunRequeued {
+	r := d.run(m)
+	ended := model.RunEnded{Run: r.ID, Usage: r.Usage, Exit: decodeExit(m), KnownUntil: model.Time(m.KnownUntil)}
+	return model.RunRequeued{RunEnded: ended, Avoid: r.Avoid}
+}
+
 // usageFields are in each message that has a usage.
 type usageFields interface {
 	GetCpu() int64
@@ -83,8 +96,13 @@ func AppendOutcomes(b []byte, outcomes ...*model.Outcome) []byte {
 	m.Job = s.keptJob(outcomes[0].Job)
 	m.Others = each(jobs, func(j *model.Job) *pb.Job { return new(scratch).keptJob(j) })
 	b = appendMessage(b, m)
+	var account model.Account
 	for _, o := range outcomes {
 		run := encodeRun(&s.run, &o.Run, o.Exit)
+		run.Charge = encodeCharge(o, account)
+		run.Sequel = uint32(o.Sequel)
+		run.Superseded = o.Superseded
+		account = o.Charge.Account
 		run.OtherJob = others[o.Job]
 		run.LastAttempt = uint32(o.LastAttempt)
 		run.Unstarted = encodeIndices(o.Unstarted)
@@ -122,6 +140,7 @@ func DecodeOutcomes(outcomes []model.Outcome, data []byte) ([]model.Outcome, err
 	var d decoder
 	jobs := append([]*model.Job{d.job(m.Job)}, each(m.Others, d.job)...)
 	outcomes = slices.Grow(outcomes, len(runs))
+	var account model.Account
 	for _, item := range runs {
 		r := d.nextRun(item)
 		if int(r.OtherJob) >= len(jobs) {
@@ -130,7 +149,11 @@ func DecodeOutcomes(outcomes []model.Outcome, data []byte) ([]model.Outcome, err
 		outcomes = append(outcomes, model.Outcome{
 			Job: jobs[r.OtherJob], Run: d.run(r), Unstarted: d.indices(r.Unstarted), Exit: decodeExit(r),
 			Notes: each(r.WaitingNotes, d.note), LastAttempt: model.Attempt(r.LastAttempt),
+			Sequel: model.Sequel(r.Sequel), Superseded: r.Superseded,
 		})
+		o := &outcomes[len(outcomes)-1]
+		o.Charge = d.charge(r.Charge, o, account)
+		account = o.Charge.Account
 	}
 	return outcomes, d.err
 }

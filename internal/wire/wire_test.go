@@ -55,6 +55,7 @@ var everyEvent = []model.Event{
 	golden.Filled[model.RunResized](""), golden.Filled[model.JobCommented](latin1),
 	golden.Filled[model.MessagePosted](latin1),
 	golden.Filled[model.JobGroupSet](latin1), golden.Filled[model.JobGroupRemoved](latin1),
+	golden.Filled[model.JobWithheld](""), golden.Filled[model.UsageImported](latin1),
 }
 
 func TestNoKindOfEventIsLeftOut(t *testing.T) {
@@ -95,9 +96,6 @@ func TestOutcomesSurvive(t *testing.T) {
 	outcomes := golden.Filled[[]model.Outcome]("")
 	outcomes[1].Job = outcomes[0].Job
 	outcomes[0].Job.Dependency.Condition = model.Condition{}
-	for i := range outcomes {
-		outcomes[i].Superseded = false // a reader works it out
-	}
 	roundTrip(t, outcomes, encodeOutcomes, decodeOutcomes)
 	golden.Keep(t, "outcomes", outcomes, encodeOutcomes, decodeOutcomes)
 }

@@ -43,6 +43,8 @@ type Config struct {
 
 	ServiceClasses []ServiceClass  `json:"service_classes,omitempty"`
 	GuaranteePools []GuaranteePool `json:"guarantee_pools,omitempty"`
+	// Prices are in the order of their file. A charge has the first that fits it.
+	Prices []Price `json:"prices,omitempty"`
 
 	// ReservePerSlot multiplies by a job's slots the amounts that it reserves without a scope.
 	ReservePerSlot bool `json:"reserve_per_slot,omitempty"`
@@ -111,6 +113,21 @@ func (c *Config) Group(name GroupName) *Group {
 		}
 	}
 	return nil
+}
+
+// HomeGroup returns the smallest that a user is in, and of several such the first. It is empty if there is none.
+func (c *Config) HomeGroup(user UserName) GroupName {
+	var home *Group
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		if g.Has(user) && (home == nil || !g.AllBut && (home.AllBut || len(g.Users) < len(home.Users))) {
+			home = g
+		}
+	}
+	if home == nil {
+		return ""
+	}
+	return home.Name
 }
 
 // Queue is one section of lsb.queues.

@@ -17,12 +17,32 @@ type Round struct {
 	Outcomes    []Outcome
 	Totals      []Totals
 	Transitions []Transition
+	// Interim goes there too. It has the outcomes after which an element went on.
+	Interim []Outcome
+	Imports []Import
 	// Reruns are those of the Records, and tell history which outcomes are superseded.
 	Reruns []JobRerun
 	// Blobs are those that live jobs have begun to need, and Unneeded those
 	// that none needs any longer.
 	Blobs    []Blob
 	Unneeded []Digest
+}
+
+// Import is a part of another scheduler's history.
+type Import struct {
+	// Outcomes may be interim. Those that are Superseded are stored so.
+	Outcomes []Outcome
+	// Jobs has each of theirs of which any element has finished, here or earlier.
+	Jobs []ImportedJob
+}
+
+// ImportedJob is how a job stands after an Import.
+type ImportedJob struct {
+	Totals
+	// HasSeveral says that it is an array, or has finished more than once.
+	HasSeveral bool
+	// Superseded has the elements of which history has an outcome, and the Import a later.
+	Superseded IndexSet
 }
 
 // Configured says that a configuration came into force.
@@ -150,6 +170,9 @@ type JobReleased struct {
 	Elements IndexSet
 }
 
+// JobWithheld undoes JobReleased for elements that have yet to start, since a job that they waited for has been rerun.
+type JobWithheld JobReleased
+
 // JobRecalled gives the ends of a finished job, for as long as a dependency names it.
 type JobRecalled struct {
 	Job  JobID
@@ -228,6 +251,9 @@ type RunEnded struct {
 	Run   RunID
 	Usage Usage
 	Exit  Exit
+	// KnownUntil is zero if the host has seen the end. Otherwise it is the last time at which the run is known to have
+	// gone on, by the master's clock.
+	KnownUntil Time
 }
 
 // RunRequeued is RunEnded for an element that is to run again.
@@ -326,6 +352,8 @@ type JobState struct {
 	Pending, Held IndexSet
 	// Unmet has those of them whose dependency has not been met.
 	Unmet IndexSet
+	// Met has those whose dependency has been, and that have not started since.
+	Met IndexSet
 	// StoppedByAdmin has the elements that one has held or suspended, and perhaps some that have ended since.
 	StoppedByAdmin IndexSet
 	// Runs and Retries are in the order of their indices.
@@ -367,6 +395,9 @@ type PastUsage struct {
 	Since Time
 }
 
+// UsageImported adds to a user's usage what another scheduler's runs have left of theirs.
+type UsageImported PastUsage
+
 // PastHolding is an Amount of a resource times the seconds that it was held for.
 type PastHolding struct {
 	Resource      ResourceName
@@ -406,6 +437,8 @@ func (RunMarkedUnknown) isEvent()   {}
 func (CredentialIssued) isEvent()   {}
 func (CredentialsRevoked) isEvent() {}
 func (JobReleased) isEvent()        {}
+func (JobWithheld) isEvent()        {}
+func (UsageImported) isEvent()      {}
 func (JobRecalled) isEvent()        {}
 func (RosterExtended) isEvent()     {}
 func (RosterCut) isEvent()          {}

@@ -12,6 +12,17 @@ type PoolID struct {
 	Name  string    `json:"name"`
 }
 
+// Path is how reports and metrics name a pool. It is empty for none.
+func (id PoolID) Path() string {
+	if id.Name == "" {
+		return ""
+	}
+	return string(id.Queue) + "/" + id.Name
+}
+
+// IsCalled reports whether a word is the pool's name or its Path.
+func (id PoolID) IsCalled(word string) bool { return word == id.Name || word == id.Path() }
+
 // HostPool is a section of lsb.pools: hosts that are launched and retired for one queue.
 type HostPool struct {
 	PoolID

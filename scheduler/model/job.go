@@ -43,6 +43,8 @@ type Job struct {
 	MemoryPerProcess bool
 	// Rerunnable says that it may start again if its host fails.
 	Rerunnable bool
+	// Imported says that another scheduler ran it. Only history has such a job.
+	Imported bool
 	// Variant says which of an array's elements it is the summary of.
 	Variant Variant
 	Array   *Array // nil for a job that is no array
@@ -183,6 +185,8 @@ type Run struct {
 
 	// Signals has the last of each kind that it has been sent, the oldest first. It is replaced rather than changed.
 	Signals []SentSignal
+	// Meter is nil until something happens that bears on its charge, and in history.
+	Meter *Meter
 	Earlier
 }
 
@@ -244,6 +248,19 @@ type Earlier struct {
 	Avoid HostList
 	// Notes are of all its attempts, this one too.
 	Notes Notes
+	// RerunAt is when it last waited again after it had finished. FirstAssignedAt is of its first run since then, or
+	// since its submission, once that has been requeued.
+	RerunAt, FirstAssignedAt Time
+}
+
+// FirstAssignment returns FirstAssignedAt, which in format 1 only the notes tell.
+func (e Earlier) FirstAssignment() Time {
+	for i := 0; e.FirstAssignedAt == 0 && i < len(e.Notes); i++ {
+		if e.Notes[i].Kind == NoteDispatched {
+			return e.Notes[i].At
+		}
+	}
+	return e.FirstAssignedAt
 }
 
 // Retry is an element that waits again after a run.
@@ -254,7 +271,8 @@ type Retry struct {
 	Earlier
 }
 
-// Outcome is history's record of one run, or of elements killed before they had one.
+// Outcome is history's record of one run, or of elements that ended while they waited. A run has several only if its
+// charge was split.
 type Outcome struct {
 	Job *Job
 	// Run is zero if Unstarted is not empty.
@@ -267,4 +285,6 @@ type Outcome struct {
 	LastAttempt Attempt
 	// Superseded says that its elements have been rerun since. It is found as history is read.
 	Superseded bool
+	Sequel     Sequel
+	Charge     Charge
 }

@@ -62,6 +62,17 @@ func (n Notes) About(index Index) (own Notes) {
 	return own
 }
 
+// LastRerun returns when an element that has been rerun last was. If that note is gone, it returns the oldest's time.
+func (n Notes) LastRerun(index Index) (at Time) {
+	for _, note := range slices.Backward(n) {
+		at = note.At
+		if note.Kind == NoteRerun && note.Elements.Has(index) {
+			break
+		}
+	}
+	return at
+}
+
 // Among returns those of some elements, and mentions no others.
 func (n Notes) Among(elements IndexSet) (theirs Notes) {
 	for _, note := range n {

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/scoria-sched/scoria/api"
+import (
+	"slices"
+
+	"github.com/scoria-sched/scoria/api"
+)
 
 // EndReason says why a run ended other than by itself. The values are stored.
 type EndReason uint8
@@ -82,6 +86,11 @@ func (r EndReason) String() string {
 		return "TERM_UNKNOWN"
 	}
 	return string(reasonNames[r])
+}
+
+// EndReasonNamed undoes String, and gives EndedByItself for any other text.
+func EndReasonNamed(name string) EndReason {
+	return EndReason(max(0, slices.Index(reasonNames[:], api.EndReason(name))))
 }
 
 // Requeues reports whether somebody asked for the run to be made again.

@@ -37,6 +37,7 @@ type Core struct {
 	Store    Store
 	// Config returns the configuration in force.
 	Config func() *model.Config
+	Ledger *Readiness
 }
 
 // Confirm comes before an answer that does not pass through the core, since another master may have taken over.
@@ -181,6 +182,8 @@ type Store interface {
 	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
 	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
 	Finished(least, before model.JobID, visit func(model.Totals) bool) error
+	Interim(job model.JobID, first, last model.Index, visit func(*model.Outcome) error) error
+	Ledger(since, until model.Time, visit func([]model.Outcome) error) error
 	Message(job model.JobID, index model.Index, slot int32) (model.MessagePosted, model.Time, error)
 	Blob(model.Digest) ([]byte, error)
 	Room() error

@@ -279,7 +279,8 @@ func (t *Tracker) setVerdict(p *probe, v verdict) {
 }
 
 func (t *Tracker) tell(leaf *node, v verdict) {
-	if leaf.set(v) {
+	matters := leaf.set(v)
+	if matters && !leaf.waiter.Unmet.Empty() {
 		t.queue(leaf.waiter, true)
 	}
 }
@@ -288,6 +289,9 @@ func (t *Tracker) recheckPartners(s *subject, p *probe) {
 	const many = 1024 // are cheaper to find by a look at all, which goes by the budget
 	for _, leaf := range p.leaves {
 		w := leaf.waiter
+		if w.Unmet.Empty() {
+			continue
+		}
 		t.queue(w, s.touched.Len() > many)
 		if w.all {
 			continue

@@ -1,7 +1,8 @@
 // Package deps owns the dependencies of live jobs. It binds the names in one to jobs, and finds those that are met.
 //
 // A job that waits costs nothing until a job that it names changes. Equal tests share one probe, and a change goes no
-// further than the verdicts that it alters. Once met, a dependency stays met.
+// further than the verdicts that it alters. Once met, a dependency stays met, unless a job that it names
+// is rerun.
 //
 //	waiter ─► leaf ─► probe ─┬─────────► subject: a job that is named
 //	                         └► roster ─► subjects: the many jobs of one name
@@ -84,8 +85,9 @@ func (t *Tracker) add(w *Waiter) {
 	t.queue(w, true)
 }
 
-// Extend gives a waiter more elements.
+// Extend gives a waiter more unmet elements.
 func (t *Tracker) Extend(w *Waiter, elements model.IndexSet) {
+	w.Met.Subtract(elements)
 	w.Unmet.Merge(elements)
 	t.queue(w, true)
 }
@@ -93,11 +95,12 @@ func (t *Tracker) Extend(w *Waiter, elements model.IndexSet) {
 // Drop takes elements out of a waiter. It reports whether they were the last, which ends it.
 func (t *Tracker) Drop(w *Waiter, elements model.IndexSet) (ended bool) {
 	w.Unmet.Subtract(elements)
+	w.Met.Subtract(elements)
 	w.adopt(elements)
-	if w.Unmet.Empty() {
+	if w.hasEnded() {
 		t.Remove(w)
 	}
-	return w.Unmet.Empty()
+	return w.hasEnded()
 }
 
 // Remove ends a waiter, if it has not ended.
@@ -108,6 +111,7 @@ func (t *Tracker) Remove(w *Waiter) {
 	t.charge(w.user, -loadOf(len(w.leaves)))
 	w.leaves = nil
 	w.Unmet = model.IndexSet{}
+	w.Met = model.IndexSet{}
 	if w.due {
 		t.purge()
 	}
@@ -126,10 +130,9 @@ func (t *Tracker) purge() {
 	if t.removed < 64+(len(t.due)+len(t.changed))/4 {
 		return
 	}
-	hasEnded := func(w *Waiter) bool { return w.Unmet.Empty() }
 	t.removed = 0
-	t.due = slices.DeleteFunc(t.due, hasEnded)
-	t.fresh = slices.DeleteFunc(t.fresh, hasEnded)
+	t.due = slices.DeleteFunc(t.due, (*Waiter).hasEnded)
+	t.fresh = slices.DeleteFunc(t.fresh, (*Waiter).hasEnded)
 	t.changed = slices.DeleteFunc(t.changed, func(s *subject) bool { return s.mentions == 0 })
 	t.rosters.changed = slices.DeleteFunc(t.rosters.changed, func(r *roster) bool { return r.hasEnded })
 }
@@ -151,7 +154,7 @@ func (t *Tracker) Busy() bool {
 }
 
 // Settle releases the elements whose dependency holds, until it has looked at about budget.
-// Applying that event must Drop them.
+// Applying that event must Release them.
 func (t *Tracker) Settle(budget int) {
 	t.sweep()
 	t.cutUnusedRosters(budget)

@@ -12,6 +12,8 @@ type Waiter struct {
 	// Other packages only read these. NeverMet has those of Unmet for which the dependency can never hold, unless
 	// something is rerun.
 	Unmet, NeverMet model.IndexSet
+	// Met has the elements that have been released, and have yet to start.
+	Met model.IndexSet
 	// Orphans has NeverMet in parts, the oldest first.
 	Orphans []Orphans
 
@@ -52,6 +54,8 @@ type node struct {
 }
 
 func (w *Waiter) isDurable() bool { return w.answer == nil }
+
+func (w *Waiter) hasEnded() bool { return w.Unmet.Empty() && w.Met.Empty() }
 
 func (w *Waiter) build(n *node) {
 	n.waiter = w

@@ -20,11 +20,12 @@ import (
 type Host struct {
 	*place.Host
 
-	closure *model.Closure
-	machine Machine
-	session model.SessionID // zero while the host is away
-	health  model.Health
-	silence silence
+	closure   *model.Closure
+	machine   Machine
+	session   model.SessionID // zero while the host is away
+	awaySince model.Time
+	health    model.Health
+	silence   silence
 }
 
 // Machine is what a pool says of the machine behind one of its hosts. It is zero for any other host.
@@ -45,6 +46,12 @@ func (h *Host) Closure() *model.Closure { return h.closure }
 
 // Machine returns what its pool has last said.
 func (h *Host) Machine() Machine { return h.machine }
+
+// AwaySince returns when it was last connected. That is zero again once it is back, and its runs have been reconciled.
+func (h *Host) AwaySince() model.Time { return h.awaySince }
+
+// Reconciled is for a host that has joined.
+func (h *Host) Reconciled() { h.awaySince = 0 }
 
 // Health returns what its agent has last said.
 func (h *Host) Health() model.Health { return h.health }

@@ -19,6 +19,7 @@ func (r *Registry) Connect(h *Host, session model.SessionID) {
 // Disconnect ends a session. The caller then has the host Awaited.
 func (r *Registry) Disconnect(h *Host) {
 	r.TrafficOf(h).Leaves++
+	h.awaySince = r.Now
 	h.session = 0
 	r.refresh(h)
 	r.cache.Observe(h.Host, nil)

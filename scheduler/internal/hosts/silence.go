@@ -50,6 +50,7 @@ func (r *Registry) IsReconnecting(h *Host) bool { return r.grace.absent[h] }
 func (r *Registry) AwaitAll() {
 	for h := range r.All {
 		if h.session == 0 && h.HasJoined() {
+			h.awaySince = r.Now
 			r.await(h, rejoinMargin)
 			r.grace.absent[h] = true
 		}

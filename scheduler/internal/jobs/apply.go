@@ -13,7 +13,7 @@ func (s *Store) Apply(event model.Event) error {
 	case model.RunAssigned:
 		return s.applyAssignment(e)
 	case model.RunStarted:
-		return s.changeRun(e.Run, func(r *Run) { r.Launch = e.Launch })
+		return s.changeRun(e.Run, func(r *Run) { s.applyStart(r, e.Launch) })
 	case model.RunSampled:
 		return s.changeRun(e.Run, func(r *Run) { s.sample(r, e.Usage) })
 	case model.RunSignalled:
@@ -54,6 +54,8 @@ func (s *Store) Apply(event model.Event) error {
 		return err
 	case model.JobReleased:
 		return s.changeJob(e.Job, func(j *Job) { s.applyRelease(j, e.Elements) })
+	case model.JobWithheld:
+		return s.changeJob(e.Job, func(j *Job) { s.applyWithholding(j, e.Elements) })
 	case model.JobControlled:
 		return s.changeJob(e.Job, func(j *Job) { s.applyControl(j, e) })
 	case model.JobsControlled:
@@ -187,9 +189,13 @@ func (s *Store) addElements(j *Job, state *model.JobState) error {
 		}
 		own := saved.Elements
 		s.admitWaiting(v, waiting.Intersection(own), held.Intersection(own), unmet.Intersection(own))
+		s.addMet(v, state.Met.Intersection(own))
 		waiting, held, unmet = waiting.Without(own), held.Without(own), unmet.Without(own)
 	}
 	s.admitWaiting(j, waiting, held, unmet)
+	if !state.Met.Empty() {
+		s.addMet(j, state.Met.Intersection(waiting))
+	}
 	for _, saved := range state.Runs {
 		if err := s.addRun(j.variant(state.JobOf(saved.ID.Index).Variant), saved); err != nil {
 			return err

@@ -84,6 +84,9 @@ func (s *Store) redefine(j *Job, whole *model.Job) error {
 
 // leave releases a run whose job is about to become another, and keeps what it was dispatched under.
 func (s *Store) leave(r *Run, next *model.Job) {
+	if next.Project != r.Job.Template.Project {
+		s.mark(r)
+	}
 	s.release(r)
 	if origin := r.Job.Template.Origin(); r.Origin == nil && origin != next.Origin() {
 		r.Origin = &origin

@@ -106,14 +106,14 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 	if s.keepsEnds(j) {
 		j.ownEnds().Add(killed, exit)
 	}
-	s.dropUnmet(j, killed)
+	s.dropFromWaiter(j, killed)
 	// One that has had a run has a story of its own.
 	for _, index := range base.SortedKeys(j.retries) {
 		if killed.Has(index) {
 			notes := append(j.notes.About(index), j.retries[index].Notes...)
 			s.outcomes = append(s.outcomes, model.Outcome{
 				Job: whole, Unstarted: model.Indices(index), Exit: exit, Notes: notes,
-				LastAttempt: j.retries[index].Attempt,
+				LastAttempt: j.retries[index].Attempt, Charge: s.chargeOfWaiting(j, j.retries[index].Earlier),
 			})
 			delete(j.retries, index)
 			killed.Remove(index)
@@ -122,6 +122,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 	if !killed.Empty() {
 		s.outcomes = append(s.outcomes, model.Outcome{
 			Job: whole, Unstarted: killed, Exit: exit, Notes: j.notes.Among(killed), LastAttempt: j.reruns.Attempt,
+			Charge: s.chargeOfWaiting(j, model.Earlier{}),
 		})
 	}
 }

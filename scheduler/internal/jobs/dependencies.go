@@ -7,7 +7,8 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// An element whose dependency is unmet is in its job's waiter, and not in its pending set.
+// An element whose dependency is unmet is in its job's waiter, and not in its pending set. Once it is met, the element
+// stays in the waiter until it starts, in case that a job which it waited for is rerun.
 
 // addUnmet has elements of a variant, which are pending or held, wait for its dependency.
 func (s *Store) addUnmet(j *Job, unmet model.IndexSet) {
@@ -20,6 +21,16 @@ func (s *Store) addUnmet(j *Job, unmet model.IndexSet) {
 		s.deps.Extend(j.waiter, unmet)
 	}
 	j.pending.Subtract(unmet)
+}
+
+// addMet has the waiter follow elements that have been released.
+func (s *Store) addMet(j *Job, met model.IndexSet) {
+	if met.Empty() {
+		return
+	} else if j.waiter == nil {
+		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.Template.Dependency.Condition, model.IndexSet{})
+	}
+	j.waiter.Met.Merge(met)
 }
 
 // unmet returns a new set of the elements that wait for their dependency and are not held.
@@ -41,8 +52,8 @@ func (j *Job) NeverMet() (elements model.IndexSet) {
 	return elements
 }
 
-// dropUnmet takes elements out of a job's waiter, and ends that with the last.
-func (s *Store) dropUnmet(j *Job, elements model.IndexSet) {
+// dropFromWaiter takes elements out of a job's waiter, and ends that with the last.
+func (s *Store) dropFromWaiter(j *Job, elements model.IndexSet) {
 	if j.waiter == nil {
 		return
 	}
@@ -56,7 +67,15 @@ func (s *Store) applyRelease(j *Job, elements model.IndexSet) {
 	for v := range j.Variants {
 		if v.waiter != nil {
 			v.pending.Merge(v.waiter.Unmet.Intersection(elements).Without(v.held))
-			s.dropUnmet(v, elements)
+			s.deps.Release(v.waiter, elements)
+		}
+	}
+}
+
+func (s *Store) applyWithholding(j *Job, elements model.IndexSet) {
+	for v := range j.Variants {
+		if v.waiter != nil {
+			s.addUnmet(v, v.waiter.Met.Intersection(elements))
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Job struct {
 	pending, held model.IndexSet
 	// waiting counts those, and the elements whose dependency is unmet. running counts the variant's runs.
 	waiting, running int32
-	waiter           *deps.Waiter // nil unless a dependency is unmet
+	waiter           *deps.Waiter // nil unless elements with a dependency have yet to start
 	*past
 }
 
@@ -171,6 +171,7 @@ func (j *Job) State(only model.IndexSet) model.JobState {
 		if v.waiter != nil {
 			state.Pending.Merge(v.unmet())
 			state.Unmet.Merge(v.waiter.Unmet)
+			state.Met.Merge(v.waiter.Met)
 		}
 	}
 	for _, retry := range j.retries {

@@ -19,7 +19,7 @@ func (j *Job) Ended(among model.IndexSet) model.IndexSet {
 // HasEnded reports whether any element has finished.
 func (j *Job) HasEnded() bool { return j.done+j.exited > 0 }
 
-// Awaits reports whether some of the variant's elements wait for its dependency.
+// Awaits reports whether the variant's dependency is still being followed.
 func (j *Job) Awaits() bool { return j.waiter != nil }
 
 func (s *Store) applyRerun(e model.JobRerun) (err error) {

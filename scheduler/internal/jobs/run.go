@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,8 @@ type Run struct {
 	Job *Job
 	// FirstHost runs its command.
 	FirstHost *hosts.Host
+	// paying is its payer's account, as of the last mark.
+	paying *model.Account
 }
 
 // OtherParts returns those of the hosts after the first.
@@ -61,12 +64,16 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 		}
 		if state.Requeued == model.EndedByItself && j.reruns.Elements.Has(index) {
 			state.Requeued = model.RequeuedByOwner
+			state.RerunAt = cmp.Or(state.RerunAt, j.notes.LastRerun(index))
 		}
 		if err = s.addRun(j, state); err != nil {
 			return
 		}
 		j.Starting()
 		j.pending.Remove(index)
+		if j.waiter != nil {
+			s.dropFromWaiter(j, model.Indices(index))
+		}
 		j.countWaiting(-1)
 		j.avoiding.Remove(index)
 		delete(j.retries, index)
@@ -92,7 +99,9 @@ func (s *Store) addRun(j *Job, state model.Run) error {
 	s.runCount++
 	j.running++
 	s.hold(r)
-	s.payerOf(r).Start(&r.Run)
+	payer := s.payerOf(r)
+	payer.Start(&r.Run)
+	r.paying = payer.Account()
 	return nil
 }
 
@@ -114,6 +123,7 @@ func (s *Store) removeRun(r *Run) {
 // alter wraps every change to what a run holds, or to whether it is stopped.
 func (s *Store) alter(r *Run, change func()) {
 	wasStopped := r.Stopped()
+	s.mark(r)
 	s.release(r)
 	s.noting(r, change)
 	switch {
@@ -200,6 +210,8 @@ func (s *Store) setHoldings(r *Run, holdings []model.Holding) {
 
 func (s *Store) applyRequeue(r *Run, e model.RunRequeued) {
 	s.chargeEnd(r, e.RunEnded)
+	last := s.closeMeter(r, e.RunEnded, model.Requeued)
+	s.interim = append(s.interim, last)
 	dispatched := model.Note{At: r.AssignedAt, Kind: model.NoteDispatched, Detail: string(r.Host), Slots: r.Slots}
 	if r.Allocation != nil {
 		dispatched.Holdings = r.Allocation.Holdings
@@ -207,6 +219,7 @@ func (s *Store) applyRequeue(r *Run, e model.RunRequeued) {
 	requeued := model.Note{At: s.Now, Kind: model.NoteRequeued, Detail: e.Exit.Reason.String()}
 	earlier := model.Earlier{
 		Requeued: e.Exit.Reason, Failures: r.Failures, Avoid: e.Avoid, Notes: r.Notes.With(dispatched, requeued),
+		RerunAt: r.RerunAt, FirstAssignedAt: cmp.Or(r.FirstAssignment(), r.AssignedAt),
 	}
 	switch e.Exit.Reason {
 	case model.RequeuedByExitCode:
@@ -237,6 +250,10 @@ func (s *Store) retry(r *Run, earlier model.Earlier) {
 func (s *Store) applyEnd(r *Run, e model.RunEnded) {
 	j := r.Job
 	s.chargeEnd(r, e)
+	outcome := s.closeMeter(r, e, model.Finished)
+	outcome.Run.Earlier = r.Earlier
+	outcome.Notes = j.notes.About(r.ID.Index)
+	s.outcomes = append(s.outcomes, outcome)
 	s.removeRun(r)
 	if s.keepsEnds(j) {
 		j.ownEnds().AddOne(r.ID.Index, e.Exit)
@@ -247,13 +264,4 @@ func (s *Store) applyEnd(r *Run, e model.RunEnded) {
 		j.exited++
 	}
 	s.noteRun(r, r.Phase(), e.Exit.Phase(), e.Exit.Reason)
-	ended := r.Run
-	ended.Usage = r.TotalUsage().Final()
-	ended.Others = nil
-	ended.Ending = nil
-	ended.Signals = nil
-	ended.Launch.Output = "" // the Exit has it
-	s.outcomes = append(s.outcomes, model.Outcome{
-		Job: j.Template, Run: ended, Exit: e.Exit, Notes: j.notes.About(r.ID.Index),
-	})
 }

@@ -63,6 +63,7 @@ type Store struct {
 
 	// These are of the round so far.
 	outcomes    []model.Outcome
+	interim     []model.Outcome
 	totals      []model.Totals
 	transitions []model.Transition
 	reruns      []model.JobRerun
@@ -194,7 +195,7 @@ func (s *Store) Deadline() model.Time {
 func (s *Store) TakeRound() model.Round {
 	round := model.Round{
 		Outcomes: base.Drain(&s.outcomes), Totals: base.Drain(&s.totals), Transitions: base.Drain(&s.transitions),
-		Reruns: base.Drain(&s.reruns),
+		Reruns: base.Drain(&s.reruns), Interim: base.Drain(&s.interim),
 	}
 	round.Blobs, round.Unneeded = s.blobs.settle()
 	return round
@@ -217,6 +218,7 @@ func (s *Store) Configure() error {
 		}
 		for r := range j.Runs {
 			s.payerOf(r).Start(&r.Run)
+			s.followAccount(r)
 		}
 		s.refileAll(j)
 	}

@@ -223,7 +223,10 @@ func (s *Store) separate(j *Job, e model.JobModified) (from, to *Job, err error)
 		unmet = from.waiter.Unmet.Intersection(waiting)
 	}
 	s.admitWaiting(to, waiting, held, unmet)
-	s.dropUnmet(from, waiting) // after that, so that the ends which both need are kept
+	if !e.Rebound && from.waiter != nil {
+		s.addMet(to, from.waiter.Met.Intersection(waiting))
+	}
+	s.dropFromWaiter(from, waiting) // after that, so that the ends which both need are kept
 	for r := range j.RunsAmong(e.Elements) {
 		s.leave(r, to.Template)
 		from.running--

@@ -22,6 +22,7 @@ type Payer struct {
 	// These follow from the configuration. Each may be nil.
 	queue       *Queue
 	share, peer *fairshare.Account
+	account     *model.Account
 }
 
 type payerKey struct {
@@ -50,6 +51,7 @@ func (p *Payer) findAccounts() {
 	p.queue = p.set.byName[p.queueName]
 	p.share = nil
 	p.peer = nil
+	p.account = nil
 	p.meter.History = usualHistory
 	if p.queue == nil {
 		return

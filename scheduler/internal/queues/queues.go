@@ -125,13 +125,18 @@ type Set struct {
 	byName map[model.QueueName]*Queue
 	order  []*Queue
 	payers map[payerKey]*Payer
+	// accounts has those that have been asked for under this configuration.
+	accounts map[payerKey]*model.Account
 	// switches and windowMoves are change counters.
 	switches, windowMoves uint64
 }
 
 // NewSet returns an empty one.
 func NewSet(ctx *base.Context) *Set {
-	return &Set{Context: ctx, byName: map[model.QueueName]*Queue{}, payers: map[payerKey]*Payer{}}
+	return &Set{
+		Context: ctx, byName: map[model.QueueName]*Queue{}, payers: map[payerKey]*Payer{},
+		accounts: map[payerKey]*model.Account{},
+	}
 }
 
 // Get returns the queue of that name, or nil.
@@ -198,6 +203,7 @@ func (s *Set) Configure() {
 		s.byName[config.Name] = q
 	}
 	maps.DeleteFunc(s.byName, func(_ model.QueueName, q *Queue) bool { return q.retired && q.counts.Jobs == 0 })
+	clear(s.accounts)
 	s.buildTrees()
 	s.sort()
 	s.findPeers()

@@ -30,7 +30,7 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	if spared && !exit.Succeeded() {
 		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
 	}
-	ended := model.RunEnded{Run: r.ID, Usage: usage, Exit: exit}
+	ended := model.RunEnded{Run: r.ID, Usage: usage, Exit: exit, KnownUntil: m.knownUntil(r, exit)}
 	again := model.RunRequeued{RunEnded: ended, Avoid: r.Avoid}
 	switch reason, policy := exit.Reason, m.requeuePolicy(r.Job); {
 	case r.Killed.Requeues():
@@ -55,6 +55,18 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	default:
 		m.Record(ended)
 	}
+}
+
+// knownUntil is for a RunEnded. Nobody pays for the time that a host was gone, unless it says that the run went on.
+func (m *Manager) knownUntil(r *jobs.Run, exit model.Exit) model.Time {
+	h := r.FirstHost
+	switch {
+	case h.AwaySince() != 0 && (exit.Reason.HostFailed() || !h.IsConnected()):
+		return h.AwaySince()
+	case exit.At == m.Now && (exit.Reason.HostFailed() || exit.Reason.Abandons()):
+		return m.Now
+	}
+	return 0
 }
 
 func (m *Manager) requeuePolicy(j *jobs.Job) model.RequeuePolicy {

@@ -119,6 +119,12 @@ func (v *viewer) seesOutcome(o *model.Outcome) bool {
 	return v.sees(o.Job) && (o.Exit.At >= v.historyBefore || v.privileged(ownershipOf(o.Job)))
 }
 
+// seesCharge is seesOutcome for one that may be interim, or of a run that goes on.
+func (v *viewer) seesCharge(o *model.Outcome) bool {
+	_, end := o.Extent()
+	return v.sees(o.Job) && (end >= v.historyBefore || v.privileged(ownershipOf(o.Job)))
+}
+
 // preemptor returns the job that preempted another at a time, or zero if the viewer may not know of it.
 // It may have ended at any time since, and so be history.
 func (v *viewer) preemptor(p *model.Preemptor, at model.Time) api.Preemptor {

@@ -66,6 +66,7 @@ type Job struct {
 	ModifiedAt    int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
 	UnixGroup     []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
 	Variant       uint32   `protobuf:"varint,40,opt,name=variant,proto3" json:"variant,omitempty"`
+	Imported      bool     `protobuf:"varint,41,opt,name=imported,proto3" json:"imported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +344,13 @@ func (x *Job) GetVariant() uint32 {
 		return x.Variant
 	}
 	return 0
+}
+
+func (x *Job) GetImported() bool {
+	if x != nil {
+		return x.Imported
+	}
+	return false
 }
 
 type Extras struct {
@@ -1446,10 +1454,16 @@ type Run struct {
 	EndOutput   []byte `protobuf:"bytes,31,opt,name=end_output,json=endOutput,proto3" json:"end_output,omitempty"`
 	Requirement []byte `protobuf:"bytes,32,opt,name=requirement,proto3" json:"requirement,omitempty"`
 	// In history: the last attempt of the unstarted, and which of the entry's other jobs it is of, from 1.
-	LastAttempt   uint32 `protobuf:"varint,33,opt,name=last_attempt,json=lastAttempt,proto3" json:"last_attempt,omitempty"`
-	OtherJob      uint32 `protobuf:"varint,34,opt,name=other_job,json=otherJob,proto3" json:"other_job,omitempty"`
-	ToBeHeld      bool   `protobuf:"varint,35,opt,name=to_be_held,json=toBeHeld,proto3" json:"to_be_held,omitempty"`
-	Threads       int32  `protobuf:"varint,36,opt,name=threads,proto3" json:"threads,omitempty"`
+	LastAttempt uint32 `protobuf:"varint,33,opt,name=last_attempt,json=lastAttempt,proto3" json:"last_attempt,omitempty"`
+	OtherJob    uint32 `protobuf:"varint,34,opt,name=other_job,json=otherJob,proto3" json:"other_job,omitempty"`
+	ToBeHeld    bool   `protobuf:"varint,35,opt,name=to_be_held,json=toBeHeld,proto3" json:"to_be_held,omitempty"`
+	Threads     int32  `protobuf:"varint,36,opt,name=threads,proto3" json:"threads,omitempty"`
+	// Only in the events that end a run.
+	KnownUntil int64 `protobuf:"varint,37,opt,name=known_until,json=knownUntil,proto3" json:"known_until,omitempty"`
+	// In history.
+	Charge        *Charge `protobuf:"bytes,38,opt,name=charge,proto3" json:"charge,omitempty"`
+	Sequel        uint32  `protobuf:"varint,39,opt,name=sequel,proto3" json:"sequel,omitempty"`
+	Superseded    bool    `protobuf:"varint,41,opt,name=superseded,proto3" json:"superseded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1743,6 +1757,353 @@ func (x *Run) GetThreads() int32 {
 	return 0
 }
 
+func (x *Run) GetKnownUntil() int64 {
+	if x != nil {
+		return x.KnownUntil
+	}
+	return 0
+}
+
+func (x *Run) GetCharge() *Charge {
+	if x != nil {
+		return x.Charge
+	}
+	return nil
+}
+
+func (x *Run) GetSequel() uint32 {
+	if x != nil {
+		return x.Sequel
+	}
+	return 0
+}
+
+func (x *Run) GetSuperseded() bool {
+	if x != nil {
+		return x.Superseded
+	}
+	return false
+}
+
+// In history, a Charge has only what its outcome does not tell, and is left out if that is all. Of a run that is: the
+// account of the outcome before, one stretch of its slots from its start to its end, and its CPU time; that it is the
+// first, and waited from the job's submission to its assignment. Format 1 has none, and so no account.
+type Charge struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account *Account               `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	Pool    []byte                 `protobuf:"bytes,2,opt,name=pool,proto3" json:"pool,omitempty"`
+	// The next three are differences from that.
+	Begin          int64      `protobuf:"zigzag64,3,opt,name=begin,proto3" json:"begin,omitempty"`
+	Cpu            int64      `protobuf:"zigzag64,4,opt,name=cpu,proto3" json:"cpu,omitempty"`
+	Wait           int64      `protobuf:"zigzag64,5,opt,name=wait,proto3" json:"wait,omitempty"`
+	Stretches      []*Stretch `protobuf:"bytes,6,rep,name=stretches,proto3" json:"stretches,omitempty"`
+	HasNoStretches bool       `protobuf:"varint,7,opt,name=has_no_stretches,json=hasNoStretches,proto3" json:"has_no_stretches,omitempty"`
+	// These say that it is otherwise than usual.
+	HasRunDiffers  bool `protobuf:"varint,8,opt,name=has_run_differs,json=hasRunDiffers,proto3" json:"has_run_differs,omitempty"`
+	IsFirstDiffers bool `protobuf:"varint,9,opt,name=is_first_differs,json=isFirstDiffers,proto3" json:"is_first_differs,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Charge) Reset() {
+	*x = Charge{}
+	mi := &file_scoria_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Charge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Charge) ProtoMessage() {}
+
+func (x *Charge) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Charge.ProtoReflect.Descriptor instead.
+func (*Charge) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Charge) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *Charge) GetPool() []byte {
+	if x != nil {
+		return x.Pool
+	}
+	return nil
+}
+
+func (x *Charge) GetBegin() int64 {
+	if x != nil {
+		return x.Begin
+	}
+	return 0
+}
+
+func (x *Charge) GetCpu() int64 {
+	if x != nil {
+		return x.Cpu
+	}
+	return 0
+}
+
+func (x *Charge) GetWait() int64 {
+	if x != nil {
+		return x.Wait
+	}
+	return 0
+}
+
+func (x *Charge) GetStretches() []*Stretch {
+	if x != nil {
+		return x.Stretches
+	}
+	return nil
+}
+
+func (x *Charge) GetHasNoStretches() bool {
+	if x != nil {
+		return x.HasNoStretches
+	}
+	return false
+}
+
+func (x *Charge) GetHasRunDiffers() bool {
+	if x != nil {
+		return x.HasRunDiffers
+	}
+	return false
+}
+
+func (x *Charge) GetIsFirstDiffers() bool {
+	if x != nil {
+		return x.IsFirstDiffers
+	}
+	return false
+}
+
+// In history, a queue or project that is empty is the job's own.
+type Account struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
+	Project       []byte                 `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	Group         []byte                 `protobuf:"bytes,3,opt,name=group,proto3" json:"group,omitempty"`
+	Share         []byte                 `protobuf:"bytes,4,opt,name=share,proto3" json:"share,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Account) Reset() {
+	*x = Account{}
+	mi := &file_scoria_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Account) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Account) ProtoMessage() {}
+
+func (x *Account) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Account.ProtoReflect.Descriptor instead.
+func (*Account) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Account) GetQueue() []byte {
+	if x != nil {
+		return x.Queue
+	}
+	return nil
+}
+
+func (x *Account) GetProject() []byte {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
+func (x *Account) GetGroup() []byte {
+	if x != nil {
+		return x.Group
+	}
+	return nil
+}
+
+func (x *Account) GetShare() []byte {
+	if x != nil {
+		return x.Share
+	}
+	return nil
+}
+
+type Stretch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Length        int64                  `protobuf:"varint,1,opt,name=length,proto3" json:"length,omitempty"`
+	Suspended     bool                   `protobuf:"varint,2,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	Slots         int32                  `protobuf:"varint,3,opt,name=slots,proto3" json:"slots,omitempty"`
+	Held          []*Holding             `protobuf:"bytes,4,rep,name=held,proto3" json:"held,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stretch) Reset() {
+	*x = Stretch{}
+	mi := &file_scoria_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stretch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stretch) ProtoMessage() {}
+
+func (x *Stretch) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
+func (*Stretch) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Stretch) GetLength() int64 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
+func (x *Stretch) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *Stretch) GetSlots() int32 {
+	if x != nil {
+		return x.Slots
+	}
+	return 0
+}
+
+func (x *Stretch) GetHeld() []*Holding {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+type Meter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// These are whole, as if all that is usual were zero.
+	Charges       []*Charge `protobuf:"bytes,1,rep,name=charges,proto3" json:"charges,omitempty"`
+	HasFiled      bool      `protobuf:"varint,2,opt,name=has_filed,json=hasFiled,proto3" json:"has_filed,omitempty"`
+	FiledCpu      int64     `protobuf:"varint,3,opt,name=filed_cpu,json=filedCpu,proto3" json:"filed_cpu,omitempty"`
+	Shift         int64     `protobuf:"zigzag64,4,opt,name=shift,proto3" json:"shift,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Meter) Reset() {
+	*x = Meter{}
+	mi := &file_scoria_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Meter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Meter) ProtoMessage() {}
+
+func (x *Meter) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Meter.ProtoReflect.Descriptor instead.
+func (*Meter) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Meter) GetCharges() []*Charge {
+	if x != nil {
+		return x.Charges
+	}
+	return nil
+}
+
+func (x *Meter) GetHasFiled() bool {
+	if x != nil {
+		return x.HasFiled
+	}
+	return false
+}
+
+func (x *Meter) GetFiledCpu() int64 {
+	if x != nil {
+		return x.FiledCpu
+	}
+	return 0
+}
+
+func (x *Meter) GetShift() int64 {
+	if x != nil {
+		return x.Shift
+	}
+	return 0
+}
+
 type Allocation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Parts         []*Part                `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
@@ -1753,7 +2114,7 @@ type Allocation struct {
 
 func (x *Allocation) Reset() {
 	*x = Allocation{}
-	mi := &file_scoria_proto_msgTypes[13]
+	mi := &file_scoria_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1765,7 +2126,7 @@ func (x *Allocation) String() string {
 func (*Allocation) ProtoMessage() {}
 
 func (x *Allocation) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[13]
+	mi := &file_scoria_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1778,7 +2139,7 @@ func (x *Allocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Allocation.ProtoReflect.Descriptor instead.
 func (*Allocation) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{13}
+	return file_scoria_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Allocation) GetParts() []*Part {
@@ -1806,7 +2167,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_scoria_proto_msgTypes[14]
+	mi := &file_scoria_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1818,7 +2179,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[14]
+	mi := &file_scoria_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1831,7 +2192,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{14}
+	return file_scoria_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Part) GetHost() string {
@@ -1869,7 +2230,7 @@ type Holding struct {
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_scoria_proto_msgTypes[15]
+	mi := &file_scoria_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1881,7 +2242,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[15]
+	mi := &file_scoria_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1894,7 +2255,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{15}
+	return file_scoria_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Holding) GetResource() string {
@@ -1945,15 +2306,18 @@ type Rare struct {
 	Notes      []*Note                `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
 	Signals    []*SentSignal          `protobuf:"bytes,9,rep,name=signals,proto3" json:"signals,omitempty"`
 	// Only in the event that pauses a run.
-	By            *Preemptor `protobuf:"bytes,10,opt,name=by,proto3" json:"by,omitempty"`
-	Origin        *Origin    `protobuf:"bytes,11,opt,name=origin,proto3" json:"origin,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	By              *Preemptor `protobuf:"bytes,10,opt,name=by,proto3" json:"by,omitempty"`
+	Origin          *Origin    `protobuf:"bytes,11,opt,name=origin,proto3" json:"origin,omitempty"`
+	Meter           *Meter     `protobuf:"bytes,12,opt,name=meter,proto3" json:"meter,omitempty"`
+	RerunAt         int64      `protobuf:"varint,13,opt,name=rerun_at,json=rerunAt,proto3" json:"rerun_at,omitempty"`
+	FirstAssignedAt int64      `protobuf:"varint,14,opt,name=first_assigned_at,json=firstAssignedAt,proto3" json:"first_assigned_at,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Rare) Reset() {
 	*x = Rare{}
-	mi := &file_scoria_proto_msgTypes[16]
+	mi := &file_scoria_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2329,7 @@ func (x *Rare) String() string {
 func (*Rare) ProtoMessage() {}
 
 func (x *Rare) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[16]
+	mi := &file_scoria_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2342,7 @@ func (x *Rare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rare.ProtoReflect.Descriptor instead.
 func (*Rare) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{16}
+	return file_scoria_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Rare) GetOthers() []*PartState {
@@ -2058,6 +2422,27 @@ func (x *Rare) GetOrigin() *Origin {
 	return nil
 }
 
+func (x *Rare) GetMeter() *Meter {
+	if x != nil {
+		return x.Meter
+	}
+	return nil
+}
+
+func (x *Rare) GetRerunAt() int64 {
+	if x != nil {
+		return x.RerunAt
+	}
+	return 0
+}
+
+func (x *Rare) GetFirstAssignedAt() int64 {
+	if x != nil {
+		return x.FirstAssignedAt
+	}
+	return 0
+}
+
 type Origin struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
@@ -2069,7 +2454,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_scoria_proto_msgTypes[17]
+	mi := &file_scoria_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2081,7 +2466,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[17]
+	mi := &file_scoria_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2094,7 +2479,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{17}
+	return file_scoria_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Origin) GetQueue() []byte {
@@ -2128,7 +2513,7 @@ type SentSignal struct {
 
 func (x *SentSignal) Reset() {
 	*x = SentSignal{}
-	mi := &file_scoria_proto_msgTypes[18]
+	mi := &file_scoria_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2525,7 @@ func (x *SentSignal) String() string {
 func (*SentSignal) ProtoMessage() {}
 
 func (x *SentSignal) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[18]
+	mi := &file_scoria_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2538,7 @@ func (x *SentSignal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SentSignal.ProtoReflect.Descriptor instead.
 func (*SentSignal) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{18}
+	return file_scoria_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SentSignal) GetSignal() string {
@@ -2180,7 +2565,7 @@ type RunSignalled struct {
 
 func (x *RunSignalled) Reset() {
 	*x = RunSignalled{}
-	mi := &file_scoria_proto_msgTypes[19]
+	mi := &file_scoria_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2577,7 @@ func (x *RunSignalled) String() string {
 func (*RunSignalled) ProtoMessage() {}
 
 func (x *RunSignalled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[19]
+	mi := &file_scoria_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2590,7 @@ func (x *RunSignalled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunSignalled.ProtoReflect.Descriptor instead.
 func (*RunSignalled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{19}
+	return file_scoria_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RunSignalled) GetRun() *Run {
@@ -2239,7 +2624,7 @@ type PartState struct {
 
 func (x *PartState) Reset() {
 	*x = PartState{}
-	mi := &file_scoria_proto_msgTypes[20]
+	mi := &file_scoria_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2251,7 +2636,7 @@ func (x *PartState) String() string {
 func (*PartState) ProtoMessage() {}
 
 func (x *PartState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[20]
+	mi := &file_scoria_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2264,7 +2649,7 @@ func (x *PartState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartState.ProtoReflect.Descriptor instead.
 func (*PartState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{20}
+	return file_scoria_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PartState) GetHost() string {
@@ -2340,7 +2725,7 @@ type PartReported struct {
 
 func (x *PartReported) Reset() {
 	*x = PartReported{}
-	mi := &file_scoria_proto_msgTypes[21]
+	mi := &file_scoria_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2352,7 +2737,7 @@ func (x *PartReported) String() string {
 func (*PartReported) ProtoMessage() {}
 
 func (x *PartReported) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[21]
+	mi := &file_scoria_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2365,7 +2750,7 @@ func (x *PartReported) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartReported.ProtoReflect.Descriptor instead.
 func (*PartReported) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{21}
+	return file_scoria_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PartReported) GetRun() *Run {
@@ -2397,7 +2782,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_scoria_proto_msgTypes[22]
+	mi := &file_scoria_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2409,7 +2794,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[22]
+	mi := &file_scoria_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2422,7 +2807,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{22}
+	return file_scoria_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Exit) GetAt() int64 {
@@ -2496,7 +2881,7 @@ type Host struct {
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_scoria_proto_msgTypes[23]
+	mi := &file_scoria_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2508,7 +2893,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[23]
+	mi := &file_scoria_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2521,7 +2906,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{23}
+	return file_scoria_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Host) GetName() string {
@@ -2632,7 +3017,7 @@ type GPU struct {
 
 func (x *GPU) Reset() {
 	*x = GPU{}
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2644,7 +3029,7 @@ func (x *GPU) String() string {
 func (*GPU) ProtoMessage() {}
 
 func (x *GPU) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[24]
+	mi := &file_scoria_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2657,7 +3042,7 @@ func (x *GPU) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GPU.ProtoReflect.Descriptor instead.
 func (*GPU) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{24}
+	return file_scoria_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GPU) GetName() []byte {
@@ -2687,7 +3072,7 @@ type Credential struct {
 
 func (x *Credential) Reset() {
 	*x = Credential{}
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2699,7 +3084,7 @@ func (x *Credential) String() string {
 func (*Credential) ProtoMessage() {}
 
 func (x *Credential) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[25]
+	mi := &file_scoria_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2712,7 +3097,7 @@ func (x *Credential) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Credential.ProtoReflect.Descriptor instead.
 func (*Credential) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{25}
+	return file_scoria_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Credential) GetSerial() string {
@@ -2757,7 +3142,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2769,7 +3154,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[26]
+	mi := &file_scoria_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2782,7 +3167,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{26}
+	return file_scoria_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -2869,6 +3254,8 @@ type Record struct {
 	//	*Record_Resized
 	//	*Record_Commented
 	//	*Record_Posted
+	//	*Record_Withheld
+	//	*Record_UsageImported
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2876,7 +3263,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2888,7 +3275,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[27]
+	mi := &file_scoria_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2901,7 +3288,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{27}
+	return file_scoria_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Record) GetElapsed() int64 {
@@ -3368,6 +3755,24 @@ func (x *Record) GetPosted() *MessagePosted {
 	return nil
 }
 
+func (x *Record) GetWithheld() *JobControlled {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Withheld); ok {
+			return x.Withheld
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetUsageImported() *PastUsage {
+	if x != nil {
+		if x, ok := x.Event.(*Record_UsageImported); ok {
+			return x.UsageImported
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -3576,6 +3981,14 @@ type Record_Posted struct {
 	Posted *MessagePosted `protobuf:"bytes,51,opt,name=posted,proto3,oneof"`
 }
 
+type Record_Withheld struct {
+	Withheld *JobControlled `protobuf:"bytes,52,opt,name=withheld,proto3,oneof"`
+}
+
+type Record_UsageImported struct {
+	UsageImported *PastUsage `protobuf:"bytes,53,opt,name=usage_imported,json=usageImported,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -3676,6 +4089,10 @@ func (*Record_Commented) isRecord_Event() {}
 
 func (*Record_Posted) isRecord_Event() {}
 
+func (*Record_Withheld) isRecord_Event() {}
+
+func (*Record_UsageImported) isRecord_Event() {}
+
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -3691,7 +4108,7 @@ type Particulars struct {
 
 func (x *Particulars) Reset() {
 	*x = Particulars{}
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3703,7 +4120,7 @@ func (x *Particulars) String() string {
 func (*Particulars) ProtoMessage() {}
 
 func (x *Particulars) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[28]
+	mi := &file_scoria_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3716,7 +4133,7 @@ func (x *Particulars) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Particulars.ProtoReflect.Descriptor instead.
 func (*Particulars) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{28}
+	return file_scoria_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Particulars) GetId() uint64 {
@@ -3772,7 +4189,7 @@ type JobSubmitted struct {
 
 func (x *JobSubmitted) Reset() {
 	*x = JobSubmitted{}
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3784,7 +4201,7 @@ func (x *JobSubmitted) String() string {
 func (*JobSubmitted) ProtoMessage() {}
 
 func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[29]
+	mi := &file_scoria_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3797,7 +4214,7 @@ func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobSubmitted.ProtoReflect.Descriptor instead.
 func (*JobSubmitted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{29}
+	return file_scoria_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *JobSubmitted) GetJob() *Job {
@@ -3835,7 +4252,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3847,7 +4264,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[30]
+	mi := &file_scoria_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3860,7 +4277,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{30}
+	return file_scoria_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Receipt) GetUser() []byte {
@@ -3918,7 +4335,7 @@ type JobControlled struct {
 
 func (x *JobControlled) Reset() {
 	*x = JobControlled{}
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3930,7 +4347,7 @@ func (x *JobControlled) String() string {
 func (*JobControlled) ProtoMessage() {}
 
 func (x *JobControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[31]
+	mi := &file_scoria_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3943,7 +4360,7 @@ func (x *JobControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobControlled.ProtoReflect.Descriptor instead.
 func (*JobControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{31}
+	return file_scoria_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *JobControlled) GetJob() uint64 {
@@ -3993,7 +4410,7 @@ type JobsControlled struct {
 
 func (x *JobsControlled) Reset() {
 	*x = JobsControlled{}
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4005,7 +4422,7 @@ func (x *JobsControlled) String() string {
 func (*JobsControlled) ProtoMessage() {}
 
 func (x *JobsControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4018,7 +4435,7 @@ func (x *JobsControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsControlled.ProtoReflect.Descriptor instead.
 func (*JobsControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{32}
+	return file_scoria_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *JobsControlled) GetJobs() []uint64 {
@@ -4060,7 +4477,7 @@ type JobModified struct {
 
 func (x *JobModified) Reset() {
 	*x = JobModified{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4072,7 +4489,7 @@ func (x *JobModified) String() string {
 func (*JobModified) ProtoMessage() {}
 
 func (x *JobModified) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4085,7 +4502,7 @@ func (x *JobModified) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobModified.ProtoReflect.Descriptor instead.
 func (*JobModified) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *JobModified) GetJob() *Job {
@@ -4126,7 +4543,7 @@ type JobRerun struct {
 
 func (x *JobRerun) Reset() {
 	*x = JobRerun{}
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4138,7 +4555,7 @@ func (x *JobRerun) String() string {
 func (*JobRerun) ProtoMessage() {}
 
 func (x *JobRerun) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4151,7 +4568,7 @@ func (x *JobRerun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRerun.ProtoReflect.Descriptor instead.
 func (*JobRerun) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *JobRerun) GetJob() *Job {
@@ -4228,7 +4645,7 @@ type RunResized struct {
 
 func (x *RunResized) Reset() {
 	*x = RunResized{}
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4240,7 +4657,7 @@ func (x *RunResized) String() string {
 func (*RunResized) ProtoMessage() {}
 
 func (x *RunResized) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4253,7 +4670,7 @@ func (x *RunResized) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResized.ProtoReflect.Descriptor instead.
 func (*RunResized) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
+	return file_scoria_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RunResized) GetRun() *Run {
@@ -4288,7 +4705,7 @@ type JobCommented struct {
 
 func (x *JobCommented) Reset() {
 	*x = JobCommented{}
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4300,7 +4717,7 @@ func (x *JobCommented) String() string {
 func (*JobCommented) ProtoMessage() {}
 
 func (x *JobCommented) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4313,7 +4730,7 @@ func (x *JobCommented) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCommented.ProtoReflect.Descriptor instead.
 func (*JobCommented) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *JobCommented) GetJob() uint64 {
@@ -4353,7 +4770,7 @@ type MessagePosted struct {
 
 func (x *MessagePosted) Reset() {
 	*x = MessagePosted{}
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4365,7 +4782,7 @@ func (x *MessagePosted) String() string {
 func (*MessagePosted) ProtoMessage() {}
 
 func (x *MessagePosted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4378,7 +4795,7 @@ func (x *MessagePosted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePosted.ProtoReflect.Descriptor instead.
 func (*MessagePosted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *MessagePosted) GetJob() uint64 {
@@ -4450,7 +4867,7 @@ type JobGroup struct {
 
 func (x *JobGroup) Reset() {
 	*x = JobGroup{}
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4462,7 +4879,7 @@ func (x *JobGroup) String() string {
 func (*JobGroup) ProtoMessage() {}
 
 func (x *JobGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4475,7 +4892,7 @@ func (x *JobGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobGroup.ProtoReflect.Descriptor instead.
 func (*JobGroup) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *JobGroup) GetPath() []byte {
@@ -4525,7 +4942,7 @@ type JobsReordered struct {
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4537,7 +4954,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4550,7 +4967,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -4594,7 +5011,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4606,7 +5023,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4619,7 +5036,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -4669,7 +5086,7 @@ type QueueSwitched struct {
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4681,7 +5098,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4694,7 +5111,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{41}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -4743,13 +5160,14 @@ type JobState struct {
 	Variants       []*Variant             `protobuf:"bytes,14,rep,name=variants,proto3" json:"variants,omitempty"`
 	Rerun          []byte                 `protobuf:"bytes,15,opt,name=rerun,proto3" json:"rerun,omitempty"`
 	RerunAttempt   uint32                 `protobuf:"varint,16,opt,name=rerun_attempt,json=rerunAttempt,proto3" json:"rerun_attempt,omitempty"`
+	Met            []byte                 `protobuf:"bytes,17,opt,name=met,proto3" json:"met,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4761,7 +5179,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4774,7 +5192,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{42}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -4889,6 +5307,13 @@ func (x *JobState) GetRerunAttempt() uint32 {
 	return 0
 }
 
+func (x *JobState) GetMet() []byte {
+	if x != nil {
+		return x.Met
+	}
+	return nil
+}
+
 type Variant struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
@@ -4901,7 +5326,7 @@ type Variant struct {
 
 func (x *Variant) Reset() {
 	*x = Variant{}
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4913,7 +5338,7 @@ func (x *Variant) String() string {
 func (*Variant) ProtoMessage() {}
 
 func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4926,7 +5351,7 @@ func (x *Variant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variant.ProtoReflect.Descriptor instead.
 func (*Variant) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{43}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Variant) GetJob() *Job {
@@ -4968,7 +5393,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4980,7 +5405,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4993,7 +5418,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{44}
+	return file_scoria_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -5033,7 +5458,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5045,7 +5470,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5058,7 +5483,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -5127,7 +5552,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5139,7 +5564,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5152,7 +5577,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -5182,7 +5607,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5194,7 +5619,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5207,7 +5632,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -5247,7 +5672,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5259,7 +5684,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5272,7 +5697,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{48}
+	return file_scoria_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -5340,7 +5765,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5352,7 +5777,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5365,7 +5790,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{49}
+	return file_scoria_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Settings) GetCluster() string {
@@ -5444,7 +5869,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5456,7 +5881,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5469,7 +5894,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{50}
+	return file_scoria_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -5617,7 +6042,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5629,7 +6054,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5642,7 +6067,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{51}
+	return file_scoria_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Update) GetHost() *Host {
@@ -5693,7 +6118,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5705,7 +6130,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5718,7 +6143,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{52}
+	return file_scoria_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -5816,7 +6241,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5828,7 +6253,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5841,7 +6266,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{53}
+	return file_scoria_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *Reading) GetResource() string {
@@ -5875,7 +6300,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5887,7 +6312,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5900,7 +6325,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{54}
+	return file_scoria_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Health) GetFault() []byte {
@@ -5921,7 +6346,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\xa2\b\n" +
+	"\fscoria.proto\x12\x06scoria\"\xbe\b\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -5968,7 +6393,8 @@ const file_scoria_proto_rawDesc = "" +
 	"modifiedAt\x12\x1d\n" +
 	"\n" +
 	"unix_group\x18\" \x01(\fR\tunixGroup\x12\x18\n" +
-	"\avariant\x18( \x01(\rR\avariant\"\xe5\x05\n" +
+	"\avariant\x18( \x01(\rR\avariant\x12\x1a\n" +
+	"\bimported\x18) \x01(\bR\bimported\"\xe5\x05\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -6072,7 +6498,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\xa6\b\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xa7\t\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -6121,7 +6547,39 @@ const file_scoria_proto_rawDesc = "" +
 	"\tother_job\x18\" \x01(\rR\botherJob\x12\x1c\n" +
 	"\n" +
 	"to_be_held\x18# \x01(\bR\btoBeHeld\x12\x18\n" +
-	"\athreads\x18$ \x01(\x05R\athreads\"]\n" +
+	"\athreads\x18$ \x01(\x05R\athreads\x12\x1f\n" +
+	"\vknown_until\x18% \x01(\x03R\n" +
+	"knownUntil\x12&\n" +
+	"\x06charge\x18& \x01(\v2\x0e.scoria.ChargeR\x06charge\x12\x16\n" +
+	"\x06sequel\x18' \x01(\rR\x06sequel\x12\x1e\n" +
+	"\n" +
+	"superseded\x18) \x01(\bR\n" +
+	"superseded\"\xae\x02\n" +
+	"\x06Charge\x12)\n" +
+	"\aaccount\x18\x01 \x01(\v2\x0f.scoria.AccountR\aaccount\x12\x12\n" +
+	"\x04pool\x18\x02 \x01(\fR\x04pool\x12\x14\n" +
+	"\x05begin\x18\x03 \x01(\x12R\x05begin\x12\x10\n" +
+	"\x03cpu\x18\x04 \x01(\x12R\x03cpu\x12\x12\n" +
+	"\x04wait\x18\x05 \x01(\x12R\x04wait\x12-\n" +
+	"\tstretches\x18\x06 \x03(\v2\x0f.scoria.StretchR\tstretches\x12(\n" +
+	"\x10has_no_stretches\x18\a \x01(\bR\x0ehasNoStretches\x12&\n" +
+	"\x0fhas_run_differs\x18\b \x01(\bR\rhasRunDiffers\x12(\n" +
+	"\x10is_first_differs\x18\t \x01(\bR\x0eisFirstDiffers\"e\n" +
+	"\aAccount\x12\x14\n" +
+	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\fR\aproject\x12\x14\n" +
+	"\x05group\x18\x03 \x01(\fR\x05group\x12\x14\n" +
+	"\x05share\x18\x04 \x01(\fR\x05share\"z\n" +
+	"\aStretch\x12\x16\n" +
+	"\x06length\x18\x01 \x01(\x03R\x06length\x12\x1c\n" +
+	"\tsuspended\x18\x02 \x01(\bR\tsuspended\x12\x14\n" +
+	"\x05slots\x18\x03 \x01(\x05R\x05slots\x12#\n" +
+	"\x04held\x18\x04 \x03(\v2\x0f.scoria.HoldingR\x04held\"\x81\x01\n" +
+	"\x05Meter\x12(\n" +
+	"\acharges\x18\x01 \x03(\v2\x0e.scoria.ChargeR\acharges\x12\x1b\n" +
+	"\thas_filed\x18\x02 \x01(\bR\bhasFiled\x12\x1b\n" +
+	"\tfiled_cpu\x18\x03 \x01(\x03R\bfiledCpu\x12\x14\n" +
+	"\x05shift\x18\x04 \x01(\x12R\x05shift\"]\n" +
 	"\n" +
 	"Allocation\x12\"\n" +
 	"\x05parts\x18\x01 \x03(\v2\f.scoria.PartR\x05parts\x12+\n" +
@@ -6135,7 +6593,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x16\n" +
 	"\x06amount\x18\x03 \x01(\x03R\x06amount\x12\x14\n" +
 	"\x05until\x18\x04 \x01(\x03R\x05until\x12\x18\n" +
-	"\arelease\x18\x05 \x01(\bR\arelease\"\xfe\x02\n" +
+	"\arelease\x18\x05 \x01(\bR\arelease\"\xea\x03\n" +
 	"\x04Rare\x12)\n" +
 	"\x06others\x18\x01 \x03(\v2\x11.scoria.PartStateR\x06others\x12$\n" +
 	"\x06ending\x18\x02 \x01(\v2\f.scoria.ExitR\x06ending\x12\x16\n" +
@@ -6150,7 +6608,10 @@ const file_scoria_proto_rawDesc = "" +
 	"\asignals\x18\t \x03(\v2\x12.scoria.SentSignalR\asignals\x12!\n" +
 	"\x02by\x18\n" +
 	" \x01(\v2\x11.scoria.PreemptorR\x02by\x12&\n" +
-	"\x06origin\x18\v \x01(\v2\x0e.scoria.OriginR\x06origin\"N\n" +
+	"\x06origin\x18\v \x01(\v2\x0e.scoria.OriginR\x06origin\x12#\n" +
+	"\x05meter\x18\f \x01(\v2\r.scoria.MeterR\x05meter\x12\x19\n" +
+	"\brerun_at\x18\r \x01(\x03R\arerunAt\x12*\n" +
+	"\x11first_assigned_at\x18\x0e \x01(\x03R\x0ffirstAssignedAt\"N\n" +
 	"\x06Origin\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\fR\x05group\x12\x18\n" +
@@ -6216,7 +6677,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x9c\x13\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x8d\x14\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -6276,7 +6737,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\x11job_group_removed\x180 \x01(\fH\x00R\x0fjobGroupRemoved\x12.\n" +
 	"\aresized\x181 \x01(\v2\x12.scoria.RunResizedH\x00R\aresized\x124\n" +
 	"\tcommented\x182 \x01(\v2\x14.scoria.JobCommentedH\x00R\tcommented\x12/\n" +
-	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06postedB\a\n" +
+	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06posted\x123\n" +
+	"\bwithheld\x184 \x01(\v2\x15.scoria.JobControlledH\x00R\bwithheld\x12:\n" +
+	"\x0eusage_imported\x185 \x01(\v2\x11.scoria.PastUsageH\x00R\rusageImportedB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -6360,7 +6823,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
 	"\binactive\x18\x03 \x01(\bR\binactive\x12\x18\n" +
-	"\acomment\x18\x04 \x01(\fR\acomment\"\xe5\x03\n" +
+	"\acomment\x18\x04 \x01(\fR\acomment\"\xf7\x03\n" +
 	"\bJobState\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x18\n" +
 	"\apending\x18\x02 \x01(\fR\apending\x12\x12\n" +
@@ -6378,7 +6841,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05split\x18\r \x01(\rR\x05split\x12+\n" +
 	"\bvariants\x18\x0e \x03(\v2\x0f.scoria.VariantR\bvariants\x12\x14\n" +
 	"\x05rerun\x18\x0f \x01(\fR\x05rerun\x12#\n" +
-	"\rrerun_attempt\x18\x10 \x01(\rR\frerunAttempt\"p\n" +
+	"\rrerun_attempt\x18\x10 \x01(\rR\frerunAttempt\x12\x10\n" +
+	"\x03met\x18\x11 \x01(\fR\x03met\"p\n" +
 	"\aVariant\x12\x1d\n" +
 	"\x03job\x18\x01 \x01(\v2\v.scoria.JobR\x03job\x12\x1a\n" +
 	"\belements\x18\x02 \x01(\fR\belements\x12\x14\n" +
@@ -6491,7 +6955,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -6506,148 +6970,160 @@ var file_scoria_proto_goTypes = []any{
 	(*Limits)(nil),         // 10: scoria.Limits
 	(*Array)(nil),          // 11: scoria.Array
 	(*Run)(nil),            // 12: scoria.Run
-	(*Allocation)(nil),     // 13: scoria.Allocation
-	(*Part)(nil),           // 14: scoria.Part
-	(*Holding)(nil),        // 15: scoria.Holding
-	(*Rare)(nil),           // 16: scoria.Rare
-	(*Origin)(nil),         // 17: scoria.Origin
-	(*SentSignal)(nil),     // 18: scoria.SentSignal
-	(*RunSignalled)(nil),   // 19: scoria.RunSignalled
-	(*PartState)(nil),      // 20: scoria.PartState
-	(*PartReported)(nil),   // 21: scoria.PartReported
-	(*Exit)(nil),           // 22: scoria.Exit
-	(*Host)(nil),           // 23: scoria.Host
-	(*GPU)(nil),            // 24: scoria.GPU
-	(*Credential)(nil),     // 25: scoria.Credential
-	(*Batch)(nil),          // 26: scoria.Batch
-	(*Record)(nil),         // 27: scoria.Record
-	(*Particulars)(nil),    // 28: scoria.Particulars
-	(*JobSubmitted)(nil),   // 29: scoria.JobSubmitted
-	(*Receipt)(nil),        // 30: scoria.Receipt
-	(*JobControlled)(nil),  // 31: scoria.JobControlled
-	(*JobsControlled)(nil), // 32: scoria.JobsControlled
-	(*JobModified)(nil),    // 33: scoria.JobModified
-	(*JobRerun)(nil),       // 34: scoria.JobRerun
-	(*RunResized)(nil),     // 35: scoria.RunResized
-	(*JobCommented)(nil),   // 36: scoria.JobCommented
-	(*MessagePosted)(nil),  // 37: scoria.MessagePosted
-	(*JobGroup)(nil),       // 38: scoria.JobGroup
-	(*JobsReordered)(nil),  // 39: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 40: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 41: scoria.QueueSwitched
-	(*JobState)(nil),       // 42: scoria.JobState
-	(*Variant)(nil),        // 43: scoria.Variant
-	(*JobIDsUsed)(nil),     // 44: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 45: scoria.PastUsage
-	(*PastHolding)(nil),    // 46: scoria.PastHolding
-	(*Outcomes)(nil),       // 47: scoria.Outcomes
-	(*Dispatch)(nil),       // 48: scoria.Dispatch
-	(*Settings)(nil),       // 49: scoria.Settings
-	(*Order)(nil),          // 50: scoria.Order
-	(*Update)(nil),         // 51: scoria.Update
-	(*Load)(nil),           // 52: scoria.Load
-	(*Reading)(nil),        // 53: scoria.Reading
-	(*Health)(nil),         // 54: scoria.Health
-	nil,                    // 55: scoria.Settings.ClientFilesEntry
+	(*Charge)(nil),         // 13: scoria.Charge
+	(*Account)(nil),        // 14: scoria.Account
+	(*Stretch)(nil),        // 15: scoria.Stretch
+	(*Meter)(nil),          // 16: scoria.Meter
+	(*Allocation)(nil),     // 17: scoria.Allocation
+	(*Part)(nil),           // 18: scoria.Part
+	(*Holding)(nil),        // 19: scoria.Holding
+	(*Rare)(nil),           // 20: scoria.Rare
+	(*Origin)(nil),         // 21: scoria.Origin
+	(*SentSignal)(nil),     // 22: scoria.SentSignal
+	(*RunSignalled)(nil),   // 23: scoria.RunSignalled
+	(*PartState)(nil),      // 24: scoria.PartState
+	(*PartReported)(nil),   // 25: scoria.PartReported
+	(*Exit)(nil),           // 26: scoria.Exit
+	(*Host)(nil),           // 27: scoria.Host
+	(*GPU)(nil),            // 28: scoria.GPU
+	(*Credential)(nil),     // 29: scoria.Credential
+	(*Batch)(nil),          // 30: scoria.Batch
+	(*Record)(nil),         // 31: scoria.Record
+	(*Particulars)(nil),    // 32: scoria.Particulars
+	(*JobSubmitted)(nil),   // 33: scoria.JobSubmitted
+	(*Receipt)(nil),        // 34: scoria.Receipt
+	(*JobControlled)(nil),  // 35: scoria.JobControlled
+	(*JobsControlled)(nil), // 36: scoria.JobsControlled
+	(*JobModified)(nil),    // 37: scoria.JobModified
+	(*JobRerun)(nil),       // 38: scoria.JobRerun
+	(*RunResized)(nil),     // 39: scoria.RunResized
+	(*JobCommented)(nil),   // 40: scoria.JobCommented
+	(*MessagePosted)(nil),  // 41: scoria.MessagePosted
+	(*JobGroup)(nil),       // 42: scoria.JobGroup
+	(*JobsReordered)(nil),  // 43: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 44: scoria.HostSwitched
+	(*QueueSwitched)(nil),  // 45: scoria.QueueSwitched
+	(*JobState)(nil),       // 46: scoria.JobState
+	(*Variant)(nil),        // 47: scoria.Variant
+	(*JobIDsUsed)(nil),     // 48: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 49: scoria.PastUsage
+	(*PastHolding)(nil),    // 50: scoria.PastHolding
+	(*Outcomes)(nil),       // 51: scoria.Outcomes
+	(*Dispatch)(nil),       // 52: scoria.Dispatch
+	(*Settings)(nil),       // 53: scoria.Settings
+	(*Order)(nil),          // 54: scoria.Order
+	(*Update)(nil),         // 55: scoria.Update
+	(*Load)(nil),           // 56: scoria.Load
+	(*Reading)(nil),        // 57: scoria.Reading
+	(*Health)(nil),         // 58: scoria.Health
+	nil,                    // 59: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
-	10, // 0: scoria.Job.limits:type_name -> scoria.Limits
-	11, // 1: scoria.Job.array:type_name -> scoria.Array
-	5,  // 2: scoria.Job.conditions:type_name -> scoria.Condition
-	4,  // 3: scoria.Job.request:type_name -> scoria.Request
-	1,  // 4: scoria.Job.extras:type_name -> scoria.Extras
-	15, // 5: scoria.Note.holdings:type_name -> scoria.Holding
-	3,  // 6: scoria.Note.by:type_name -> scoria.Preemptor
-	5,  // 7: scoria.RosterExtended.test:type_name -> scoria.Condition
-	9,  // 8: scoria.Ends.exited:type_name -> scoria.Exits
-	13, // 9: scoria.Run.allocation:type_name -> scoria.Allocation
-	16, // 10: scoria.Run.rare:type_name -> scoria.Rare
-	2,  // 11: scoria.Run.waiting_notes:type_name -> scoria.Note
-	14, // 12: scoria.Allocation.parts:type_name -> scoria.Part
-	15, // 13: scoria.Allocation.holdings:type_name -> scoria.Holding
-	20, // 14: scoria.Rare.others:type_name -> scoria.PartState
-	22, // 15: scoria.Rare.ending:type_name -> scoria.Exit
-	2,  // 16: scoria.Rare.notes:type_name -> scoria.Note
-	18, // 17: scoria.Rare.signals:type_name -> scoria.SentSignal
-	3,  // 18: scoria.Rare.by:type_name -> scoria.Preemptor
-	17, // 19: scoria.Rare.origin:type_name -> scoria.Origin
-	12, // 20: scoria.RunSignalled.run:type_name -> scoria.Run
-	12, // 21: scoria.PartReported.run:type_name -> scoria.Run
-	20, // 22: scoria.PartReported.part:type_name -> scoria.PartState
-	24, // 23: scoria.Host.gpu_models:type_name -> scoria.GPU
-	27, // 24: scoria.Batch.records:type_name -> scoria.Record
-	12, // 25: scoria.Record.assigned:type_name -> scoria.Run
-	12, // 26: scoria.Record.started:type_name -> scoria.Run
-	12, // 27: scoria.Record.ended:type_name -> scoria.Run
-	12, // 28: scoria.Record.sampled:type_name -> scoria.Run
-	29, // 29: scoria.Record.submitted:type_name -> scoria.JobSubmitted
-	30, // 30: scoria.Record.receipt:type_name -> scoria.Receipt
-	31, // 31: scoria.Record.controlled:type_name -> scoria.JobControlled
-	23, // 32: scoria.Record.host_registered:type_name -> scoria.Host
-	40, // 33: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	41, // 34: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	42, // 35: scoria.Record.job_state:type_name -> scoria.JobState
-	45, // 36: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	44, // 37: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
-	12, // 38: scoria.Record.requeued:type_name -> scoria.Run
-	12, // 39: scoria.Record.revoked:type_name -> scoria.Run
-	12, // 40: scoria.Record.doubted:type_name -> scoria.Run
-	25, // 41: scoria.Record.credential_issued:type_name -> scoria.Credential
-	25, // 42: scoria.Record.credentials_revoked:type_name -> scoria.Credential
-	31, // 43: scoria.Record.released:type_name -> scoria.JobControlled
-	8,  // 44: scoria.Record.recalled:type_name -> scoria.Ends
-	12, // 45: scoria.Record.paused:type_name -> scoria.Run
-	12, // 46: scoria.Record.lapsed:type_name -> scoria.Run
-	21, // 47: scoria.Record.part_reported:type_name -> scoria.PartReported
-	12, // 48: scoria.Record.ending:type_name -> scoria.Run
-	32, // 49: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
-	33, // 50: scoria.Record.modified:type_name -> scoria.JobModified
-	39, // 51: scoria.Record.reordered:type_name -> scoria.JobsReordered
-	28, // 52: scoria.Record.likewise:type_name -> scoria.Particulars
-	19, // 53: scoria.Record.signalled:type_name -> scoria.RunSignalled
-	12, // 54: scoria.Record.refunded:type_name -> scoria.Run
-	6,  // 55: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
-	7,  // 56: scoria.Record.roster_cut:type_name -> scoria.RosterCut
-	34, // 57: scoria.Record.rerun:type_name -> scoria.JobRerun
-	38, // 58: scoria.Record.job_group_set:type_name -> scoria.JobGroup
-	35, // 59: scoria.Record.resized:type_name -> scoria.RunResized
-	36, // 60: scoria.Record.commented:type_name -> scoria.JobCommented
-	37, // 61: scoria.Record.posted:type_name -> scoria.MessagePosted
-	0,  // 62: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,  // 63: scoria.JobModified.job:type_name -> scoria.Job
-	0,  // 64: scoria.JobRerun.job:type_name -> scoria.Job
-	0,  // 65: scoria.JobRerun.first:type_name -> scoria.Job
-	8,  // 66: scoria.JobRerun.ends:type_name -> scoria.Ends
-	12, // 67: scoria.RunResized.run:type_name -> scoria.Run
-	15, // 68: scoria.RunResized.holdings:type_name -> scoria.Holding
-	0,  // 69: scoria.JobState.job:type_name -> scoria.Job
-	12, // 70: scoria.JobState.runs:type_name -> scoria.Run
-	12, // 71: scoria.JobState.retries:type_name -> scoria.Run
-	8,  // 72: scoria.JobState.ends:type_name -> scoria.Ends
-	2,  // 73: scoria.JobState.notes:type_name -> scoria.Note
-	43, // 74: scoria.JobState.variants:type_name -> scoria.Variant
-	0,  // 75: scoria.Variant.job:type_name -> scoria.Job
-	46, // 76: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,  // 77: scoria.Outcomes.job:type_name -> scoria.Job
-	12, // 78: scoria.Outcomes.runs:type_name -> scoria.Run
-	0,  // 79: scoria.Outcomes.others:type_name -> scoria.Job
-	49, // 80: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,  // 81: scoria.Dispatch.jobs:type_name -> scoria.Job
-	50, // 82: scoria.Dispatch.orders:type_name -> scoria.Order
-	55, // 83: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	14, // 84: scoria.Order.parts:type_name -> scoria.Part
-	10, // 85: scoria.Order.limits:type_name -> scoria.Limits
-	15, // 86: scoria.Order.holdings:type_name -> scoria.Holding
-	23, // 87: scoria.Update.host:type_name -> scoria.Host
-	12, // 88: scoria.Update.reports:type_name -> scoria.Run
-	52, // 89: scoria.Update.load:type_name -> scoria.Load
-	54, // 90: scoria.Update.health:type_name -> scoria.Health
-	53, // 91: scoria.Load.external:type_name -> scoria.Reading
-	92, // [92:92] is the sub-list for method output_type
-	92, // [92:92] is the sub-list for method input_type
-	92, // [92:92] is the sub-list for extension type_name
-	92, // [92:92] is the sub-list for extension extendee
-	0,  // [0:92] is the sub-list for field type_name
+	10,  // 0: scoria.Job.limits:type_name -> scoria.Limits
+	11,  // 1: scoria.Job.array:type_name -> scoria.Array
+	5,   // 2: scoria.Job.conditions:type_name -> scoria.Condition
+	4,   // 3: scoria.Job.request:type_name -> scoria.Request
+	1,   // 4: scoria.Job.extras:type_name -> scoria.Extras
+	19,  // 5: scoria.Note.holdings:type_name -> scoria.Holding
+	3,   // 6: scoria.Note.by:type_name -> scoria.Preemptor
+	5,   // 7: scoria.RosterExtended.test:type_name -> scoria.Condition
+	9,   // 8: scoria.Ends.exited:type_name -> scoria.Exits
+	17,  // 9: scoria.Run.allocation:type_name -> scoria.Allocation
+	20,  // 10: scoria.Run.rare:type_name -> scoria.Rare
+	2,   // 11: scoria.Run.waiting_notes:type_name -> scoria.Note
+	13,  // 12: scoria.Run.charge:type_name -> scoria.Charge
+	14,  // 13: scoria.Charge.account:type_name -> scoria.Account
+	15,  // 14: scoria.Charge.stretches:type_name -> scoria.Stretch
+	19,  // 15: scoria.Stretch.held:type_name -> scoria.Holding
+	13,  // 16: scoria.Meter.charges:type_name -> scoria.Charge
+	18,  // 17: scoria.Allocation.parts:type_name -> scoria.Part
+	19,  // 18: scoria.Allocation.holdings:type_name -> scoria.Holding
+	24,  // 19: scoria.Rare.others:type_name -> scoria.PartState
+	26,  // 20: scoria.Rare.ending:type_name -> scoria.Exit
+	2,   // 21: scoria.Rare.notes:type_name -> scoria.Note
+	22,  // 22: scoria.Rare.signals:type_name -> scoria.SentSignal
+	3,   // 23: scoria.Rare.by:type_name -> scoria.Preemptor
+	21,  // 24: scoria.Rare.origin:type_name -> scoria.Origin
+	16,  // 25: scoria.Rare.meter:type_name -> scoria.Meter
+	12,  // 26: scoria.RunSignalled.run:type_name -> scoria.Run
+	12,  // 27: scoria.PartReported.run:type_name -> scoria.Run
+	24,  // 28: scoria.PartReported.part:type_name -> scoria.PartState
+	28,  // 29: scoria.Host.gpu_models:type_name -> scoria.GPU
+	31,  // 30: scoria.Batch.records:type_name -> scoria.Record
+	12,  // 31: scoria.Record.assigned:type_name -> scoria.Run
+	12,  // 32: scoria.Record.started:type_name -> scoria.Run
+	12,  // 33: scoria.Record.ended:type_name -> scoria.Run
+	12,  // 34: scoria.Record.sampled:type_name -> scoria.Run
+	33,  // 35: scoria.Record.submitted:type_name -> scoria.JobSubmitted
+	34,  // 36: scoria.Record.receipt:type_name -> scoria.Receipt
+	35,  // 37: scoria.Record.controlled:type_name -> scoria.JobControlled
+	27,  // 38: scoria.Record.host_registered:type_name -> scoria.Host
+	44,  // 39: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	45,  // 40: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	46,  // 41: scoria.Record.job_state:type_name -> scoria.JobState
+	49,  // 42: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	48,  // 43: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	12,  // 44: scoria.Record.requeued:type_name -> scoria.Run
+	12,  // 45: scoria.Record.revoked:type_name -> scoria.Run
+	12,  // 46: scoria.Record.doubted:type_name -> scoria.Run
+	29,  // 47: scoria.Record.credential_issued:type_name -> scoria.Credential
+	29,  // 48: scoria.Record.credentials_revoked:type_name -> scoria.Credential
+	35,  // 49: scoria.Record.released:type_name -> scoria.JobControlled
+	8,   // 50: scoria.Record.recalled:type_name -> scoria.Ends
+	12,  // 51: scoria.Record.paused:type_name -> scoria.Run
+	12,  // 52: scoria.Record.lapsed:type_name -> scoria.Run
+	25,  // 53: scoria.Record.part_reported:type_name -> scoria.PartReported
+	12,  // 54: scoria.Record.ending:type_name -> scoria.Run
+	36,  // 55: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
+	37,  // 56: scoria.Record.modified:type_name -> scoria.JobModified
+	43,  // 57: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	32,  // 58: scoria.Record.likewise:type_name -> scoria.Particulars
+	23,  // 59: scoria.Record.signalled:type_name -> scoria.RunSignalled
+	12,  // 60: scoria.Record.refunded:type_name -> scoria.Run
+	6,   // 61: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
+	7,   // 62: scoria.Record.roster_cut:type_name -> scoria.RosterCut
+	38,  // 63: scoria.Record.rerun:type_name -> scoria.JobRerun
+	42,  // 64: scoria.Record.job_group_set:type_name -> scoria.JobGroup
+	39,  // 65: scoria.Record.resized:type_name -> scoria.RunResized
+	40,  // 66: scoria.Record.commented:type_name -> scoria.JobCommented
+	41,  // 67: scoria.Record.posted:type_name -> scoria.MessagePosted
+	35,  // 68: scoria.Record.withheld:type_name -> scoria.JobControlled
+	49,  // 69: scoria.Record.usage_imported:type_name -> scoria.PastUsage
+	0,   // 70: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,   // 71: scoria.JobModified.job:type_name -> scoria.Job
+	0,   // 72: scoria.JobRerun.job:type_name -> scoria.Job
+	0,   // 73: scoria.JobRerun.first:type_name -> scoria.Job
+	8,   // 74: scoria.JobRerun.ends:type_name -> scoria.Ends
+	12,  // 75: scoria.RunResized.run:type_name -> scoria.Run
+	19,  // 76: scoria.RunResized.holdings:type_name -> scoria.Holding
+	0,   // 77: scoria.JobState.job:type_name -> scoria.Job
+	12,  // 78: scoria.JobState.runs:type_name -> scoria.Run
+	12,  // 79: scoria.JobState.retries:type_name -> scoria.Run
+	8,   // 80: scoria.JobState.ends:type_name -> scoria.Ends
+	2,   // 81: scoria.JobState.notes:type_name -> scoria.Note
+	47,  // 82: scoria.JobState.variants:type_name -> scoria.Variant
+	0,   // 83: scoria.Variant.job:type_name -> scoria.Job
+	50,  // 84: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,   // 85: scoria.Outcomes.job:type_name -> scoria.Job
+	12,  // 86: scoria.Outcomes.runs:type_name -> scoria.Run
+	0,   // 87: scoria.Outcomes.others:type_name -> scoria.Job
+	53,  // 88: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,   // 89: scoria.Dispatch.jobs:type_name -> scoria.Job
+	54,  // 90: scoria.Dispatch.orders:type_name -> scoria.Order
+	59,  // 91: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	18,  // 92: scoria.Order.parts:type_name -> scoria.Part
+	10,  // 93: scoria.Order.limits:type_name -> scoria.Limits
+	19,  // 94: scoria.Order.holdings:type_name -> scoria.Holding
+	27,  // 95: scoria.Update.host:type_name -> scoria.Host
+	12,  // 96: scoria.Update.reports:type_name -> scoria.Run
+	56,  // 97: scoria.Update.load:type_name -> scoria.Load
+	58,  // 98: scoria.Update.health:type_name -> scoria.Health
+	57,  // 99: scoria.Load.external:type_name -> scoria.Reading
+	100, // [100:100] is the sub-list for method output_type
+	100, // [100:100] is the sub-list for method input_type
+	100, // [100:100] is the sub-list for extension type_name
+	100, // [100:100] is the sub-list for extension extendee
+	0,   // [0:100] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -6655,7 +7131,7 @@ func file_scoria_proto_init() {
 	if File_scoria_proto != nil {
 		return
 	}
-	file_scoria_proto_msgTypes[27].OneofWrappers = []any{
+	file_scoria_proto_msgTypes[31].OneofWrappers = []any{
 		(*Record_Assigned)(nil),
 		(*Record_Started)(nil),
 		(*Record_Ended)(nil),
@@ -6706,6 +7182,8 @@ func file_scoria_proto_init() {
 		(*Record_Resized)(nil),
 		(*Record_Commented)(nil),
 		(*Record_Posted)(nil),
+		(*Record_Withheld)(nil),
+		(*Record_UsageImported)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -6713,7 +7191,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   56,
+			NumMessages:   60,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

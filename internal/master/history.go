@@ -1,0 +1,104 @@
+package master
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/scoria-sched/scoria/internal/ledger"
+	"github.com/scoria-sched/scoria/scheduler"
+	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/query"
+	"github.com/scoria-sched/scoria/storage"
+)
+
+// beginCharging enters in the ledger the earlier runs of the live elements of a store of format 1. It must come before
+// the core decides anything, after which the core files each run itself.
+func beginCharging(store *storage.Store, core *scheduler.Cluster) error {
+	if needed, err := store.NeedsBeginCharging(); err != nil || !needed {
+		return err
+	}
+	var interim []model.Outcome
+	for after := model.JobID(0); ; {
+		var page []query.JobView
+		page, after = core.Query().Jobs(query.JobQuery{}, after, math.MaxInt16)
+		for i := range page {
+			view := &page[i]
+			for r := range view.Runs {
+				interim = append(interim, ledger.EarlierRuns(view.Job, view.Runs[r].ID.Index, view.Runs[r].Notes)...)
+			}
+			for _, retry := range view.Retries {
+				interim = append(interim, ledger.EarlierRuns(view.Job, retry.Index, retry.Notes)...)
+			}
+		}
+		if after == 0 {
+			break
+		}
+	}
+	attribute(core, interim)
+	return store.BeginCharging(interim)
+}
+
+func attribute(core *scheduler.Cluster, outcomes []model.Outcome) {
+	for i := range outcomes {
+		core.Attribute(&outcomes[i])
+	}
+}
+
+// keepHistory gives all of it its charges, and then prunes it until ctx ends.
+func (l *leader) keepHistory(ctx context.Context) error {
+	err := l.chargeHistory(ctx)
+	if err != nil && ctx.Err() == nil {
+		l.Log.Error("entering history in the ledger", "error", err)
+		err = fmt.Errorf("the ledger lacks some of history: %w", err)
+	}
+	l.core.Ledger.Settle(err)
+	return l.pruneHistory(ctx)
+}
+
+func (l *leader) chargeHistory(ctx context.Context) (err error) {
+	charge := func(page []storage.UnchargedEntry) error {
+		for i := range page {
+			for o := range page[i].Outcomes {
+				page[i].Interim = append(page[i].Interim, ledger.ChargeByNotes(&page[i].Outcomes[o])...)
+			}
+		}
+		return l.pipeline.Insist(ctx, func(core *scheduler.Cluster) {
+			for i := range page {
+				attribute(core, page[i].Outcomes)
+				attribute(core, page[i].Interim)
+			}
+		})
+	}
+	for done := false; !done && err == nil; {
+		if err = ctx.Err(); err == nil {
+			done, err = l.store.ChargeMore(charge)
+		}
+	}
+	return err
+}
+
+// pruneHistory drops what is older than HISTORY_PERIOD, until ctx ends.
+func (l *leader) pruneHistory(ctx context.Context) error {
+	live := func(jobs []model.JobID) (map[model.JobID]bool, error) {
+		isLive := map[model.JobID]bool{}
+		return isLive, l.pipeline.Insist(ctx, func(c *scheduler.Cluster) {
+			for _, id := range jobs {
+				isLive[id] = c.Query().IsLive(id)
+			}
+		})
+	}
+	for {
+		period := l.config.Current().HistoryPeriod
+		if err := l.store.Prune(model.TimeOf(time.Now().Add(-period)), live); err != nil && ctx.Err() == nil {
+			l.Log.Error("pruning history", "error", err)
+		}
+		select {
+		case <-time.After(min(max(period/4, time.Second), time.Hour)):
+		case <-l.config.changed.Ready():
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
