@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,11 +42,7 @@ func (p *parser) resolvePreemptable() {
 		if word == "ngpus_physical" {
 			name = model.GPUs
 		}
-		declared := slices.ContainsFunc(p.config.Resources, func(r model.Resource) bool { return r.Name == name })
-		if !declared && name.IsShared() && name != model.Slots {
-			p.Warnf(p.preemptable.Pos, "PREEMPTABLE_RESOURCES names %q, which is not in lsf.shared; "+
-				"correct it, unless it is made with scoria resource", word)
-		}
+		p.warnUnlessDeclared(p.preemptable, name)
 		p.config.Preemptable = append(p.config.Preemptable, name)
 	}
 }

@@ -74,6 +74,8 @@ func (p *parser) pricesPerHour(s syntax.Setting) map[model.ResourceName]float64 
 			p.Errorf(s.Pos, "%s has two prices; keep one", resource)
 		case resource == model.Swap || resource == model.Temp || resource == model.Jobs:
 			p.Errorf(s.Pos, "%s cannot have a price; give one to slots, cpu, mem, ngpus or a resource of the site's", resource)
+		case resource != model.CPUTime:
+			p.warnUnlessDeclared(s, resource)
 		}
 		perHour[resource] = price
 	}

@@ -219,3 +219,12 @@ func (p *parser) readThreshold(into *[]model.Threshold, index model.ResourceName
 	}
 	*into = append(*into, model.Threshold{Index: index, Value: value})
 }
+
+// warnUnlessDeclared is for a setting that names a resource.
+func (p *parser) warnUnlessDeclared(s syntax.Setting, name model.ResourceName) {
+	declared := slices.ContainsFunc(p.config.Resources, func(r model.Resource) bool { return r.Name == name })
+	if !declared && name.IsShared() && name != model.Slots {
+		p.Warnf(s.Pos, "%s names %q, which is not in lsf.shared; correct it, unless it is made with scoria resource",
+			s.Key, name)
+	}
+}

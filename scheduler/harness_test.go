@@ -35,6 +35,8 @@ type world struct {
 	log      [][]byte
 	blobs    map[model.Digest]bool
 	outcomes []model.Outcome
+	// filed has the interim ones too, and is never emptied.
+	filed    []model.Outcome
 	assigned []model.RunAssigned
 	follower follower
 
@@ -44,6 +46,8 @@ type world struct {
 	deaf       bool
 	starts     map[part]int
 	companions map[part]bool
+	// witness, if set, sees each order that a host gets.
+	witness func(*fakeHost, model.Order)
 }
 
 // part is a run on one of its hosts.
@@ -108,6 +112,19 @@ func (w *world) join(info model.Host) error {
 	return nil
 }
 
+// rebootHost joins a host again, whose supervisor has found its processes gone. It may have a new journal.
+func (w *world) rebootHost(name model.HostName, journal model.JournalID) error {
+	h := w.hosts[name]
+	for run, report := range h.journal {
+		report.Exit = model.Exit{At: w.now, Code: model.NoExitCode, Reason: model.HostRebooted}
+		h.journal[run] = report
+	}
+	info := h.info
+	info.Boot += "+"
+	info.Journal = cmp.Or(journal, info.Journal)
+	return w.join(info)
+}
+
 func (w *world) leave(name model.HostName) {
 	w.core.Leave(name, w.hosts[name].session)
 	w.hosts[name].session = 0
@@ -118,6 +135,7 @@ func (w *world) commit() []model.Order {
 	round, orders := w.core.Take()
 	w.log = append(w.log, wire.AppendBatch(nil, wire.Batch{Records: round.Records}))
 	w.outcomes = append(w.outcomes, round.Outcomes...)
+	w.filed = append(append(w.filed, round.Interim...), round.Outcomes...)
 	w.follower.unread = append(w.follower.unread, round.Transitions...)
 	for _, r := range round.Records {
 		if e, is := r.Event.(model.RunAssigned); is {
@@ -143,6 +161,9 @@ func (w *world) commit() []model.Order {
 
 // obey starts runs, and kills task hosts. Other runs end when a test says so.
 func (w *world) obey(h *fakeHost, order model.Order) {
+	if w.witness != nil {
+		w.witness(h, order)
+	}
 	here := part{order.Run, h.info.Name}
 	report, known := h.journal[order.Run]
 	switch {

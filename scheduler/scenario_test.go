@@ -54,6 +54,9 @@ func TestScenarios(t *testing.T) {
 				if verb == nil {
 					verb = poolVerbs[words[0]]
 				}
+				if verb == nil {
+					verb = ledgerVerbs[words[0]]
+				}
 				verb(s, args(words[1:]))
 				s.tell(s.commit())
 				s.check()
@@ -278,17 +281,8 @@ func (s *story) setLaunches(a args) {
 	}[a[1]]
 }
 
-// reboot joins a host again, whose supervisor has found its processes gone.
 func (s *story) reboot(a args) {
-	h := s.hosts[model.HostName(a[0])]
-	for run, report := range h.journal {
-		report.Exit = model.Exit{At: s.now, Code: model.NoExitCode, Reason: model.HostRebooted}
-		h.journal[run] = report
-	}
-	info := h.info
-	info.Boot += "+"
-	info.Journal = cmp.Or(model.JournalID(a.text("journal")), info.Journal)
-	s.say(s.join(info))
+	s.say(s.rebootHost(model.HostName(a[0]), model.JournalID(a.text("journal"))))
 }
 
 func (s *story) showRuns(args) {

@@ -139,9 +139,13 @@ for _ in $(seq 17); do bsub -J step -H true; done
 bsub -J last -w 'ended(step)' true
 ! bwait -t 1s -w 'done(step)' && sleep 125
 
+# A dependent that was released waits again.
+bsub -J parent -m h1 true && is DONE 38
+bsub -J child -H -w 'done(38)' true && brequeue -d -H 38
+
 # A restored store is a compact one.
 mkdir -p "$kept"
 scoria backup "$kept/backup"
 chmod 644 "$kept/backup"
-scoria restore --dir restored --last-id 37 "$kept/backup"
+scoria restore --dir restored --last-id 39 "$kept/backup"
 tar -C restored --owner=0 --group=0 -czf "$kept/state.tar.gz" conf master/store master/store.mark

@@ -77,7 +77,7 @@ func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error)
 }
 
 func (s *storm) writeReport(ctx context.Context) error {
-	report, err := dashboard.FetchReport(ctx, s.masters.admin, s.origin, s.ended)
+	report, err := dashboard.FetchReport(ctx, s.masters.admin, api.UsageQuery{Since: s.origin, Until: s.ended})
 	if err != nil {
 		return err
 	}

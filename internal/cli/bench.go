@@ -18,68 +18,70 @@ import (
 	"github.com/scoria-sched/scoria/bench/fairness"
 	"github.com/scoria-sched/scoria/bench/limits"
 	"github.com/scoria-sched/scoria/bench/peer"
+	benchreport "github.com/scoria-sched/scoria/bench/report"
 	"github.com/scoria-sched/scoria/bench/storm"
 )
 
 func benchCommand() *cli.Command {
 	return &cli.Command{Name: "bench", Usage: "measure Scoria on this machine",
-		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), limitsCommand(), peerCommand(), {
-			Name: "storm", Usage: "run a million jobs through a real master and 997 simulated hosts",
-			Before: noOperands,
-			Action: runStorm,
-			Flags: []cli.Flag{
-				&cli.Float64Flag{
-					Name: "speedup", Value: 1, Usage: "divide every time by `K`; at 1 the storm takes 43 minutes",
+		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), limitsCommand(), peerCommand(),
+			benchReportCommand(), {
+				Name: "storm", Usage: "run a million jobs through a real master and 997 simulated hosts",
+				Before: noOperands,
+				Action: runStorm,
+				Flags: []cli.Flag{
+					&cli.Float64Flag{
+						Name: "speedup", Value: 1, Usage: "divide every time by `K`; at 1 the storm takes 43 minutes",
+					},
+					&cli.IntFlag{
+						Name: "jobs", Usage: "submit `N` jobs", DefaultText: "1000000, or in proportion to --hosts",
+					},
+					&cli.IntFlag{
+						Name: "hosts", Usage: "simulate `N` hosts of 100 slots",
+						DefaultText: "997, or in proportion to --jobs",
+					},
+					&cli.IntFlag{Name: "masters", Value: 1, Usage: "run `N` masters, each in a process of its own"},
+					&cli.BoolFlag{
+						Name:  "shares",
+						Usage: "submit all to one fairshare queue before it starts, and measure the share error",
+					},
+					&cli.BoolFlag{Name: "jitter", Usage: "draw a run time for each job, not for each array"},
+					&cli.BoolFlag{Name: "single", Usage: "submit every job by itself, in packed requests"},
+					&cli.BoolFlag{
+						Name: "mixed",
+						Usage: "have 1,000 users submit 200 kinds of job, with memory, licences and dependencies: a " +
+							"quarter as many, four times as wide",
+					},
+					&cli.BoolFlag{
+						Name: "peak", Usage: "let jobs take no time, and set their rate against the bare pipeline's",
+					},
+					&cli.DurationFlag{Name: "sync-delay", Usage: "imitate a slow disk, by adding `TIME` to each sync"},
+					&cli.BoolFlag{
+						Name:  "chaos",
+						Usage: "kill the master that leads five times, and measure how soon it dispatches again",
+					},
+					&cli.BoolFlag{Name: "flood", Usage: "have one more user keep 64 listings of all jobs under way"},
+					&cli.BoolFlag{
+						Name: "watch", Usage: "keep every page of the dashboard open, scrape the metrics, and time them",
+					},
+					&cli.BoolFlag{Name: "forecast", Usage: "ask once a second when a waiting job will start"},
+					&cli.StringFlag{
+						Name: "http", Usage: "serve the dashboard at the loopback address `ADDR`",
+						DefaultText: "a free port",
+					},
+					&cli.IntFlag{
+						Name: "runs", Value: 1, Usage: "run it `N` times, and print medians; any files are of the last",
+					},
+					&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "draw run times from seed `N`"},
+					&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},
+					&cli.StringFlag{Name: "trace", Usage: "write every start that the hosts recorded to `FILE`, as CSV"},
+					&cli.StringFlag{
+						Name:  "profile",
+						Usage: "write profiles of the master and the hosts, for \"go tool pprof\", into `FOLDER`",
+					},
+					&cli.StringFlag{Name: "report", Usage: "write the run's charts and usage to `FILE`, as one page"},
 				},
-				&cli.IntFlag{
-					Name: "jobs", Usage: "submit `N` jobs", DefaultText: "1000000, or in proportion to --hosts",
-				},
-				&cli.IntFlag{
-					Name: "hosts", Usage: "simulate `N` hosts of 100 slots",
-					DefaultText: "997, or in proportion to --jobs",
-				},
-				&cli.IntFlag{Name: "masters", Value: 1, Usage: "run `N` masters, each in a process of its own"},
-				&cli.BoolFlag{
-					Name:  "shares",
-					Usage: "submit all to one fairshare queue before it starts, and measure the share error",
-				},
-				&cli.BoolFlag{Name: "jitter", Usage: "draw a run time for each job, not for each array"},
-				&cli.BoolFlag{Name: "single", Usage: "submit every job by itself, in packed requests"},
-				&cli.BoolFlag{
-					Name: "mixed",
-					Usage: "have 1,000 users submit 200 kinds of job, with memory, licences and dependencies: a " +
-						"quarter as many, four times as wide",
-				},
-				&cli.BoolFlag{
-					Name: "peak", Usage: "let jobs take no time, and set their rate against the bare pipeline's",
-				},
-				&cli.DurationFlag{Name: "sync-delay", Usage: "imitate a slow disk, by adding `TIME` to each sync"},
-				&cli.BoolFlag{
-					Name:  "chaos",
-					Usage: "kill the master that leads five times, and measure how soon it dispatches again",
-				},
-				&cli.BoolFlag{Name: "flood", Usage: "have one more user keep 64 listings of all jobs under way"},
-				&cli.BoolFlag{
-					Name: "watch", Usage: "keep every page of the dashboard open, scrape the metrics, and time them",
-				},
-				&cli.BoolFlag{Name: "forecast", Usage: "ask once a second when a waiting job will start"},
-				&cli.StringFlag{
-					Name: "http", Usage: "serve the dashboard at the loopback address `ADDR`",
-					DefaultText: "a free port",
-				},
-				&cli.IntFlag{
-					Name: "runs", Value: 1, Usage: "run it `N` times, and print medians; any files are of the last",
-				},
-				&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "draw run times from seed `N`"},
-				&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},
-				&cli.StringFlag{Name: "trace", Usage: "write every start that the hosts recorded to `FILE`, as CSV"},
-				&cli.StringFlag{
-					Name:  "profile",
-					Usage: "write profiles of the master and the hosts, for \"go tool pprof\", into `FOLDER`",
-				},
-				&cli.StringFlag{Name: "report", Usage: "write the run's charts and usage to `FILE`, as one page"},
-			},
-		}}}
+			}}}
 }
 
 func runStorm(c *cli.Context) (err error) {
@@ -203,6 +205,26 @@ func runAbuse(c *cli.Context) error {
 		},
 	}
 	return reportBench(c, func() (abuse.Result, error) { return abuse.Run(c.Context, opts) })
+}
+
+func benchReportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "measure a report over a history of runs, and over one ten times as long", Before: noOperands,
+		Flags: []cli.Flag{
+			&cli.IntFlag{Name: "jobs", Value: 1_000_000, Usage: "give the shorter history `N` jobs of one run each"},
+			&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},
+		},
+		Action: func(c *cli.Context) error {
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			} else if c.Int("jobs") < 1 {
+				return fmt.Errorf("--jobs is %d; give a positive number", c.Int("jobs"))
+			}
+			opts := benchreport.Options{Program: program, Runs: c.Int("jobs")}
+			return reportBench(c, func() (benchreport.Result, error) { return benchreport.Run(c.Context, opts) })
+		},
+	}
 }
 
 func fairnessCommand() *cli.Command {

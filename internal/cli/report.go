@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/web/dashboard"
 )
 
@@ -25,9 +26,8 @@ func dashboardCommand() *cli.Command {
 }
 
 func reportCommand() *cli.Command {
-	return &cli.Command{
-		Name: "report", Usage: "add up hours and waits by user, group, project and queue", Before: noOperands,
-		Action: report,
+	command := &cli.Command{
+		Name: "report", Usage: "add up jobs, hours, waits and cost", Before: noOperands, Action: report,
 		Flags: []cli.Flag{
 			dirFlag(), jsonFlag(),
 			&cli.StringFlag{
@@ -35,10 +35,31 @@ func reportCommand() *cli.Command {
 				DefaultText: "a week before --until",
 			},
 			&cli.StringFlag{Name: "until", Usage: "end at this `TIME`", DefaultText: "now"},
+			&cli.StringSliceFlag{
+				Name:        "by",
+				Usage:       "group by `WHAT`, or by two: user, group, account, project, queue, application or pool",
+				DefaultText: "each of user, group, project and queue",
+			},
 			&cli.StringFlag{Name: "html", Usage: "write one page, with charts, to `FILE`, or to - for the output"},
 			&cli.StringFlag{Name: "csv", Usage: "write the table to `FILE`, or to - for the output"},
 		},
 	}
+	for _, d := range api.Dimensions() {
+		command.Flags = append(command.Flags, &cli.GenericFlag{
+			Name: string(d), Value: new(wholeNames), Usage: "count only the " + string(d) + " `NAME`; may be repeated",
+		})
+	}
+	return command
+}
+
+// wholeNames is the value of a flag that may be repeated. A flag of several strings would split each at its commas.
+type wholeNames []api.Text
+
+func (n *wholeNames) String() string { return "" }
+
+func (n *wholeNames) Set(name string) error {
+	*n = append(*n, api.Text(name))
+	return nil
 }
 
 // parsePast reads a time by the local clock, or a length of time before now. It gives zero for none.
@@ -57,19 +78,34 @@ func parsePast(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`%q is not a time such as 2030-01-31, "2030-01-31 09:00" or 30d`, text)
 }
 
+func usageQuery(c *cli.Context) (q api.UsageQuery, err error) {
+	now := time.Now()
+	if q.Since, err = parsePast(c.String("since"), now); err != nil {
+		return q, fmt.Errorf("--since: %w", err)
+	} else if q.Until, err = parsePast(c.String("until"), now); err != nil {
+		return q, fmt.Errorf("--until: %w", err)
+	}
+	for _, word := range c.StringSlice("by") {
+		q.By = append(q.By, api.Dimension(strings.ToLower(word)))
+	}
+	q.Only = map[api.Dimension][]api.Text{}
+	for _, d := range api.Dimensions() {
+		if names, ok := c.Generic(string(d)).(*wholeNames); ok && len(*names) > 0 {
+			q.Only[d] = *names
+		}
+	}
+	return q, q.Check()
+}
+
 func report(c *cli.Context) error {
 	if c.Bool("json") && (c.IsSet("html") || c.IsSet("csv")) {
 		return usageError(c, errors.New("--json cannot be given with --html or --csv"), false)
 	}
-	now := time.Now()
-	times := map[string]time.Time{}
-	for _, name := range []string{"since", "until"} {
-		var err error
-		if times[name], err = parsePast(c.String(name), now); err != nil {
-			return fmt.Errorf("--%s: %w", name, err)
-		}
+	q, err := usageQuery(c)
+	if err != nil {
+		return err
 	}
-	r, err := dashboard.FetchReport(c.Context, localDaemon(c), times["since"], times["until"])
+	r, err := dashboard.FetchReport(c.Context, localDaemon(c), q)
 	if err != nil {
 		return err
 	}
@@ -82,7 +118,7 @@ func report(c *cli.Context) error {
 	if c.Bool("json") {
 		return writeJSON(os.Stdout, r.Usage)
 	}
-	rows := r.Table(2)
+	rows := r.Table()
 	return list(c, rows[1:], strings.ToUpper(strings.Join(rows[0], " ")), func(row []string) []string { return row })
 }
 

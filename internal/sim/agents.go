@@ -37,7 +37,6 @@ type process struct {
 	owner *submission
 	fate  *fate
 	host  model.HostName
-	slots int32
 	// report is as last sent.
 	report model.Report
 	// It runs for length in all, which is less than the task's if it meets a limit.
@@ -90,7 +89,7 @@ func (r *replay) obey(order *model.Order) {
 
 func (r *replay) start(host model.HostName, order *model.Order) {
 	p := &process{
-		owner: r.submissionOf(order.Run.Job), host: host, slots: order.Slots,
+		owner: r.submissionOf(order.Run.Job), host: host,
 		report: model.Report{Run: order.Run, Launch: model.Launch{At: r.now}},
 	}
 	p.task, p.fate = p.owner.find(order.Run.Index)
@@ -147,7 +146,6 @@ func (r *replay) setAlarm(p *process) {
 func (r *replay) suspend(p *process) {
 	if p.since != 0 {
 		r.eventQueue.cancel(p.alarm)
-		r.runSpans = append(r.runSpans, runSpan{owner: p.owner, from: p.since, to: r.now, slots: p.slots})
 		p.ran += r.now.Sub(p.since)
 		p.since = 0
 	}

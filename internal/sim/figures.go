@@ -2,8 +2,9 @@ package sim
 
 import (
 	"math"
-	"slices"
 	"time"
+
+	"github.com/scoria-sched/scoria/internal/ledger"
 )
 
 // Figures describe how some jobs were served. Each element of an array is a job.
@@ -38,7 +39,6 @@ const shortestRun = 10 * time.Second
 type account struct {
 	Figures
 	meter
-	waits     []float64
 	slowdowns float64
 	// These are slot seconds: its own and everybody's while it waited, and everybody's up to its last movement.
 	ownInWait, allInWait, allSoFar float64
@@ -49,11 +49,9 @@ func (a *account) addTask(s *submission, f *fate) {
 		a.NotRun++
 		return
 	}
-	a.Jobs++
 	if f.shortfall != "" {
 		a.CutShort++
 	}
-	a.waits = append(a.waits, f.started.Sub(s.SubmittedAt).Seconds())
 	a.slowdowns += max(1, f.ended.Sub(s.SubmittedAt).Seconds()/max(f.ran, shortestRun).Seconds())
 }
 
@@ -69,20 +67,18 @@ func (a *account) addMovement(m movement, all *meter) {
 	a.allSoFar = all.usedSeconds
 }
 
-func (a *account) sumUp(all *meter) Figures {
+// sumUp is given its own tally, and the tally and the meter of the whole cluster.
+func (a *account) sumUp(own, whole *ledger.Tally, all *meter) Figures {
 	f := a.Figures
-	waited := 0.0
-	slices.Sort(a.waits)
-	for _, wait := range a.waits {
-		waited += wait
-	}
-	f.MeanWait = ratio(waited, float64(f.Jobs))
-	f.MedianWait = quantile(a.waits, 0.5)
-	f.P95Wait = quantile(a.waits, 0.95)
+	used := own.Consumption()
+	f.Jobs = used.Jobs
+	f.MeanWait = used.MeanWait.Seconds()
+	f.MedianWait = used.MedianWait.Seconds()
+	f.P95Wait = own.Waits.Percentile(95).Seconds()
 	f.Slowdown = ratio(a.slowdowns, float64(f.Jobs))
-	f.SlotHours = a.usedSeconds / time.Hour.Seconds()
+	f.SlotHours = used.SlotHours
 	f.Utilisation = ratio(a.usedSeconds, all.slotSeconds)
-	f.Share = ratio(a.usedSeconds, all.usedSeconds)
+	f.Share = ratio(used.SlotHours, whole.Consumption().SlotHours)
 	f.ShareWhileWaiting = ratio(a.ownInWait, a.allInWait)
 	return f
 }

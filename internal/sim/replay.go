@@ -50,7 +50,7 @@ func Replay(ctx context.Context, w *Workload, setup Setup) (*Result, error) {
 	}
 	r := &replay{
 		Setup: setup, workload: w, core: scheduler.New(), now: w.Jobs[0].SubmittedAt, eventQueue: newEventQueue(),
-		users: newUsers(w), machines: map[model.InstanceID]*machine{},
+		users: newUsers(w), usageLog: newUsageLog(), machines: map[model.InstanceID]*machine{},
 		agents: agents{sessions: map[model.SessionID]model.HostName{}, processes: map[model.RunID]*process{}},
 	}
 	if setup.TryForecasts {
@@ -69,6 +69,8 @@ func Replay(ctx context.Context, w *Workload, setup Setup) (*Result, error) {
 		}
 	}
 	r.explainStuck()
+	neverResumed, _ := r.core.Query().Accrued(r.core.Query().BusyHosts(), math.MaxInt)
+	r.charge(neverResumed)
 	return r.result(), nil
 }
 
@@ -120,6 +122,8 @@ func (r *replay) deliver() (some bool) {
 		round, orders := r.core.Take()
 		r.provide(round.Records)
 		r.forecasts.learn(round.Outcomes)
+		r.charge(round.Interim)
+		r.charge(round.Outcomes)
 		for i := range round.Outcomes {
 			r.conclude(&round.Outcomes[i])
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/ledger"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -100,10 +101,10 @@ func (r *replay) result() *Result {
 		}
 	}
 	all.runTo(until)
-	out.Figures = all.sumUp(&all.meter)
-	out.Queues = rank(queues, &all.meter)
-	out.Users = rank(users, &all.meter)
-	out.ServiceClasses = rank(classes, &all.meter)
+	out.Figures = all.sumUp(&r.tallies.all, &r.tallies.all, &all.meter)
+	out.Queues = r.rank(queues, r.tallies.queues, &all.meter)
+	out.Users = r.rank(users, r.tallies.users, &all.meter)
+	out.ServiceClasses = r.rank(classes, r.tallies.classes, &all.meter)
 	out.Adjusted = r.adjusted.List()
 	out.Slots = cmp.Or(ratio(all.slotSeconds, until.Sub(since).Seconds()), float64(r.ownSlots))
 	out.WhyNotRun = notRun.List()
@@ -119,17 +120,18 @@ func (r *replay) result() *Result {
 
 func (r *replay) period() (since, until model.Time) {
 	since = r.submissions[0].SubmittedAt
-	if len(r.runSpans) == 0 {
-		return since, since
+	until = since
+	for _, s := range r.runSpans {
+		until = max(until, s.to)
 	}
-	return since, r.runSpans[len(r.runSpans)-1].to
+	return since, until
 }
 
-func rank(accounts byName[account], all *meter) []Figures {
+func (r *replay) rank(accounts byName[account], tallies byName[ledger.Tally], all *meter) []Figures {
 	ranked := []Figures{}
 	for name, a := range accounts {
 		a.Name = name
-		ranked = append(ranked, a.sumUp(all))
+		ranked = append(ranked, a.sumUp(tallies.of(name), &r.tallies.all, all))
 	}
 	slices.SortFunc(ranked, func(a, b Figures) int {
 		return cmp.Or(cmp.Compare(b.SlotHours, a.SlotHours), cmp.Compare(a.Name, b.Name))

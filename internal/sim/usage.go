@@ -5,17 +5,52 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/ledger"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // usageLog is what a replay has used, and what there was to use.
 type usageLog struct {
+	// tallies has the ledger's figures, and runSpans when its runs went on.
+	tallies  tallies
 	runSpans []runSpan
 	// rented are all the pools' machines, the oldest first.
 	rented []*machine
 	// supply has each change of ownSlots, which are those of the open hosts that are in no pool.
 	supply   []movement
 	ownSlots int
+}
+
+// tallies are of all jobs, and of those of each queue, user and service class.
+type tallies struct {
+	all                    ledger.Tally
+	queues, users, classes byName[ledger.Tally]
+}
+
+func newUsageLog() usageLog {
+	return usageLog{tallies: tallies{
+		queues: byName[ledger.Tally]{}, users: byName[ledger.Tally]{}, classes: byName[ledger.Tally]{},
+	}}
+}
+
+// charge takes in outcomes as the ledger of a master would.
+func (r *replay) charge(outcomes []model.Outcome) {
+	for i := range outcomes {
+		o := &outcomes[i]
+		s := r.submissionOf(o.Job.ID)
+		t := &r.tallies
+		t.all.Add(o, ledger.Always)
+		t.queues.of(string(s.queue)).Add(o, ledger.Always)
+		t.users.of(string(s.User)).Add(o, ledger.Always)
+		t.classes.of(string(s.class)).Add(o, ledger.Always)
+		at := o.Charge.Begin
+		for _, stretch := range o.Charge.Stretches {
+			if !stretch.Suspended {
+				r.runSpans = append(r.runSpans, runSpan{owner: s, from: at, to: at.Add(stretch.Length), slots: o.Run.Slots})
+			}
+			at = at.Add(stretch.Length)
+		}
+	}
 }
 
 // runSpan is a time for which a run used its slots.

@@ -41,7 +41,7 @@ type submission struct {
 
 // fate is what became of a task.
 type fate struct {
-	// started is of its first attempt, and ended is zero unless its last had a run.
+	// started is of its first attempt, and ended is zero unless it has run and finished.
 	started, ended model.Time
 	// ran is how long its last attempt did, without the time suspended.
 	ran time.Duration
@@ -195,10 +195,12 @@ func (r *replay) conclude(o *model.Outcome) {
 	elements := o.Unstarted
 	if elements.Empty() {
 		elements = model.Indices(o.Run.ID.Index)
-		_, f := s.find(o.Run.ID.Index)
-		f.ended = r.now
 	} else {
 		s.fail(elements, "Killed while it waited: "+describeEnd(o.Exit.Reason))
+	}
+	if o.Charge.HasRun {
+		_, f := s.find(elements.Min())
+		f.ended = r.now
 	}
 	if r.ends[s.ID] == nil {
 		r.ends[s.ID] = new(model.Ends)

@@ -99,7 +99,7 @@ func TestAReportKeepsNamesAsText(t *testing.T) {
 	if err := errors.Join(r.WriteHTML(&page), r.WriteCSV(&table)); err != nil {
 		t.Fatal(err)
 	}
-	if html := page.String(); strings.Contains(html, "<script") || strings.Count(html, "&lt;script&gt;") != 4 ||
+	if html := page.String(); strings.Contains(html, "<script") || strings.Count(html, "&lt;script&gt;") != 5 ||
 		!strings.Contains(html, "<svg") {
 		t.Errorf("the name is not text in the title, the heading, the legend and the table:\n%s", html)
 	}
