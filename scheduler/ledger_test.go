@@ -314,6 +314,27 @@ func summed(parts ...api.Consumption) map[string]float64 {
 	return sum
 }
 
+func TestACheckpointHasAMeterAsItWas(t *testing.T) {
+	w := newWorld(t)
+	configure := func(members string) { w.core.Configure(parseConfig(t, strings.Replace(ledgerConfig, "RED", members, 1))) }
+	configure("cy")
+	must(0, w.join(model.Host{Name: "h1", Slots: 1}))
+	job := scheduler.NewJob{Job: &model.Job{MinSlots: 1, MaxSlots: 1}, Elements: model.Indices(0)}
+	job.Queues = []model.QueueName{"low"}
+	must(w.submitAll(scheduler.Submission{User: "cy", Jobs: []scheduler.NewJob{job}}))
+	w.schedule()
+
+	checkpoint, covered := w.core.BeginCheckpoint(), len(w.log)
+	for _, members := range []string{"bo", "cy"} {
+		w.jump(time.Minute)
+		configure(members)
+	}
+	w.commit()
+	records, _ := checkpoint.Next(math.MaxInt)
+	w.log = append([][]byte{wire.AppendBatch(nil, wire.Batch{Records: records})}, w.log[covered:]...)
+	w.check()
+}
+
 func TestAHostsClockMovesNoCharge(t *testing.T) {
 	for _, skew := range []time.Duration{-time.Hour, -time.Second, time.Second, time.Hour} {
 		w := newWorld(t)

@@ -23,11 +23,12 @@ func (r *randomWorld) anyDependency(t *rapid.T) *depend.Expression {
 	return must(depend.Parse(fmt.Sprintf(test, rapid.SampledFrom([]string{"", "[1]", "[2-4]"}).Draw(t, "among"))))
 }
 
-// checkDependencies asserts that nothing waits for what holds, and that just what is past being met is said to be.
+// checkDependencies asserts that nothing waits for what holds or could start without it, and that just what is past
+// being met is said to be.
 func (r *randomWorld) checkDependencies() {
 	r.checkTransitions()
 	for _, view := range r.variants() {
-		if view.Unmet.Empty() {
+		if view.Job.Dependency == nil {
 			continue
 		}
 		test := view.Job.Dependency.Condition.Test
@@ -40,6 +41,15 @@ func (r *randomWorld) checkDependencies() {
 				phase == model.PhaseExited && test.Stage != model.StageDone
 			holds = holds && passes
 			canHold = canHold && (passes || phase < model.PhaseDone)
+		}
+		ready := view.Pending.Without(view.Unmet)
+		for _, retry := range view.Retries {
+			ready.Remove(retry.Index) // it has started before
+		}
+		if !holds && !ready.Empty() {
+			r.t.Fatalf("%d elements of job %d could start without %s", ready.Len(), view.Job.ID, view.Job.Dependency.Text)
+		} else if view.Unmet.Empty() {
+			continue
 		}
 		var lost model.IndexSet
 		if !canHold {

@@ -178,3 +178,36 @@ func (q *SummaryQuery) isOnHost(j *jobs.Job) bool {
 	}
 	return false
 }
+
+// RunCount returns that of a job, which may have finished.
+func (r *Reader) RunCount(id model.JobID) int {
+	if j := r.core.Jobs.Get(id); j != nil {
+		return j.RunCount()
+	}
+	return 0
+}
+
+// Pieces divides the live elements of a target so that none has more than most runs. The first has all that wait, or
+// those would start in the room that the others leave.
+func (r *Reader) Pieces(target model.Target, most int) []model.Target {
+	j := r.core.Jobs.Get(target.Job)
+	live := j.LiveAmong(target.Elements)
+	if live.Empty() {
+		return []model.Target{target}
+	}
+	pieces := []model.Target{{Job: target.Job, Elements: live.Clone()}}
+	seen := 0
+	for run := range j.RunsAmong(live) {
+		if seen/most == len(pieces) {
+			pieces = append(pieces, model.Target{Job: target.Job})
+		}
+		if seen >= most {
+			pieces[seen/most].Elements.Add(run.ID.Index)
+		}
+		seen++
+	}
+	for _, later := range pieces[1:] {
+		pieces[0].Elements.Subtract(later.Elements)
+	}
+	return pieces
+}

@@ -66,6 +66,7 @@ func (v *JobView) partOf(p jobs.Portion, only model.IndexSet) JobView {
 		JobState: model.JobState{
 			Job: p.Of.Whole(), Place: p.Of.Position().Place, Notes: v.Notes, Retries: v.Retries,
 			Pending: v.Pending.Intersection(own), Held: v.Held.Intersection(own), Unmet: v.Unmet.Intersection(own),
+			Met: v.Met.Intersection(own),
 		},
 		NeverMet: v.NeverMet.Intersection(own), Awaited: v.Awaited,
 	}

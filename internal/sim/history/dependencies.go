@@ -91,15 +91,26 @@ func compareNames(a *record, b *model.Job) int {
 	return cmp.Or(cmp.Compare(a.job.User, b.User), cmp.Compare(a.job.Name, b.Name), cmp.Compare(a.job.ID, b.ID))
 }
 
-// jobsNamed returns what the master found for a name when a job was submitted.
+// A replay lists, for each dependent, the jobs that a name stands for. So many that wait for one name would take the
+// square of their number. Once mostLooks have been taken in all, a name may be that of only fewNamesakes.
+const (
+	mostLooks    = 10_000_000
+	fewNamesakes = 100
+)
+
+// jobsNamed returns what the master found for a name when a job was submitted, or none if that is too costly to find.
 func (r *reader) jobsNamed(ref depend.Ref, by *sim.Job) (ids []model.JobID) {
 	prefix, exact := ref.Prefix()
 	first, _ := slices.BinarySearchFunc(r.named, &model.Job{User: by.User, Name: prefix}, compareNames)
-	for _, rec := range r.named[first:] {
-		j := &rec.job
-		if j.User != by.User || !strings.HasPrefix(j.Name, prefix) || exact && j.Name != prefix {
-			break
-		} else if j.ID < by.ID && (rec.live > 0 || rec.ended.Add(r.cleanPeriod) >= by.SubmittedAt) {
+	for i, rec := range r.named[first:] {
+		r.looks++
+		switch j := &rec.job; {
+		case j.User != by.User || !strings.HasPrefix(j.Name, prefix) || exact && (j.Name != prefix || j.ID >= by.ID):
+			slices.Sort(ids)
+			return ids
+		case r.looks > mostLooks && i >= fewNamesakes:
+			return nil
+		case j.ID < by.ID && (rec.live > 0 || rec.ended.Add(r.cleanPeriod) >= by.SubmittedAt):
 			ids = append(ids, j.ID)
 		}
 	}

@@ -39,6 +39,8 @@ type reader struct {
 	records map[model.JobID]*record
 	// named has the ones with a name, by user, name and id.
 	named []*record
+	// looks counts those at named.
+	looks int
 	// latest is the time of the last thing that happened. Unlike now, it is the same for the same history.
 	latest time.Time
 	// worked has the hosts that have run a job of the period.

@@ -229,3 +229,21 @@ func TestAJobKeepsItsReservationIfThatIsStillThere(t *testing.T) {
 		t.Errorf("the jobs are %+v", w.Jobs)
 	}
 }
+
+func TestManyThatWaitForOneNameDoNotCostTheirSquare(t *testing.T) {
+	const steps = 6000
+	var m master
+	for i := range api.JobID(steps) {
+		m.jobs = append(m.jobs, job(i+1, "step", "ended(step)", "submitted 0,dispatched 1,ended 2"))
+	}
+	w := fetch(t, m)
+	named := 0
+	for _, j := range w.Jobs {
+		for _, ids := range j.Named {
+			named += len(ids)
+		}
+	}
+	if last := w.Jobs[steps-1]; named > 11_000_000 || last.After != nil || last.BeginAt != model.TimeOf(at(1)) {
+		t.Errorf("%d jobs are named, and the last waits for %v until %v", named, last.After, last.BeginAt)
+	}
+}

@@ -58,7 +58,7 @@ func (s *Store) meterUntil(r *Run, until model.Time) model.Meter {
 	meter.Charges = slices.Clone(meter.Charges)
 	last := &meter.Charges[len(meter.Charges)-1]
 	end := last.End()
-	if len(last.Stretches) == 0 {
+	if end == last.Begin {
 		last.Account = r.account()
 	} else if last.Account != r.account() {
 		meter.Charges = append(meter.Charges, model.Charge{Account: r.account(), Begin: end})
@@ -104,6 +104,7 @@ func (r *Run) account() model.Account {
 func (s *Store) followAccount(r *Run) {
 	paying := s.payerOf(r).Account()
 	if *paying != *r.paying {
+		s.preserve(r.Job.first())
 		s.mark(r)
 	}
 	r.paying = paying

@@ -26,7 +26,7 @@ func (s *Service) Control(ctx context.Context, caller service.Caller, in api.Job
 	if len(in.OnlyStates) > 0 {
 		return s.controlInStates(ctx, caller, in, act)
 	}
-	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
+	return s.forEach(ctx, caller, in, depend.Lookup{}, act.inPieces())
 }
 
 // action takes a step with the first few targets, and returns a result for each that it has done with.
@@ -119,9 +119,13 @@ func actionOf(by model.Actor, in api.JobControl) (action, error) {
 			return []error{c.Signal(by, targets[0], model.Signal(signal))}, nil
 		}, nil
 	}
+	return controlling(by, control), nil
+}
+
+func controlling(by model.Actor, control model.Control) action {
 	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
 		return c.ControlMany(by, targets, control, service.StepSize), nil
-	}, nil
+	}
 }
 
 // explainRefusal tells a job that has finished from one that never was, which

@@ -50,9 +50,7 @@ func requeueing(by model.Actor, held bool) action {
 	if held {
 		control = model.RequeueHeld
 	}
-	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-		return c.ControlMany(by, targets, control, service.StepSize), nil
-	}
+	return controlling(by, control).inPieces()
 }
 
 // mergeResults leaves out that a job had nothing for one of the two to do, if it had something for the other.

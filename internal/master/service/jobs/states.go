@@ -29,7 +29,7 @@ func (s *Service) controlInStates(
 		}
 	}
 	states := slices.Compact(slices.Sorted(slices.Values(in.OnlyStates)))
-	results, err := s.forEach(ctx, caller, in, depend.Lookup{}, onlyIn(states, act))
+	results, err := s.forEach(ctx, caller, in, depend.Lookup{}, onlyIn(states, act).inPieces())
 	return slices.DeleteFunc(results, func(r api.JobResult) bool {
 		return in.All && r.Error != nil && *r.Error == *errOtherState
 	}), err
