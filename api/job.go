@@ -102,6 +102,10 @@ type Job struct {
 	End End `json:"end,omitzero"`
 	// Events are there if JobQuery.Events asked. Of very many, the oldest are missing.
 	Events []Event `json:"events,omitempty"`
+	// Charges and Charged are there if JobQuery.Charges asked, and the job has started. Charges has the last
+	// MaxCharges, the oldest first.
+	Charges []Charge     `json:"charges,omitempty"`
+	Charged ChargeTotals `json:"charged,omitzero"`
 }
 
 // Preemptor is a job that has preempted another, as it was then.

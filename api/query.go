@@ -56,6 +56,8 @@ type JobQuery struct {
 	Since, Until time.Time
 	// Events asks for those of each job, and so for an entry for each element.
 	Events bool
+	// Charges asks for those of each job, and so for an entry for each element that has started.
+	Charges bool
 	// Explain asks why pending jobs wait.
 	Explain bool
 	// Arrays asks for an ArraySummary of each array in place of its elements.
@@ -111,7 +113,7 @@ func (q JobQuery) Values() url.Values {
 	}
 	for key, on := range map[string]bool{
 		"explain": q.Explain, "arrays": q.Arrays, "events": q.Events, "run_times": q.RunTimes, "forecast": q.Forecast,
-		"superseded": q.Superseded,
+		"superseded": q.Superseded, "charges": q.Charges,
 	} {
 		if on {
 			v.Set(key, "true")
@@ -191,6 +193,8 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.Until, err = time.Parse(time.RFC3339, value)
 	case "events":
 		q.Events, err = strconv.ParseBool(value)
+	case "charges":
+		q.Charges, err = strconv.ParseBool(value)
 	case "explain":
 		q.Explain, err = strconv.ParseBool(value)
 	case "arrays":

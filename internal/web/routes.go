@@ -66,6 +66,7 @@ func apiRoutes(s Services) []route {
 				"job", texts, "Ids, or ID[INDICES], with blanks between",
 			}, {"explain", flag, "With the reasons for waiting"},
 			{"events", flag, "With each element's events"}, {"arrays", flag, "A summary of each array"},
+			{"charges", flag, "With the ledger's records of each element's runs, and their totals"},
 			{"run_times", flag, "With how long unfinished jobs are expected to run"},
 			{"forecast", flag, "With that, and when pending jobs start and arrays end"},
 			{"superseded", flag, "With the earlier ends of elements that have been rerun"},

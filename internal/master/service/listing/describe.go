@@ -250,6 +250,19 @@ type timeline struct {
 	// Of run and retries, at most one is set.
 	run     *model.Run
 	retries []model.Retry
+	// outcome is nil for elements that are live.
+	outcome *model.Outcome
+}
+
+// retryOf returns nil for an element that does not wait again.
+func (s timeline) retryOf(index model.Index) *model.Retry {
+	at, found := slices.BinarySearchFunc(s.retries, index, func(r model.Retry, i model.Index) int {
+		return cmp.Compare(r.Index, i)
+	})
+	if !found {
+		return nil
+	}
+	return &s.retries[at]
 }
 
 // noteEvents has no State for a kind that leaves it as it was.
@@ -272,10 +285,8 @@ var noteEvents = map[model.NoteKind]api.Event{
 // events tells one element's. A host's clock may differ from the master's, so none is put before the last.
 func (s timeline) events(v *viewer, job *api.Job, index model.Index) []api.Event {
 	notes := s.waiting.About(index)
-	if at, found := slices.BinarySearchFunc(s.retries, index, func(r model.Retry, i model.Index) int {
-		return cmp.Compare(r.Index, i)
-	}); found {
-		notes = append(notes, s.retries[at].Notes...)
+	if retry := s.retryOf(index); retry != nil {
+		notes = append(notes, retry.Notes...)
 	} else if s.run != nil {
 		notes = append(notes, s.run.Notes...)
 	}

@@ -82,6 +82,12 @@ func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuer
 			q.States = append(q.States, api.Done, api.Exited)
 		}
 	}
+	if q.Charges {
+		if err := s.core.AwaitLedger(ctx); err != nil {
+			return err
+		}
+		sel.charges = &chargeReader{store: s.core.Store}
+	}
 	l := &listing{selection: sel, core: s.core, query: q, listed: make([]model.IndexSet, len(sel.targets))}
 	l.emit = func(e api.Entry) error { return emit(sel.viewer.showEntry(e)) }
 	l.kept = map[jobKey]*query.JobView{}
@@ -113,6 +119,13 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 	if l.query.Events {
 		return l.addEach(job, elements, past)
 	}
+	if l.charges != nil {
+		charged := past.charged(elements)
+		elements = elements.Without(charged)
+		if err := l.addEach(job, charged, past); err != nil || elements.Empty() {
+			return err
+		}
+	}
 	for index := range elements.All() {
 		if len(job.Indices) == maxIndices {
 			if err := l.emit(api.Entry{Job: &job}); err != nil {
@@ -129,7 +142,16 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 
 func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) error {
 	for index := range elements.All() {
-		job.Events = past.events(l.viewer, &job, index)
+		if l.query.Events {
+			job.Events = past.events(l.viewer, &job, index)
+		}
+		if l.charges != nil {
+			runs, err := l.charges.ofElement(model.JobID(job.ID), index, past)
+			if err != nil {
+				return err
+			}
+			job.Charges, job.Charged = runs.Describe()
+		}
 		if index != 0 {
 			job.Indices = []api.Index{api.Index(index)}
 		}
@@ -203,6 +225,7 @@ func (l *listing) addRuns(key jobKey, view *query.JobView, except model.IndexSet
 	if len(view.Runs) == 0 {
 		return nil
 	}
+	l.charges.forget()
 	for part := range view.Each {
 		if err := l.addRunsOf(key, part, l.prospectOf(key, view, part), except); err != nil {
 			return err
@@ -269,6 +292,7 @@ func (l *listing) addFetchedAgain(key jobKey, view *query.JobView) error {
 }
 
 func (l *listing) addWaiting(key jobKey, view *query.JobView, except model.IndexSet) error {
+	l.charges.forget()
 	for part := range view.Each {
 		if err := l.addWaitingOf(key, part, l.prospectOf(key, view, part), except); err != nil {
 			return err
@@ -336,6 +360,7 @@ func (l *listing) eachPast(ctx context.Context, visit func(key jobKey, since mod
 func (l *listing) finished(ctx context.Context) error {
 	return l.eachPast(ctx, func(key jobKey, since model.Time) error {
 		target := l.target(key)
+		l.charges.forget()
 		return l.core.AllOutcomes(target, func(o *model.Outcome) error {
 			if o.Exit.At < since || !l.query.Until.IsZero() && o.Exit.At.Std().After(l.query.Until) ||
 				!l.matchesOutcome(o) || o.Superseded && !l.query.Superseded {
@@ -351,7 +376,7 @@ func (l *listing) finished(ctx context.Context) error {
 			if elements.Empty() {
 				return nil
 			}
-			past := timeline{waiting: o.Notes}
+			past := timeline{waiting: o.Notes, outcome: o}
 			if o.Unstarted.Empty() {
 				past.run = &o.Run
 			}

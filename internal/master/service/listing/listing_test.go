@@ -61,6 +61,8 @@ func newSite(t *testing.T, slots int32) site {
 		_ = store.Close()
 	})
 	core := &service.Core{Pipeline: p, Store: store, Config: func() *model.Config { return config }}
+	core.Ledger = service.NewReadiness()
+	core.Ledger.Settle(nil)
 	return site{New(core, nil, nil, nil), t}
 }
 

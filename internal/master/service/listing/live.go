@@ -49,6 +49,7 @@ func (sel *selection) eachLive(ctx context.Context, core *service.Core, explain 
 	for after := model.JobID(0); ; {
 		page, err := service.Ask(ctx, core, func(c *scheduler.Cluster) (page []query.JobView, _ error) {
 			page, after = c.Query().Jobs(wanted, after, service.BatchSize)
+			sel.charges.accrue(c.Query(), page)
 			return page, nil
 		})
 		for i := 0; i < len(page) && err == nil; i++ {
@@ -70,7 +71,9 @@ func (sel *selection) eachOf(
 	}
 	for len(keys) > 0 {
 		page, err := service.Ask(ctx, core, func(c *scheduler.Cluster) ([]query.JobView, error) {
-			return c.Query().JobsByID(targets, explain, service.BatchSize), nil
+			page := c.Query().JobsByID(targets, explain, service.BatchSize)
+			sel.charges.accrue(c.Query(), page)
+			return page, nil
 		})
 		for i := 0; i < len(page) && err == nil; i++ {
 			if view := &page[i]; view.Job != nil && view.Keep(sel.matches) {

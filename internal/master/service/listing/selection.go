@@ -36,6 +36,8 @@ type selection struct {
 	elements model.IndexSet
 	// skim is for a query.JobQuery.
 	skim func(id, place model.JobID) bool
+	// charges is nil unless they are wanted.
+	charges *chargeReader
 }
 
 func (s *Service) newSelection(ctx context.Context, caller service.Caller, f api.JobFilter) (*selection, error) {

@@ -19,6 +19,7 @@ func summarise(j *api.Job) *api.Job {
 		Limits: j.Limits, OwnLimits: j.OwnLimits, Unit: j.Unit,
 		Rerunnable: j.Rerunnable, Requeued: j.Requeued, Requirement: j.Requirement, PreemptedBy: j.PreemptedBy,
 		RunTime: j.RunTime, Forecast: j.Forecast, // the forecaster has made them for this viewer
+		Charged: j.Charged,
 		Placement: api.Placement{
 			Resources: j.Resources, GPU: j.GPU, Hosts: j.Hosts, Exclusive: j.Exclusive, Reservation: j.Reservation,
 			ServiceClass: j.ServiceClass, WholeHosts: j.WholeHosts,
@@ -34,7 +35,7 @@ func summarise(j *api.Job) *api.Job {
 			Memory: j.Run.Memory, AverageMemory: j.Run.AverageMemory, Swap: j.Run.Swap, MaxSwap: j.Run.MaxSwap,
 			Threads: j.Run.Threads,
 		},
-		End: api.End{At: j.End.At, ExitCode: j.End.ExitCode, Reason: j.End.Reason, PostFailed: j.End.PostFailed},
+		End: summariseEnd(j.End),
 	}
 	// That a job waits for others shows in its reasons anyway.
 	if j.Dependency != "" {
@@ -46,7 +47,23 @@ func summarise(j *api.Job) *api.Job {
 	for _, event := range j.Events {
 		summary.Events = append(summary.Events, summariseEvent(event))
 	}
+	for i := range j.Charges {
+		summary.Charges = append(summary.Charges, summariseCharge(&j.Charges[i]))
+	}
 	return summary
+}
+
+func summariseEnd(e api.End) api.End {
+	return api.End{At: e.At, ExitCode: e.ExitCode, Reason: e.Reason, PostFailed: e.PostFailed}
+}
+
+func summariseCharge(c *api.Charge) api.Charge {
+	return api.Charge{
+		Attempt: c.Attempt, Queue: c.Queue, Project: c.Project, Group: c.Group, Account: c.Account, Pool: c.Pool,
+		Parts: c.Parts, Begin: c.Begin, Ran: c.Ran, Suspended: c.Suspended, Slots: c.Slots, Reserved: c.Reserved,
+		CPU: c.CPU, MaxMemory: c.MaxMemory, AverageMemory: c.AverageMemory,
+		End: summariseEnd(c.End), Requeued: c.Requeued,
+	}
 }
 
 // summariseReason relies on the core's reasons, which quote only the configuration and what a job asks of hosts.

@@ -32,6 +32,11 @@ const publicFields = `ID Indices Array State Redacted Name User Group Queue Proj
 	Forecast.ArrayEnd.Outlook Forecast.ArrayEnd.At Forecast.ArrayEnd.Host Forecast.ArrayEnd.Bases
 	Forecast.ArrayEnd.MayBeSooner
 	Events.At Events.Kind Events.State
+	Charges.Attempt Charges.Queue Charges.Project Charges.Group Charges.Account Charges.Pool
+	Charges.Parts.Host Charges.Parts.Slots Charges.Parts.GPUs Charges.Begin Charges.Ran Charges.Suspended
+	Charges.Slots Charges.Reserved Charges.CPU Charges.MaxMemory Charges.AverageMemory Charges.Requeued
+	Charges.End.At Charges.End.ExitCode Charges.End.Reason Charges.End.PostFailed
+	Charged.Runs Charged.Omitted Charged.Wait Charged.Ran Charged.Suspended Charged.CPU
 	PreemptedBy.ID PreemptedBy.User PreemptedBy.Queue
 	Events.PreemptedBy.ID Events.PreemptedBy.User Events.PreemptedBy.Queue`
 
