@@ -15,4 +15,5 @@ type ChargeTotals struct {
 	Ran       time.Duration `json:"ran"`
 	Suspended time.Duration `json:"suspended,omitempty"`
 	CPU       time.Duration `json:"cpu"`
+	MaxMemory uint64        `json:"max_memory,omitempty"`
 }

@@ -100,8 +100,11 @@ type Job struct {
 	// Run is zero until it has a host, and End until it has finished.
 	Run Run `json:"run,omitzero"`
 	End End `json:"end,omitzero"`
-	// Events are there if JobQuery.Events asked. Of very many, the oldest are missing.
-	Events []Event `json:"events,omitempty"`
+	// Events are there if JobQuery.Events asked. Of very many, the oldest are missing, and EventsOmitted is set.
+	Events        []Event `json:"events,omitempty"`
+	EventsOmitted bool    `json:"events_omitted,omitempty"`
+	// RerunAt comes with Events or Charges. It is when a job that had finished was last made to wait again.
+	RerunAt time.Time `json:"rerun_at,omitzero"`
 	// Charges and Charged are there if JobQuery.Charges asked, and the job has started. Charges has the last
 	// MaxCharges, the oldest first.
 	Charges []Charge     `json:"charges,omitempty"`
@@ -162,6 +165,8 @@ type Run struct {
 	Home      Text          `json:"home,omitempty"`
 	Dir       Text          `json:"dir,omitempty"`
 	CPU       time.Duration `json:"cpu,omitempty"`
+	// Suspended is how long it has stood still.
+	Suspended time.Duration `json:"suspended,omitempty"`
 	// These are in bytes, and zero if they were not measured. Memory and Swap are what it has at present.
 	Memory        uint64 `json:"memory,omitempty"`
 	MaxMemory     uint64 `json:"max_memory,omitempty"`

@@ -42,6 +42,10 @@ type JobFilter struct {
 	ServiceClasses []string `json:"service_classes,omitempty"`
 	// UserGroups are those that jobs were submitted under, as with bsub -G.
 	UserGroups []string `json:"user_groups,omitempty"`
+	// LicenseProjects selects only among the jobs that the caller sees in full.
+	LicenseProjects []Text `json:"license_projects,omitempty"`
+	// Reservations are those that jobs were submitted to. Here "all" selects the jobs that have one.
+	Reservations []string `json:"reservations,omitempty"`
 }
 
 // JobQuery asks for a listing.
@@ -103,6 +107,8 @@ func (q JobQuery) Values() url.Values {
 	addValues(v, "applications", q.Applications)
 	addValues(v, "service_classes", q.ServiceClasses)
 	addValues(v, "user_groups", q.UserGroups)
+	addValues(v, "license_projects", q.LicenseProjects)
+	addValues(v, "reservations", q.Reservations)
 	for key, value := range map[string]string{
 		"user": q.User, "queue": q.Queue, "host": q.Host, "project": string(q.Project), "name": string(q.Name),
 		"job_group": string(q.JobGroup), "application": q.Application, "resource": q.Resource,
@@ -187,6 +193,10 @@ func (q *JobQuery) set(key, value string) (err error) {
 		q.ServiceClasses = append(q.ServiceClasses, value)
 	case "user_groups":
 		q.UserGroups = append(q.UserGroups, value)
+	case "license_projects":
+		q.LicenseProjects = append(q.LicenseProjects, Text(value))
+	case "reservations":
+		q.Reservations = append(q.Reservations, value)
 	case "since":
 		q.Since, err = time.Parse(time.RFC3339, value)
 	case "until":

@@ -26,6 +26,7 @@ func (q *historyQuery) state(name, help string, states ...api.State) option.Opti
 
 func (q *historyQuery) options() option.Table {
 	return append(filterOptions(&q.JobFilter),
+		licenseProjectOption(&q.JobFilter),
 		option.Option{
 			Name: "C", Value: "FROM,TO",
 			Help: "jobs that ended then; a time is [YEAR/]MONTH/DAY[/HOUR:MINUTE], or .-DAYS, or empty",
@@ -40,22 +41,18 @@ func (q *historyQuery) options() option.Table {
 	)
 }
 
-// each visits the rows, and returns the jobs that were named and not found.
-func (q *historyQuery) each(
-	c *invocation, operands []string, visit func(jobview.Row),
-) (missing []api.JobRef, err error) {
+// each visits the rows.
+func (q *historyQuery) each(c *invocation, operands []string, visit func(jobview.Row)) (err error) {
 	if q.Jobs, _, err = parseJobRefs(operands); err != nil {
-		return nil, err
+		return err
 	}
 	q.Since = slices.MaxFunc([]time.Time{
 		time.Unix(0, 0), q.ended.from, q.dispatched.from, q.submitted.from,
 	}, time.Time.Compare)
 	q.Until = q.ended.to
 	widenToGroups(&q.JobFilter)
-	err = c.client.Jobs(c, q.JobQuery, func(e api.Entry) error {
-		if e.Missing != nil {
-			missing = append(missing, *e.Missing)
-		} else if j := e.Job; q.ended.has(j.End.At) && q.dispatched.has(j.Run.StartedAt) &&
+	return c.client.Jobs(c, q.JobQuery, func(e api.Entry) error {
+		if j := e.Job; j != nil && q.ended.has(j.End.At) && q.dispatched.has(j.Run.StartedAt) &&
 			q.submitted.has(j.SubmittedAt) {
 			for _, row := range jobview.Rows(j) {
 				visit(row)
@@ -63,13 +60,12 @@ func (q *historyQuery) each(
 		}
 		return nil
 	})
-	return missing, err
 }
 
 // printJSON gathers the records first, so that the document is whole or not there.
 func (q *historyQuery) printJSON(c *invocation, operands []string) error {
 	var jobs []*api.Job
-	_, err := q.each(c, operands, func(r jobview.Row) {
+	err := q.each(c, operands, func(r jobview.Row) {
 		if len(jobs) == 0 || jobs[len(jobs)-1] != r.Job {
 			jobs = append(jobs, r.Job)
 		}
@@ -114,38 +110,21 @@ func bhist(c *invocation) error {
 	layout := jobview.History{Long: c.longLayout(q.unwrapped), Brief: !q.long && !q.unwrapped, Wide: q.wide}
 	q.Explain = !layout.Brief // for what a victim of preemption waits for
 	q.Superseded = !layout.Brief
-	rows := 0
-	_, err = q.each(c, operands, func(r jobview.Row) {
+	q.Charges = true
+	rows, cut := 0, 0
+	err = q.each(c, operands, func(r jobview.Row) {
 		layout.Print(c.out, r, rows == 0)
 		rows++
+		if r.EventsOmitted {
+			cut++
+		}
 	})
+	if cut > 0 {
+		c.warnf("Warning: the oldest events of %d job(s) are gone. Their times waiting, running and suspended are "+
+			"whole; the later events divide those between PEND and PSUSP, and between USUSP and SSUSP.", cut)
+	}
 	if err == nil && rows == 0 {
 		return errors.New("No matching job found")
 	}
 	return err
-}
-
-func bacct(c *invocation) error {
-	var q historyQuery
-	operands, err := c.parseListing(append(q.options(), q.state("d", "jobs that have succeeded", api.Done)))
-	if q.States == nil {
-		q.States = finished
-	}
-	q.Superseded = true
-	if err != nil {
-		return err
-	} else if c.asJSON {
-		return q.printJSON(c, operands)
-	}
-	account := jobview.Account{Long: c.longLayout(q.unwrapped), Brief: !q.long && !q.unwrapped}
-	account.Begin(c.out, filterNames(q.Projects), filterNames(q.Hosts), filterNames(q.Queues))
-	missing, err := q.each(c, operands, func(r jobview.Row) { account.Add(c.out, r) })
-	if err != nil {
-		return err
-	}
-	account.Finish(c.out)
-	for _, ref := range missing {
-		c.warnf("Job <%s> is not found among the finished jobs", ref)
-	}
-	return nil
 }

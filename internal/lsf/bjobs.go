@@ -35,6 +35,8 @@ func bjobs(c *invocation) error {
 	l := &jobListing{invocation: c, format: format[jobview.Row]{variable: "LSB_BJOBS_FORMAT"}}
 	operands, err := c.parse(slices.Concat(filterOptions(&l.query.JobFilter), l.format.options(), option.Table{
 		userGroupOption(&l.query.JobFilter),
+		licenseProjectOption(&l.query.JobFilter),
+		reservationOption(&l.query.JobFilter),
 		option.Flag("a", "also jobs that finished within CLEAN_PERIOD", &l.all),
 		option.Flag("r", "running jobs", &l.running),
 		option.Flag("p", "pending jobs, why they wait, and when they should start", &l.pending),
@@ -183,6 +185,7 @@ func (l *jobListing) layout() (jobview.Layout, error) {
 	// Programs poll with -p -w, and take the first number of each line for a job's id.
 	l.query.Forecast = reasons && l.pending && !l.wide && !l.query.Arrays || columns.Has(jobview.ForecastFields...)
 	l.query.Events = l.query.Events || columns.Has("kill_reason")
+	l.query.Charges = columns.Has("pend_time")
 	l.query.RunTimes = l.lastField != "" || columns.Has(jobview.RunTimeFields...)
 	switch {
 	case l.asJSON:

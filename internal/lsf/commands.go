@@ -23,7 +23,7 @@ const jobIDs = `[0 | ID | "ID[INDICES]" ...]`
 
 var commands = map[string]command{
 	"bacct": {bacct, "sum up finished jobs",
-		`bacct [options] [ID | "ID[INDICES]" ...]`, "bacct -u all -C .-7,\nbacct -l 42"},
+		`bacct [options] [ID | "ID[INDICES]" ...]`, "bacct -u all -C .-7,\nbacct -b -P chip\nbacct -l 42"},
 	"badmin": {badmin, "administer the configuration, queues and hosts",
 		"badmin COMMAND [options] [NAME ...]", "badmin reconfig\nbadmin hclose -C 'bad disk' node7"},
 	"bapp": {bapp, "show application profiles",

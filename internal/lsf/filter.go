@@ -25,6 +25,15 @@ func userGroupOption(f *api.JobFilter) option.Option {
 	return listOption("G", `"GROUP ..."`, "anybody's jobs that were submitted with this -G", splitList, &f.UserGroups)
 }
 
+func licenseProjectOption(f *api.JobFilter) option.Option {
+	return listOption("Lp", `"PROJECT ..."`, "jobs of these licence projects", splitLoosely, &f.LicenseProjects)
+}
+
+func reservationOption(f *api.JobFilter) option.Option {
+	const help = "jobs of these advance reservations, or with all of any"
+	return listOption("U", `"RESERVATION ..."`, help, splitList, &f.Reservations)
+}
+
 // widenToGroups has -G without -u select among everybody's jobs.
 func widenToGroups(f *api.JobFilter) {
 	if f.UserGroups != nil && f.Users == nil {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scoria-sched/scoria/api"
 )
 
 // interval is the value of an option such as bacct -C. Either end may be zero, for open.
@@ -13,8 +15,16 @@ type interval struct {
 	given    bool
 }
 
-func (i *interval) has(t time.Time) bool {
-	return !i.given || !t.IsZero() && !t.Before(i.from) && (i.to.IsZero() || t.Before(i.to))
+func (i *interval) has(t time.Time) bool { return i.span().Has(t) }
+
+// span leaves out what has not happened if the option was given, even with both ends open.
+func (i *interval) span() api.Interval {
+	if !i.given {
+		return api.Interval{}
+	} else if i.from.IsZero() && i.to.IsZero() {
+		return api.Interval{From: time.Unix(0, 0)}
+	}
+	return api.Interval{From: i.from, To: i.to}
 }
 
 func (i *interval) set(text string) (err error) {

@@ -114,6 +114,8 @@ var (
 		{"job_groups", texts, "More job groups"}, {"applications", texts, "More application profiles"},
 		{"service_classes", texts, "Service classes"},
 		{"user_groups", texts, "User groups that jobs were submitted under"},
+		{"license_projects", texts, "Licence projects, among the jobs that the caller sees in full"},
+		{"reservations", texts, `Advance reservations that jobs were submitted to, or "all" for any`},
 	}
 	limitFilter = []parameter{
 		{"users", texts, "Only what binds one of these users or groups"}, {"queues", texts, "Likewise for queues"},

@@ -72,6 +72,9 @@ func apiRoutes(s Services) []route {
 			{"superseded", flag, "With the earlier ends of elements that have been rerun"},
 			{"siblings", flag, "Elements that have run, and are like the job before, in short"},
 		})
+	add("GET /jobs/accounting", anyone,
+		"The sums of finished jobs, one entry a line. It is whole only if the last has summary.",
+		accountForJobs(s).as(throttle.Listing), jobFilter, accountingParameters)
 	add("GET /jobs/page", anyone, "A page of jobs, live and finished, the newest first, each array as one", pageJobs(s),
 		jobFilter, []parameter{
 			{"before", number, "The next of the page before"}, {

@@ -68,9 +68,10 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		"POST /tokens/enrol":  "range", "GET /tokens/users": users, "POST /tokens/users": users,
 		"POST /tokens/users/revoke": users,
 		"GET /overview":             everyone, "GET /series": everyone, "GET /usage": everyone,
-		"GET /jobs/page":    everyone,
-		"GET /events":       everyone,
-		"GET /openapi.json": everyone, "GET /page": everyone, "POST /login": users,
+		"GET /jobs/accounting": everyone,
+		"GET /jobs/page":       everyone,
+		"GET /events":          everyone,
+		"GET /openapi.json":    everyone, "GET /page": everyone, "POST /login": users,
 		"GET /members": everyone, "POST /members/remove": "admin", "POST /tokens/master": "admin",
 		"POST /members/invite": "joiner",
 		"GET /healthz":         public, "GET /readyz": public, "POST /logout": public,
@@ -198,7 +199,7 @@ func TestJobsLeaveOnlyByCallsThatConsultTheViewer(t *testing.T) {
 			}
 		}
 	}
-	if diff := cmp.Diff([]string{"Await", "JobPage", "Jobs"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"Await", "Account", "JobPage", "Jobs"}, got); diff != "" {
 		t.Errorf("a call that gives jobs must pass them through viewer.show, and then be listed here:\n%s", diff)
 	}
 }

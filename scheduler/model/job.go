@@ -208,6 +208,11 @@ func (r *Run) RanUntil(now Time) time.Duration {
 	return max(0, cmp.Or(r.StoppedAt, now).Sub(cmp.Or(r.Launch.At, r.AssignedAt))-r.StoppedFor)
 }
 
+// StoppedUntil returns how long it has stood still by a time.
+func (r *Run) StoppedUntil(now Time) time.Duration {
+	return r.StoppedFor + max(0, now.Sub(cmp.Or(r.StoppedAt, now)))
+}
+
 // IsDying reports whether it has been preempted, and is being killed for that.
 func (r *Run) IsDying() bool { return r.Paused == PausedByPreemption && r.Killed != 0 }
 

@@ -51,6 +51,9 @@ func (n Notes) With(more ...Note) Notes {
 	return all[max(0, len(all)-maxNotes):]
 }
 
+// IsFull reports whether older notes may have gone.
+func (n Notes) IsFull() bool { return len(n) >= maxNotes }
+
 // About returns those of one element.
 func (n Notes) About(index Index) (own Notes) {
 	for _, note := range n {

@@ -70,6 +70,7 @@ GET /guarantees
 GET /series?name=slots&name=job_wait_seconds
 GET /usage
 GET /jobs?job=1%202[1-3]%203%204%206%2099&explain=true&events=true
+GET /jobs/accounting?list=true&user=all
 GET /jobs/page
 GET /jobs/5/await?until=finished
 !GET /jobs/channel?run=3.0.1&to=output

@@ -12,7 +12,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/text"
 )
 
-// History is the layout of bhist. Its rows must have their Events.
+// History is the layout of bhist. Its rows must have their Events and Charges.
 type History struct {
 	Long
 	Brief, Wide bool
@@ -105,7 +105,8 @@ func (r Row) lastMoment() time.Time {
 	return time.Now()
 }
 
-// timesInStates goes by whole seconds of the clock, so that the parts add up to the total.
+// timesInStates goes by whole seconds of the clock, so that the parts add up to the total. Those of a
+// job that was rerun are from then on.
 func (r Row) timesInStates() string {
 	seconds := map[api.State]int64{}
 	total := int64(0)
@@ -114,12 +115,34 @@ func (r Row) timesInStates() string {
 		if i+1 < len(r.Events) {
 			until = r.Events[i+1].At
 		}
-		spent := max(0, until.Unix()-e.At.Unix())
+		spent := max(0, until.Unix()-max(e.At.Unix(), r.RerunAt.Unix()))
 		seconds[e.State], total = seconds[e.State]+spent, total+spent
+	}
+	if r.EventsOmitted {
+		r.correctByCharges(seconds, total)
 	}
 	var row strings.Builder
 	for _, state := range [...]api.State{api.Pending, api.Held, api.Running, api.Suspended, api.Paused, api.Unknown} {
 		fmt.Fprintf(&row, "%-7d ", seconds[state])
 	}
 	return row.String() + fmt.Sprint(total)
+}
+
+// correctByCharges takes from the ledger how long a job ran and was suspended, and leaves it waiting for the rest. The
+// events that are left can only tell which state of a pair it was mostly in.
+func (r Row) correctByCharges(seconds map[api.State]int64, total int64) {
+	divide := func(whole int64, usual, other api.State) {
+		seconds[other] = min(seconds[other], whole)
+		seconds[usual] = whole - seconds[other]
+	}
+	whole := func(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
+	ran := min(total, whole(r.Charged.Ran))
+	suspended := min(total-ran, whole(r.Charged.Suspended))
+	divide(ran, api.Running, api.Unknown)
+	divide(total-ran-suspended, api.Pending, api.Held)
+	if seconds[api.Paused] > seconds[api.Suspended] {
+		divide(suspended, api.Paused, api.Suspended)
+	} else {
+		divide(suspended, api.Suspended, api.Paused)
+	}
 }

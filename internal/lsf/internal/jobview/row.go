@@ -61,18 +61,22 @@ func (r Row) parts() []api.Part {
 }
 
 // hosts gives them as in "2*a:b", with any separator.
-func (r Row) hosts(separator string) string {
+func (r Row) hosts(separator string) string { return joinHosts(r.parts(), separator) }
+
+func joinHosts(parts []api.Part, separator string) string {
 	var hosts []string
-	for _, part := range r.parts() {
+	for _, part := range parts {
 		hosts = append(hosts, strings.TrimPrefix(fmt.Sprintf("%d*%s", part.Slots, part.Host), "1*"))
 	}
 	return strings.Join(hosts, separator)
 }
 
 // gpus gives them as in "a:0,1;b:0".
-func (r Row) gpus() string {
+func (r Row) gpus() string { return joinGPUs(r.Run.Parts) }
+
+func joinGPUs(parts []api.Part) string {
 	var hosts []string
-	for _, part := range r.Run.Parts {
+	for _, part := range parts {
 		if len(part.GPUs) > 0 {
 			hosts = append(hosts, part.Host+":"+strings.ReplaceAll(strings.Trim(fmt.Sprint(part.GPUs), "[]"), " ", ","))
 		}
@@ -82,16 +86,26 @@ func (r Row) gpus() string {
 
 func (r Row) requirement() string { return strings.Join(text.Convert[string](r.Resources), " ") }
 
+// runTime is of the latest run, without the time for which that was suspended.
 func (r Row) runTime() time.Duration {
 	if r.Run.Host == "" {
 		return 0
 	}
-	return max(0, cmp.Or(r.End.At, time.Now()).Sub(r.Run.StartedAt))
+	return max(0, cmp.Or(r.End.At, time.Now()).Sub(r.Run.StartedAt)-r.Run.Suspended)
 }
 
+// since is when the job's present life began: at its submission, or when it was rerun.
+func (r Row) since() time.Time { return cmp.Or(r.RerunAt, r.SubmittedAt) }
+
+// pendTime is the ledger's wait or, of a job that has not started, all the time that it has waited. It needs Charges.
 func (r Row) pendTime() time.Duration {
-	return max(0, cmp.Or(r.Run.StartedAt, r.End.At, time.Now()).Sub(r.SubmittedAt))
+	if r.Charged.Runs > 0 {
+		return r.Charged.Wait
+	}
+	return max(0, cmp.Or(r.Run.StartedAt, r.End.At, time.Now()).Sub(r.since()))
 }
+
+func (r Row) turnaround() time.Duration { return max(0, r.End.At.Sub(r.since())) }
 
 // exitReason is empty for a job that ended by itself, whatever its Detail: clients take any for a kill.
 func (r Row) exitReason() string {

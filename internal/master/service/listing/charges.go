@@ -16,7 +16,8 @@ const chargeBlock = 1024
 // chargeReader joins elements to their interim outcomes. It reads those only for an element that has any, and then for
 // its whole block.
 type chargeReader struct {
-	store service.Store
+	store  service.Store
+	filter *chargeFilter
 	// accrued is of the runs on the page of live jobs that is being listed, as they were when that was fetched.
 	accrued map[model.RunID][]model.Outcome
 	// series is of this block of one job, or nil.
@@ -62,9 +63,17 @@ func (c *chargeReader) readBlock(job model.JobID, block model.Index) error {
 			all = append(all, series{first: o.Run.ID.Attempt, assignedAt: o.Run.AssignedAt})
 			c.series[o.Run.ID.Index] = all
 		}
-		all[len(all)-1].runs.Add(o)
+		c.add(&all[len(all)-1].runs, o)
 		return nil
 	})
+}
+
+func (c *chargeReader) add(runs *ledger.Runs, o *model.Outcome) {
+	if c.filter.selects(o) {
+		runs.Add(o)
+	} else {
+		runs.Skip(o)
+	}
 }
 
 // never is later than any time.
@@ -93,13 +102,16 @@ func (c *chargeReader) ofRun(r *model.Run, last ...model.Outcome) (runs ledger.R
 	if len(last) > 0 {
 		begin = last[0].Charge.Begin
 		isFirst = last[0].Charge.IsFirst
+		if last[0].Sequel == model.Finished {
+			begin = never
+		}
 	}
 	if !isFirst {
 		runs, err = c.filed(r.ID, never)
 		runs = runs.Before(r.ID.Attempt, begin)
 	}
 	for i := range last {
-		runs.Add(&last[i])
+		c.add(&runs, &last[i])
 	}
 	return runs, err
 }
@@ -123,18 +135,22 @@ func (c *chargeReader) ofElement(job model.JobID, index model.Index, past timeli
 	return runs.Before(id.Attempt, never), err
 }
 
-// charged returns those of some elements that have had a run.
-func (s timeline) charged(elements model.IndexSet) (charged model.IndexSet) {
+// withPast returns those of some elements that have had a run, or have been rerun.
+func (s timeline) withPast(elements model.IndexSet) (some model.IndexSet) {
 	if s.run != nil || s.outcome != nil && s.outcome.Charge.HasRun {
 		return elements
 	}
-	if len(s.retries) == 0 {
-		return charged
-	}
-	for index := range elements.All() {
-		if retry := s.retryOf(index); retry != nil && retry.FirstAssignment() != 0 {
-			charged.Add(index)
+	for _, note := range s.waiting {
+		if note.Kind == model.NoteRerun && note.Elements.Empty() {
+			return elements
+		} else if note.Kind == model.NoteRerun {
+			some.Merge(note.Elements.Intersection(elements))
 		}
 	}
-	return charged
+	for i := range s.retries {
+		if retry := &s.retries[i]; retry.FirstAssignment() != 0 && elements.Has(retry.Index) {
+			some.Add(retry.Index)
+		}
+	}
+	return some
 }

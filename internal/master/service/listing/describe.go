@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
@@ -190,6 +191,7 @@ func describeRun(v *viewer, j *model.Job, r *model.Run) api.Job {
 // describeLiveRun adds what a paused run lacks to go on.
 func describeLiveRun(v *viewer, view *query.JobView, r *model.Run) api.Job {
 	job := describeRun(v, view.Job, r)
+	job.Run.Suspended = r.StoppedUntil(model.TimeOf(time.Now()))
 	for _, why := range view.Awaited[r.ID.Index] {
 		job.Reasons = append(slices.Clip(job.Reasons), why.Describe())
 	}
@@ -199,6 +201,7 @@ func describeLiveRun(v *viewer, view *query.JobView, r *model.Run) api.Job {
 func describeOutcome(v *viewer, o *model.Outcome) api.Job {
 	job := describeRun(v, o.Job, &o.Run)
 	job.State = finalState(o.Exit)
+	job.Run.Suspended = o.Run.StoppedUntil(o.Exit.At)
 	job.Reasons = nil
 	if o.Exit.Reason != model.Preempted {
 		job.PreemptedBy = api.Preemptor{}
@@ -254,6 +257,35 @@ type timeline struct {
 	outcome *model.Outcome
 }
 
+func timelineOf(o *model.Outcome) timeline {
+	past := timeline{waiting: o.Notes, outcome: o}
+	if o.Unstarted.Empty() {
+		past.run = &o.Run
+	}
+	return past
+}
+
+// earlier is zero for an element that neither has a run nor waits again.
+func (s timeline) earlier(index model.Index) model.Earlier {
+	if retry := s.retryOf(index); retry != nil {
+		return retry.Earlier
+	} else if s.run != nil {
+		return s.run.Earlier
+	}
+	return model.Earlier{}
+}
+
+// rerunAt is zero for an element that has not been rerun.
+func (s timeline) rerunAt(index model.Index) model.Time {
+	at := s.earlier(index).RerunAt
+	for _, note := range s.waiting {
+		if note.Kind == model.NoteRerun && (note.Elements.Empty() || note.Elements.Has(index)) {
+			at = max(at, note.At)
+		}
+	}
+	return at
+}
+
 // retryOf returns nil for an element that does not wait again.
 func (s timeline) retryOf(index model.Index) *model.Retry {
 	at, found := slices.BinarySearchFunc(s.retries, index, func(r model.Retry, i model.Index) int {
@@ -284,12 +316,7 @@ var noteEvents = map[model.NoteKind]api.Event{
 
 // events tells one element's. A host's clock may differ from the master's, so none is put before the last.
 func (s timeline) events(v *viewer, job *api.Job, index model.Index) []api.Event {
-	notes := s.waiting.About(index)
-	if retry := s.retryOf(index); retry != nil {
-		notes = append(notes, retry.Notes...)
-	} else if s.run != nil {
-		notes = append(notes, s.run.Notes...)
-	}
+	notes := append(s.waiting.About(index), s.earlier(index).Notes...)
 	events := []api.Event{{At: job.SubmittedAt, Kind: api.EventSubmitted, State: api.Pending}}
 	for _, note := range notes {
 		e := noteEvents[note.Kind]

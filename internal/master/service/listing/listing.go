@@ -106,23 +106,27 @@ func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuer
 
 func (l *listing) wants(state api.State) bool { return slices.Contains(l.query.States, state) }
 
+func (l *listing) noteListed(key jobKey, elements model.IndexSet) {
+	if len(l.targets) > 0 {
+		l.listed[key].Merge(elements)
+	}
+}
+
 // add lists elements of which job is true.
 func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past timeline) error {
 	const maxIndices = 4096
 	if elements.Empty() || !l.wants(job.State) {
 		return nil
 	}
-	if len(l.targets) > 0 {
-		l.listed[key].Merge(elements)
-	}
+	l.noteListed(key, elements)
 	job.OutputMailed = job.Stdout.Path == "" && job.Interactive == "" && l.core.Config().Mailer.Program != ""
 	if l.query.Events {
 		return l.addEach(job, elements, past)
 	}
 	if l.charges != nil {
-		charged := past.charged(elements)
-		elements = elements.Without(charged)
-		if err := l.addEach(job, charged, past); err != nil || elements.Empty() {
+		apart := past.withPast(elements)
+		elements = elements.Without(apart)
+		if err := l.addEach(job, apart, past); err != nil || elements.Empty() {
 			return err
 		}
 	}
@@ -142,8 +146,10 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 
 func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) error {
 	for index := range elements.All() {
+		job.RerunAt = past.rerunAt(index).Std()
 		if l.query.Events {
 			job.Events = past.events(l.viewer, &job, index)
+			job.EventsOmitted = past.waiting.IsFull() || past.earlier(index).Notes.IsFull()
 		}
 		if l.charges != nil {
 			runs, err := l.charges.ofElement(model.JobID(job.ID), index, past)
@@ -358,6 +364,13 @@ func (l *listing) eachPast(ctx context.Context, visit func(key jobKey, since mod
 }
 
 func (l *listing) finished(ctx context.Context) error {
+	return l.eachOutcome(ctx, func(key jobKey, o *model.Outcome, elements model.IndexSet) error {
+		return l.add(key, describeOutcome(l.viewer, o), elements, timelineOf(o))
+	})
+}
+
+// eachOutcome visits those that are selected, each with its selected elements.
+func (l *listing) eachOutcome(ctx context.Context, visit func(jobKey, *model.Outcome, model.IndexSet) error) error {
 	return l.eachPast(ctx, func(key jobKey, since model.Time) error {
 		target := l.target(key)
 		l.charges.forget()
@@ -376,11 +389,7 @@ func (l *listing) finished(ctx context.Context) error {
 			if elements.Empty() {
 				return nil
 			}
-			past := timeline{waiting: o.Notes, outcome: o}
-			if o.Unstarted.Empty() {
-				past.run = &o.Run
-			}
-			return l.add(key, describeOutcome(l.viewer, o), elements, past)
+			return visit(key, o, elements)
 		})
 	})
 }

@@ -23,11 +23,13 @@ type selection struct {
 	queues  filter.Set[model.QueueName]
 	hosts   filter.Set[model.HostName]
 	// anyHost takes in those that have since been forgotten.
-	anyHost      bool
-	projects     filter.Set[string]
-	applications filter.Set[model.ApplicationName]
-	classes      filter.Set[model.ServiceClassName]
-	userGroups   filter.Set[model.GroupName]
+	anyHost         bool
+	projects        filter.Set[string]
+	applications    filter.Set[model.ApplicationName]
+	classes         filter.Set[model.ServiceClassName]
+	userGroups      filter.Set[model.GroupName]
+	licenseProjects filter.Set[string]
+	reservations    filter.Set[model.ReservationName]
 	// jobGroups lack a final slash.
 	jobGroups filter.Set[string]
 	resource  model.ResourceName
@@ -47,14 +49,16 @@ func (s *Service) newSelection(ctx context.Context, caller service.Caller, f api
 	}
 	queues, hostWords := listOf(f.Queue, f.Queues), listOf(f.Host, f.Hosts)
 	sel := &selection{
-		viewer:       newViewer(s.core.Config(), caller),
-		users:        filter.UsersOf(s.core.Config(), caller.User, users),
-		queues:       filter.UnlessAll[model.QueueName](queues),
-		anyHost:      slices.Contains(hostWords, "all"),
-		projects:     chooseAmong[string](f.Project, f.Projects),
-		applications: chooseAmong[model.ApplicationName](f.Application, f.Applications),
-		classes:      filter.UnlessAll[model.ServiceClassName](f.ServiceClasses),
-		userGroups:   filter.UnlessAll[model.GroupName](f.UserGroups),
+		viewer:          newViewer(s.core.Config(), caller),
+		users:           filter.UsersOf(s.core.Config(), caller.User, users),
+		queues:          filter.UnlessAll[model.QueueName](queues),
+		anyHost:         slices.Contains(hostWords, "all"),
+		projects:        chooseAmong[string](f.Project, f.Projects),
+		applications:    chooseAmong[model.ApplicationName](f.Application, f.Applications),
+		classes:         filter.UnlessAll[model.ServiceClassName](f.ServiceClasses),
+		userGroups:      filter.UnlessAll[model.GroupName](f.UserGroups),
+		licenseProjects: chooseAmong[string]("", f.LicenseProjects),
+		reservations:    filter.Of[model.ReservationName](f.Reservations),
 	}
 	var jobGroups []string
 	for _, group := range listOf(f.JobGroup, f.JobGroups) {
@@ -118,7 +122,22 @@ func (sel *selection) matches(j *model.Job) bool {
 	return sel.users.Has(j.User) && sel.queues.Has(j.Queue) && sel.projects.Has(j.Project) &&
 		sel.applications.Has(j.More().Application) && sel.classes.Has(j.ServiceClass()) &&
 		sel.userGroups.Has(j.Group) && sel.inJobGroup(j) && sel.viewer.sees(j) &&
+		sel.inLicenseProject(j) && sel.inReservation(j) &&
 		(sel.name == nil || matchesPattern(sel.viewer.searchableName(j), sel.name))
+}
+
+// inLicenseProject never goes by one that is hidden, or guesses would tell it.
+func (sel *selection) inLicenseProject(j *model.Job) bool {
+	return sel.licenseProjects == nil ||
+		sel.licenseProjects[j.More().LicenseProject] && sel.viewer.visibility(ownershipOf(j)) == model.VisibleInFull
+}
+
+func (sel *selection) inReservation(j *model.Job) bool {
+	if sel.reservations == nil {
+		return true
+	}
+	return j.Request != nil && j.Request.Reservation != "" &&
+		(sel.reservations["all"] || sel.reservations[j.Request.Reservation])
 }
 
 // inJobGroup tries the job's group, and each above it.

@@ -19,7 +19,7 @@ func summarise(j *api.Job) *api.Job {
 		Limits: j.Limits, OwnLimits: j.OwnLimits, Unit: j.Unit,
 		Rerunnable: j.Rerunnable, Requeued: j.Requeued, Requirement: j.Requirement, PreemptedBy: j.PreemptedBy,
 		RunTime: j.RunTime, Forecast: j.Forecast, // the forecaster has made them for this viewer
-		Charged: j.Charged,
+		Charged: j.Charged, EventsOmitted: j.EventsOmitted, RerunAt: j.RerunAt,
 		Placement: api.Placement{
 			Resources: j.Resources, GPU: j.GPU, Hosts: j.Hosts, Exclusive: j.Exclusive, Reservation: j.Reservation,
 			ServiceClass: j.ServiceClass, WholeHosts: j.WholeHosts,
@@ -33,7 +33,7 @@ func summarise(j *api.Job) *api.Job {
 			Attempt: j.Run.Attempt, Host: j.Run.Host, Slots: j.Run.Slots, Parts: j.Run.Parts, Reserved: j.Run.Reserved,
 			StartedAt: j.Run.StartedAt, PID: j.Run.PID, CPU: j.Run.CPU, MaxMemory: j.Run.MaxMemory,
 			Memory: j.Run.Memory, AverageMemory: j.Run.AverageMemory, Swap: j.Run.Swap, MaxSwap: j.Run.MaxSwap,
-			Threads: j.Run.Threads,
+			Threads: j.Run.Threads, Suspended: j.Run.Suspended,
 		},
 		End: summariseEnd(j.End),
 	}

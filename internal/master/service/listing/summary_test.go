@@ -36,7 +36,8 @@ const publicFields = `ID Indices Array State Redacted Name User Group Queue Proj
 	Charges.Parts.Host Charges.Parts.Slots Charges.Parts.GPUs Charges.Begin Charges.Ran Charges.Suspended
 	Charges.Slots Charges.Reserved Charges.CPU Charges.MaxMemory Charges.AverageMemory Charges.Requeued
 	Charges.End.At Charges.End.ExitCode Charges.End.Reason Charges.End.PostFailed
-	Charged.Runs Charged.Omitted Charged.Wait Charged.Ran Charged.Suspended Charged.CPU
+	Charged.Runs Charged.Omitted Charged.Wait Charged.Ran Charged.Suspended Charged.CPU Charged.MaxMemory
+	EventsOmitted RerunAt Run.Suspended
 	PreemptedBy.ID PreemptedBy.User PreemptedBy.Queue
 	Events.PreemptedBy.ID Events.PreemptedBy.User Events.PreemptedBy.Queue`
 
