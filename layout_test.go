@@ -36,16 +36,17 @@ const (
 // mayImport says which of our folders each may import, beside its own
 // subfolders. A folder that is not listed goes by the nearest above it.
 var mayImport = map[string]string{
-	"fairshare":       "",
-	"scheduler/model": "api",
-	"scheduler":       "api scheduler/model fairshare internal/text/spelling", // and its own layout_test.go
-	"conf":            "scheduler scheduler/model fairshare internal/text internal/text/spelling",
-	"storage":         "scheduler/model internal/wire",
-	"transport":       "scheduler/model internal/wire internal/sys/mailbox internal/sys/retry",
-	"api":             "",
-	"bench":           "*",
-	"internal/ledger": "api scheduler/model",
-	"internal/wire":   "scheduler/model internal/sys/spare",
+	"fairshare":           "",
+	"scheduler/model":     "api",
+	"scheduler":           "api scheduler/model fairshare internal/text/spelling", // and its own layout_test.go
+	"conf":                "scheduler scheduler/model fairshare internal/text internal/text/spelling",
+	"storage":             "scheduler/model internal/wire",
+	"transport":           "scheduler/model internal/wire internal/sys/mailbox internal/sys/retry",
+	"api":                 "",
+	"bench":               "*",
+	"internal/ledger":     "api scheduler/model",
+	"internal/ledger/fit": "",
+	"internal/wire":       "scheduler/model internal/sys/spare",
 	"internal/master": "internal/master/pipeline api conf fairshare scheduler scheduler/model storage transport " +
 		"internal/web/dashboard internal/master/launcher internal/sys/mail internal/provider " +
 		"internal/ledger internal/text/spelling internal/web internal/wire " + services + helpers,
@@ -60,11 +61,11 @@ var mayImport = map[string]string{
 		"internal/master/service/forecasts",
 	"internal/agent": "scheduler/model transport api internal/sys/nvidia internal/sys/topology" + helpers,
 	"internal/agent/supervisor": "scheduler/model transport api internal/sys/cgroup internal/sys/mail " +
-		"internal/sys/nvidia internal/sys/topology internal/text" + helpers,
+		"internal/sys/nvidia internal/sys/topology internal/text internal/ledger/fit" + helpers,
 	"internal/web":           "api internal/sys/peercred internal/sys/ration " + services,
 	"internal/web/dashboard": "api internal/text internal/web/chart internal/web " + services,
 	"internal/web/chart":     "",
-	"internal/lsf":           "api internal/text internal/text/manual",
+	"internal/lsf":           "api internal/text internal/text/manual internal/ledger/fit",
 	"internal/text":          "",
 	"internal/text/manual":   "",
 	"internal/sys/links":     "",
@@ -157,7 +158,9 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 }
 
 func TestTheThinBinaryStaysThin(t *testing.T) {
-	thin := []string{"api", "internal/lsf", "internal/text", "internal/text/manual", "cmd/scoria-lsf"}
+	thin := []string{
+		"api", "internal/lsf", "internal/ledger/fit", "internal/text", "internal/text/manual", "cmd/scoria-lsf",
+	}
 	// These add next to nothing to its size and its start-up.
 	cheap := []string{
 		"golang.org/x/term", "github.com/creack/pty",

@@ -29,6 +29,8 @@ type jobListing struct {
 
 	rows, unfinished int
 	missing          []api.JobRef
+	// needs is nil but with -l.
+	needs jobview.ArrayNeeds
 }
 
 func bjobs(c *invocation) error {
@@ -87,6 +89,7 @@ func bjobs(c *invocation) error {
 		document.Finish(c.out)
 		return nil
 	}
+	l.needs.Print(c.out)
 	return l.conclude()
 }
 
@@ -169,6 +172,8 @@ func (l *jobListing) layout() (jobview.Layout, error) {
 	if long {
 		l.query.Explain = true
 		l.query.Forecast = true
+		l.query.Charges = !l.query.Arrays
+		l.needs = jobview.ArrayNeeds{}
 		return l.longLayout(l.unwrapped), nil
 	}
 	l.format.fields = jobview.JobFields(l.hms || l.flag("LSB_HMS_TIME_FORMAT", false))
@@ -223,6 +228,9 @@ func (l *jobListing) print(layout jobview.Layout, entry api.Entry) error {
 			layout.Print(l.out, row, l.rows == 0)
 			l.rows++
 			l.addToCounts(row.State, 1)
+			if l.needs != nil {
+				l.needs.Add(row)
+			}
 		}
 	}
 	return nil

@@ -63,8 +63,8 @@ func encodeJobForHost(j *model.Job) *pb.Job {
 	if j.Limits != (model.Limits{}) {
 		m.Limits = encodeLimits(new(pb.Limits), &j.Limits)
 	}
-	if j.Request != nil && j.Request.Resources != "" {
-		m.Request = &pb.Request{Resources: view(j.Request.Resources)}
+	if r := j.Request; r != nil && (r.Resources != "" || r.Exclusive) {
+		m.Request = &pb.Request{Resources: view(r.Resources), Exclusive: r.Exclusive}
 	}
 	return m
 }

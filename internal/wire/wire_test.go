@@ -111,7 +111,7 @@ func TestMessagesSurvive(t *testing.T) {
 		o.Kind = model.OrderStart
 		o.Run.Job = o.Job.ID
 		o.Job.Dependency = nil
-		o.Job.Request = &model.Request{Resources: o.Job.Request.Resources}
+		o.Job.Request = &model.Request{Resources: o.Job.Request.Resources, Exclusive: o.Job.Request.Exclusive}
 	}
 	roundTrip(t, d, encodeDispatch, wire.DecodeDispatch)
 	golden.Keep(t, "dispatch", d, encodeDispatch, wire.DecodeDispatch)

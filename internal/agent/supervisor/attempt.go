@@ -147,6 +147,7 @@ func (a *attempt) launch() {
 // and before the site's commands, which may copy them away.
 func (a *attempt) wrapUp() {
 	report := &a.entry.Report
+	a.run.Suspended = a.control.timeSuspended()
 	if program := a.run.Unexecuted(*report); program != "" {
 		report.Exit.Reason = model.LaunchFailed
 		report.Exit.Detail = fmt.Sprintf("%q cannot be executed", program)

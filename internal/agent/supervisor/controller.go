@@ -33,6 +33,8 @@ type controller struct {
 	warning     model.Warning // zero once it has been given
 	resumed     time.Time
 	suspended   bool
+	// began is the first resumed.
+	began time.Time
 	// pause is as in the last order to suspend.
 	pause model.Pause
 	// inherited says that another controller may have left the run stopped.
@@ -55,6 +57,7 @@ func newController(signal func(syscall.Signal), runLimit time.Duration, interval
 		resumed:     time.Now(),
 		killSignals: []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL},
 	}
+	c.began = c.resumed
 	c.arm()
 	return c
 }
@@ -71,6 +74,14 @@ func (c *controller) arm() {
 }
 
 func (c *controller) left() time.Duration { return c.limit - c.used - time.Since(c.resumed) }
+
+// timeSuspended is all the time that has not counted towards the run limit.
+func (c *controller) timeSuspended() time.Duration {
+	if c.suspended {
+		return time.Since(c.began) - c.used
+	}
+	return c.resumed.Sub(c.began) - c.used
+}
 
 // timeForPostExec is what is left of the run limit or, once that has passed, of its grace. It is at most the timeout.
 func (c *controller) timeForPostExec(timeout time.Duration) time.Duration {

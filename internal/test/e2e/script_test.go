@@ -157,6 +157,9 @@ var masks = []struct {
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "ADDRESS"},
 	{regexp.MustCompile(`((?:Max|Average) Memory : +).*`), "${1}N"},
 	{regexp.MustCompile(`\n MEMORY USAGE:\n.*\n|DATE: Resource usage collected.*\n`), ""},
+	// These go by how long a job happened to take, and the story about them shifts their lines.
+	{regexp.MustCompile(`\n RESERVED AND USED.*:\n( (Memory|Slots|Would have sufficed): .*\n)+`), ""},
+	{regexp.MustCompile(`(?m)^    (Slots|Would have sufficed.*|For the whole array|Reserved and used) : .*\n`), ""},
 	// Forecasts go by how long earlier jobs happened to take. A story that is about them shifts their lines.
 	{regexp.MustCompile(`(?m)\n ESTIMATION:\n( (Start|Run time|Array): .*\n)+|^ Forecast: .*\n`), ""},
 }

@@ -53,6 +53,7 @@ func (l Long) Print(w io.Writer, r Row, first bool) {
 		}
 		fmt.Fprintf(w, "\n MEMORY USAGE:\n %s\n", memory)
 	}
+	r.printWaste(w)
 	if fate := r.outputFate(); fate != "" {
 		fmt.Fprintf(w, "\n OUTPUT:\n %s;\n", text.Printable(fate))
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/sys/cgroup"
@@ -43,6 +44,8 @@ type Run struct {
 	CPUs pinning.CPUs
 	// SeesOnlyOwnGPUs says that its cgroup hides the others, so that the driver numbers its own from zero.
 	SeesOnlyOwnGPUs bool
+	// Suspended is how long it has stood still. It is set once its command has ended.
+	Suspended time.Duration
 
 	collector *collector
 }

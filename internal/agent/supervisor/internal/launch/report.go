@@ -134,13 +134,17 @@ func (r *Run) report(result model.Report) string {
 	row("CPU time", fmt.Sprintf("%.2f sec.", result.Usage.CPU.Seconds()))
 	row("Max Memory", megabytes(result.Usage.MaxMemory))
 	row("Average Memory", megabytes(result.Usage.AverageMemory))
-	row("Total Requested Memory", "-")
-	row("Delta Memory", "-")
+	requested, delta := r.requestedMemory(result.Usage.MaxMemory)
+	row("Total Requested Memory", requested)
+	row("Delta Memory", delta)
 	row("Max Swap", megabytes(result.Usage.MaxSwap))
 	row("Max Processes", "-")
 	row("Max Threads", "-")
-	row("Run time", fmt.Sprintf("%.0f sec.", exit.At.Sub(launch.At).Seconds()))
+	row("Run time", fmt.Sprintf("%.0f sec.", r.ran(result).Seconds()))
 	row("Turnaround time", fmt.Sprintf("%.0f sec.", max(0, exit.At.Sub(job.SubmittedAt)).Seconds()))
+	for _, more := range r.wasteRows(result) {
+		row(more[0], more[1])
+	}
 	return b.String()
 }
 

@@ -1,0 +1,90 @@
+package jobview
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/ledger/fit"
+)
+
+// The lines of this file avoid what clients look for in bjobs -l, such as "MEM", "Job <" and "Started".
+
+// latestRun joins the charges of the run that the job has, or ended with. It has no Peak if there is none.
+func (r Row) latestRun() fit.Run {
+	run := fit.Run{Hosts: len(r.parts()), Exclusive: r.Exclusive, CPU: r.Run.CPU, Ran: r.runTime()}
+	for i := range r.Charges {
+		if c := &r.Charges[i]; c.Attempt == r.Run.Attempt {
+			run.Slots = max(run.Slots, int(c.Slots))
+			run.Reserved = max(run.Reserved, uint64(c.Reserved["mem"]*(1<<20)))
+			run.Peak = c.MaxMemory
+		}
+	}
+	switch r.End.Reason {
+	case api.MemoryLimitReached, api.RunLimitReached, api.CPULimitReached, api.ProcessLimitReached:
+		run.End = fit.AtLimit
+	case "":
+		if r.State == api.Done {
+			run.End = fit.Succeeded
+		}
+	}
+	return run
+}
+
+// printWaste leaves the advice on an element to ArrayNeeds.
+func (r Row) printWaste(w io.Writer) {
+	run := r.latestRun()
+	if run.Peak == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n RESERVED AND USED%s:\n", onlyIf(!r.State.Finished(), " SO FAR"))
+	fmt.Fprintf(w, " Memory: %s;\n", run.DescribeMemory())
+	if !run.IsMeasured() {
+		fmt.Fprintf(w, " Slots: %d reserved; a run of under %v is too short to judge;\n", run.Slots, fit.Shortest)
+		return
+	}
+	fmt.Fprintf(w, " Slots: %s;\n", run.DescribeSlots())
+	var need fit.Need
+	need.Add(run)
+	if advice := need.Advice(); advice != "" && r.Index == 0 {
+		fmt.Fprintf(w, " Would have sufficed: %s;\n", advice)
+	}
+}
+
+// ArrayNeeds gathers those of the arrays in a listing, whose rows must have their Charges.
+type ArrayNeeds map[api.JobID]*arrayNeed
+
+type arrayNeed struct {
+	fit.Need
+	elements int
+	// isOpen says that some have yet to finish.
+	isOpen bool
+}
+
+// Add takes in a row, which need not be of an array.
+func (a ArrayNeeds) Add(r Row) {
+	if r.Index == 0 {
+		return
+	} else if a[r.ID] == nil {
+		a[r.ID] = new(arrayNeed)
+	}
+	need := a[r.ID]
+	need.isOpen = need.isOpen || !r.State.Finished()
+	if run := r.latestRun(); run.Slots > 0 {
+		need.Add(run)
+		need.elements++
+	}
+}
+
+// Print comes after the last row.
+func (a ArrayNeeds) Print(w io.Writer) {
+	for _, id := range slices.Sorted(maps.Keys(a)) {
+		need := a[id]
+		if advice := need.Advice(); advice != "" {
+			fmt.Fprintf(w, " ARRAY %d%s, BY THE HUNGRIEST OF %d ELEMENT(S) ABOVE:\n Would have sufficed: %s;\n\n", id,
+				onlyIf(need.isOpen, " SO FAR"), need.elements, advice)
+		}
+	}
+}
