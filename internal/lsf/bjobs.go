@@ -29,12 +29,16 @@ type jobListing struct {
 
 	rows, unfinished int
 	missing          []api.JobRef
+	// needs is nil but with -l.
+	needs jobview.ArrayNeeds
 }
 
 func bjobs(c *invocation) error {
 	l := &jobListing{invocation: c, format: format[jobview.Row]{variable: "LSB_BJOBS_FORMAT"}}
 	operands, err := c.parse(slices.Concat(filterOptions(&l.query.JobFilter), l.format.options(), option.Table{
 		userGroupOption(&l.query.JobFilter),
+		licenseProjectOption(&l.query.JobFilter),
+		reservationOption(&l.query.JobFilter),
 		option.Flag("a", "also jobs that finished within CLEAN_PERIOD", &l.all),
 		option.Flag("r", "running jobs", &l.running),
 		option.Flag("p", "pending jobs, why they wait, and when they should start", &l.pending),
@@ -85,6 +89,7 @@ func bjobs(c *invocation) error {
 		document.Finish(c.out)
 		return nil
 	}
+	l.needs.Print(c.out)
 	return l.conclude()
 }
 
@@ -167,6 +172,8 @@ func (l *jobListing) layout() (jobview.Layout, error) {
 	if long {
 		l.query.Explain = true
 		l.query.Forecast = true
+		l.query.Charges = !l.query.Arrays
+		l.needs = jobview.ArrayNeeds{}
 		return l.longLayout(l.unwrapped), nil
 	}
 	l.format.fields = jobview.JobFields(l.hms || l.flag("LSB_HMS_TIME_FORMAT", false))
@@ -183,6 +190,7 @@ func (l *jobListing) layout() (jobview.Layout, error) {
 	// Programs poll with -p -w, and take the first number of each line for a job's id.
 	l.query.Forecast = reasons && l.pending && !l.wide && !l.query.Arrays || columns.Has(jobview.ForecastFields...)
 	l.query.Events = l.query.Events || columns.Has("kill_reason")
+	l.query.Charges = columns.Has("pend_time")
 	l.query.RunTimes = l.lastField != "" || columns.Has(jobview.RunTimeFields...)
 	switch {
 	case l.asJSON:
@@ -220,6 +228,9 @@ func (l *jobListing) print(layout jobview.Layout, entry api.Entry) error {
 			layout.Print(l.out, row, l.rows == 0)
 			l.rows++
 			l.addToCounts(row.State, 1)
+			if l.needs != nil {
+				l.needs.Add(row)
+			}
 		}
 	}
 	return nil

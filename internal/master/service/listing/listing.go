@@ -82,6 +82,12 @@ func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuer
 			q.States = append(q.States, api.Done, api.Exited)
 		}
 	}
+	if q.Charges {
+		if err := s.core.AwaitLedger(ctx); err != nil {
+			return err
+		}
+		sel.charges = &chargeReader{store: s.core.Store}
+	}
 	l := &listing{selection: sel, core: s.core, query: q, listed: make([]model.IndexSet, len(sel.targets))}
 	l.emit = func(e api.Entry) error { return emit(sel.viewer.showEntry(e)) }
 	l.kept = map[jobKey]*query.JobView{}
@@ -100,18 +106,29 @@ func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuer
 
 func (l *listing) wants(state api.State) bool { return slices.Contains(l.query.States, state) }
 
+func (l *listing) noteListed(key jobKey, elements model.IndexSet) {
+	if len(l.targets) > 0 {
+		l.listed[key].Merge(elements)
+	}
+}
+
 // add lists elements of which job is true.
 func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past timeline) error {
 	const maxIndices = 4096
 	if elements.Empty() || !l.wants(job.State) {
 		return nil
 	}
-	if len(l.targets) > 0 {
-		l.listed[key].Merge(elements)
-	}
+	l.noteListed(key, elements)
 	job.OutputMailed = job.Stdout.Path == "" && job.Interactive == "" && l.core.Config().Mailer.Program != ""
 	if l.query.Events {
 		return l.addEach(job, elements, past)
+	}
+	if l.charges != nil {
+		apart := past.withPast(elements)
+		elements = elements.Without(apart)
+		if err := l.addEach(job, apart, past); err != nil || elements.Empty() {
+			return err
+		}
 	}
 	for index := range elements.All() {
 		if len(job.Indices) == maxIndices {
@@ -129,7 +146,18 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 
 func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) error {
 	for index := range elements.All() {
-		job.Events = past.events(l.viewer, &job, index)
+		job.RerunAt = past.rerunAt(index).Std()
+		if l.query.Events {
+			job.Events = past.events(l.viewer, &job, index)
+			job.EventsOmitted = past.waiting.IsFull() || past.earlier(index).Notes.IsFull()
+		}
+		if l.charges != nil {
+			runs, err := l.charges.ofElement(model.JobID(job.ID), index, past)
+			if err != nil {
+				return err
+			}
+			job.Charges, job.Charged = runs.Describe()
+		}
 		if index != 0 {
 			job.Indices = []api.Index{api.Index(index)}
 		}
@@ -203,6 +231,7 @@ func (l *listing) addRuns(key jobKey, view *query.JobView, except model.IndexSet
 	if len(view.Runs) == 0 {
 		return nil
 	}
+	l.charges.forget()
 	for part := range view.Each {
 		if err := l.addRunsOf(key, part, l.prospectOf(key, view, part), except); err != nil {
 			return err
@@ -269,6 +298,7 @@ func (l *listing) addFetchedAgain(key jobKey, view *query.JobView) error {
 }
 
 func (l *listing) addWaiting(key jobKey, view *query.JobView, except model.IndexSet) error {
+	l.charges.forget()
 	for part := range view.Each {
 		if err := l.addWaitingOf(key, part, l.prospectOf(key, view, part), except); err != nil {
 			return err
@@ -334,8 +364,16 @@ func (l *listing) eachPast(ctx context.Context, visit func(key jobKey, since mod
 }
 
 func (l *listing) finished(ctx context.Context) error {
+	return l.eachOutcome(ctx, func(key jobKey, o *model.Outcome, elements model.IndexSet) error {
+		return l.add(key, describeOutcome(l.viewer, o), elements, timelineOf(o))
+	})
+}
+
+// eachOutcome visits those that are selected, each with its selected elements.
+func (l *listing) eachOutcome(ctx context.Context, visit func(jobKey, *model.Outcome, model.IndexSet) error) error {
 	return l.eachPast(ctx, func(key jobKey, since model.Time) error {
 		target := l.target(key)
+		l.charges.forget()
 		return l.core.AllOutcomes(target, func(o *model.Outcome) error {
 			if o.Exit.At < since || !l.query.Until.IsZero() && o.Exit.At.Std().After(l.query.Until) ||
 				!l.matchesOutcome(o) || o.Superseded && !l.query.Superseded {
@@ -351,11 +389,7 @@ func (l *listing) finished(ctx context.Context) error {
 			if elements.Empty() {
 				return nil
 			}
-			past := timeline{waiting: o.Notes}
-			if o.Unstarted.Empty() {
-				past.run = &o.Run
-			}
-			return l.add(key, describeOutcome(l.viewer, o), elements, past)
+			return visit(key, o, elements)
 		})
 	})
 }
