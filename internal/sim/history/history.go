@@ -65,7 +65,7 @@ func Fetch(ctx context.Context, master Master, since time.Time) (*sim.Workload, 
 	}
 	query := api.JobQuery{
 		JobFilter: api.JobFilter{User: api.AllUsers}, States: everyState, Since: since.Add(-r.cleanPeriod),
-		Events: true,
+		Events: true, Charges: true,
 	}
 	if err := r.eachJob(ctx, query, r.takeIn); err != nil {
 		return nil, err

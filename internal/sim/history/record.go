@@ -108,6 +108,7 @@ func (r *record) add(j *api.Job) {
 	}
 	if j.State.Finished() {
 		e.CPU = j.Run.CPU
+		e.takeRunTime(j)
 		e.Exit = exitOf(j)
 		r.ended = max(r.ended, e.ended)
 	} else {
@@ -130,6 +131,19 @@ func (e *element) follow(events []api.Event) {
 		e.runningSince = 0
 		if event.State == api.Running || event.State == api.Unknown {
 			e.runningSince = at
+		}
+	}
+}
+
+// takeRunTime goes by the ledger for one that has finished, since its events may be only the latest.
+func (e *element) takeRunTime(j *api.Job) {
+	if len(j.Charges) == 0 {
+		return
+	}
+	e.Run = 0
+	for _, charge := range j.Charges {
+		if charge.Attempt == j.Run.Attempt {
+			e.Run += charge.Ran
 		}
 	}
 }

@@ -120,6 +120,8 @@ func (c *chargeReader) ofRun(r *model.Run, last ...model.Outcome) (runs ledger.R
 func (c *chargeReader) ofElement(job model.JobID, index model.Index, past timeline) (ledger.Runs, error) {
 	id, by := model.RunID{Job: job, Index: index}, never
 	switch o, retry := past.outcome, past.retryOf(index); {
+	case o != nil && o.Charge.Account == model.Account{}:
+		return c.ofUncharged(*o), nil
 	case o != nil && past.run != nil:
 		return c.ofRun(past.run, *o)
 	case past.run != nil:
@@ -133,6 +135,19 @@ func (c *chargeReader) ofElement(job model.JobID, index model.Index, past timeli
 	}
 	runs, err := c.filed(id, by)
 	return runs.Before(id.Attempt, never), err
+}
+
+// ofUncharged is for an outcome that an upgrade has yet to reach, for which no listing should have to wait.
+func (c *chargeReader) ofUncharged(o model.Outcome) (runs ledger.Runs) {
+	all := ledger.ChargeByNotes(&o)
+	if o.Unstarted.Empty() {
+		all = append(all, o)
+	}
+	for i := range all {
+		all[i].Charge.Account = model.Account{Queue: o.Job.Queue, Project: o.Job.Project, Group: o.Job.Group}
+		c.add(&runs, &all[i])
+	}
+	return runs
 }
 
 // withPast returns those of some elements that have had a run, or have been rerun.

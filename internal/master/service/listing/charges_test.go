@@ -195,3 +195,25 @@ func TestAnArraysChargesAreReadByBlock(t *testing.T) {
 		t.Errorf("%d reads", store.reads)
 	}
 }
+
+// unchargedStore has history as format 1 did.
+type unchargedStore struct{ service.Store }
+
+func (u unchargedStore) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
+	return u.Store.History(job, first, last, func(outcomes []model.Outcome) error {
+		for i := range outcomes {
+			outcomes[i].Charge = model.Charge{}
+		}
+		return visit(outcomes)
+	})
+}
+
+func TestAListingDoesNotWaitForAnUpgrade(t *testing.T) {
+	s := newStage(t, 1)
+	s.submit(0)
+	s.run(attempt(1, 1), model.Requeue)
+	s.run(attempt(1, 2))
+	s.core.Store = unchargedStore{s.core.Store}
+	s.core.Ledger = service.NewReadiness()
+	s.wantCharges(1, "DONE[] 1 2 runs=2 ran=4s cpu=1.5s")
+}

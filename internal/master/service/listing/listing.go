@@ -83,9 +83,6 @@ func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuer
 		}
 	}
 	if q.Charges {
-		if err := s.core.AwaitLedger(ctx); err != nil {
-			return err
-		}
 		sel.charges = &chargeReader{store: s.core.Store}
 	}
 	l := &listing{selection: sel, core: s.core, query: q, listed: make([]model.IndexSet, len(sel.targets))}
