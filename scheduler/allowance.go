@@ -36,6 +36,11 @@ func (c *Cluster) checkChangesFit(by model.Actor, m Modification, j *jobs.Job, c
 	apart := 0
 	for _, ch := range changes {
 		kinds = append(kinds, ch.kind)
+		if splits := len(ch.Runs) > 0 && ch.after.Project != ch.Of.Template.Project; splits && by.User == j.Template.User {
+			if err := c.jobs.CheckRoomForCharges(j.Template.User); err != nil {
+				return err
+			}
+		}
 		if ch.apart {
 			apart++
 			is.add(ch.after, 0, m.After)

@@ -42,3 +42,7 @@ func (c *Cluster) Attribute(o *model.Outcome) {
 		o.Charge.Pool = h.Pool.Path()
 	}
 }
+
+// SetOverdrawn names, in order, the users whose history has taken all the room that they may have. Each requeue adds to
+// it, so theirs are no longer made at their own wish.
+func (c *Cluster) SetOverdrawn(users []model.UserName) { c.jobs.SetOverdrawn(users) }

@@ -24,7 +24,7 @@ import (
 func (w *world) report(q api.UsageQuery) api.Usage {
 	w.commit()
 	r := ledger.NewReport(q, w.core.Config().Prices)
-	live, _ := w.core.Query().Accrued(w.core.Query().BusyHosts(), math.MaxInt)
+	live, _ := w.core.Query().Accrued(nil, w.core.Query().BusyHosts(), math.MaxInt)
 	for _, o := range slices.Concat(w.filed, live) {
 		r.Add(&must(wire.DecodeOutcomes(nil, wire.AppendOutcomes(nil, &o)))[0])
 	}
@@ -316,7 +316,9 @@ func summed(parts ...api.Consumption) map[string]float64 {
 
 func TestACheckpointHasAMeterAsItWas(t *testing.T) {
 	w := newWorld(t)
-	configure := func(members string) { w.core.Configure(parseConfig(t, strings.Replace(ledgerConfig, "RED", members, 1))) }
+	configure := func(members string) {
+		w.core.Configure(parseConfig(t, strings.Replace(ledgerConfig, "RED", members, 1)))
+	}
 	configure("cy")
 	must(0, w.join(model.Host{Name: "h1", Slots: 1}))
 	job := scheduler.NewJob{Job: &model.Job{MinSlots: 1, MaxSlots: 1}, Elements: model.Indices(0)}

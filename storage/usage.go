@@ -57,6 +57,13 @@ func (s *Store) Stored(user model.UserName) model.Bytes {
 	return model.Bytes(a.blobs + a.added - min(a.added, a.pruned))
 }
 
+// Users returns, in order, those for whom anything has been stored.
+func (s *Store) Users() []model.UserName {
+	s.usage.mu.Lock()
+	defer s.usage.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.usage.byUser))
+}
+
 func (u *usage) accountOf(user model.UserName) *account {
 	if u.byUser[user] == nil {
 		u.byUser[user] = new(account)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/ledger"
+	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/query"
@@ -97,6 +99,36 @@ func (l *leader) pruneHistory(ctx context.Context) error {
 		select {
 		case <-time.After(min(max(period/4, time.Second), time.Hour)):
 		case <-l.config.changed.Ready():
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// followOverdrafts tells the core whose history is at their limit, until ctx ends. Jobs that are requeued again and
+// again would otherwise fill the disk. It looks after rounds that have added such history, and while anybody is.
+func (l *leader) followOverdrafts(ctx context.Context) error {
+	var told []model.UserName
+	for {
+		if len(told) == 0 {
+			select {
+			case <-l.interimFiled.Ready():
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		users := slices.DeleteFunc(l.store.Users(), func(user model.UserName) bool {
+			a := l.core.Allowance(service.Caller{User: string(user)})
+			return a.Limit == 0 || a.Used < a.Limit
+		})
+		if !slices.Equal(users, told) {
+			if err := l.pipeline.Insist(ctx, func(c *scheduler.Cluster) { c.SetOverdrawn(users) }); err != nil {
+				return err
+			}
+			told = users
+		}
+		select {
+		case <-time.After(time.Second):
 		case <-ctx.Done():
 			return nil
 		}

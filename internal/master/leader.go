@@ -45,6 +45,7 @@ type leader struct {
 	users            nss.Resolver
 	resourcesChanged *mailbox.Box[struct{}]
 	poolsChanged     *mailbox.Box[struct{}]
+	interimFiled     *mailbox.Box[struct{}]
 }
 
 func (m *master) lead(ctx context.Context, term *replica.Term) error {
@@ -72,7 +73,8 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 		master: m, term: term, store: store, pipeline: p, config: config,
 		hosts:            hosts.New(p, store.Blob, model.HostName(m.Name), m.Log),
 		resourcesChanged: mailbox.New[struct{}](), poolsChanged: mailbox.New[struct{}](),
-		core: &service.Core{Pipeline: p, Store: store, Config: config.Current, Ledger: service.NewReadiness()},
+		interimFiled: mailbox.New[struct{}](),
+		core:         &service.Core{Pipeline: p, Store: store, Config: config.Current, Ledger: service.NewReadiness()},
 	}
 	l.services.Master = l
 	l.services.Cluster = cluster.New(l.core, cluster.Master{
@@ -110,6 +112,9 @@ func (l *leader) release(r *pipeline.Released) {
 		}
 	}
 	l.hosts.Send(r.Orders)
+	if len(r.Interim) > 0 {
+		l.interimFiled.Put()
+	}
 	l.services.Jobs.Observe(r)
 	l.monitor.Observe(r)
 	l.forecasts.Observe(r)
@@ -134,6 +139,7 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential, userTok
 		return nil
 	})
 	group.Go(func() error { return l.keepHistory(ctx) })
+	group.Go(func() error { return l.followOverdrafts(ctx) })
 	group.Go(func() error { return l.keepPolls(ctx) })
 	group.Go(func() error {
 		l.forecasts.Run(ctx)

@@ -69,7 +69,7 @@ func Replay(ctx context.Context, w *Workload, setup Setup) (*Result, error) {
 		}
 	}
 	r.explainStuck()
-	neverResumed, _ := r.core.Query().Accrued(r.core.Query().BusyHosts(), math.MaxInt)
+	neverResumed, _ := r.core.Query().Accrued(nil, r.core.Query().BusyHosts(), math.MaxInt)
 	r.charge(neverResumed)
 	return r.result(), nil
 }

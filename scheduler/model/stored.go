@@ -29,3 +29,29 @@ func (j *Job) StoredBytesWith(p PerJobFields) (once, each Bytes) {
 	}
 	return once, Bytes(max(0, text-usual))
 }
+
+// Abridged returns the job itself or, if it has more text than is usual, a copy with only the beginning of each long
+// one. History has that with each interim outcome, of which there may be any number.
+func (j *Job) Abridged() *Job {
+	const kept = 256
+	if _, each := j.StoredBytes(); each == 0 && j.Dependency == nil {
+		return j
+	}
+	short := *j
+	short.Dependency = nil
+	texts := []*string{&short.Command, &short.SubmitDir, &short.WorkDir, &short.Stdout.Path, &short.Stderr.Path}
+	if j.Extras != nil {
+		e := new(*j.Extras)
+		short.Extras = e
+		texts = append(texts, &e.Description, &e.Esubs, &e.Input, &e.LoginShell, &e.PreExec, &e.PostExec, &e.Mail.To)
+	}
+	if j.Request != nil {
+		r := new(*j.Request)
+		short.Request = r
+		texts = append(texts, &r.Resources, &r.GPU, (*string)(&r.Hosts))
+	}
+	for _, text := range texts {
+		*text = (*text)[:min(len(*text), kept)]
+	}
+	return &short
+}

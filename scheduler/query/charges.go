@@ -12,9 +12,11 @@ func (r *Reader) BusyHosts() (names []model.HostName) {
 	return names
 }
 
-// Accrued returns what the runs on the first few hosts have been charged so far, and is not yet in history. It stops at
+// Accrued appends what the runs on the first few hosts have been charged so far, and is not yet in history. It stops at
 // the host with which it has about budget, and returns the rest.
-func (r *Reader) Accrued(hosts []model.HostName, budget int) (outcomes []model.Outcome, rest []model.HostName) {
+func (r *Reader) Accrued(
+	outcomes []model.Outcome, hosts []model.HostName, budget int,
+) (_ []model.Outcome, rest []model.HostName) {
 	for ; len(hosts) > 0 && len(outcomes) < budget; hosts = hosts[1:] {
 		h := r.core.Hosts.Get(hosts[0])
 		if h == nil {

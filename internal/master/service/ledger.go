@@ -59,42 +59,41 @@ func (c *Core) FiledCharges(ctx context.Context, since, until model.Time, visit 
 
 // AllCharges is FiledCharges, and also visits what live runs have been charged so far. The period must be past.
 //
-// It reads the live runs first. One that ends meanwhile is then in history too, and is visited as it is there.
+// It reads the live runs first. One that ends meanwhile is then in history too, and is passed over there.
 func (c *Core) AllCharges(ctx context.Context, since, until model.Time, visit func(*model.Outcome) error) error {
-	live, err := c.accrued(ctx, since, until)
+	if err := c.AwaitLedger(ctx); err != nil {
+		return err
+	}
+	type chargeID struct {
+		run   model.RunID
+		begin model.Time
+	}
+	seen := map[chargeID]bool{}
+	err := c.accrued(ctx, func(o *model.Outcome) error {
+		seen[chargeID{o.Run.ID, o.Charge.Begin}] = true
+		return visit(o)
+	})
 	if err != nil {
 		return err
 	}
-	err = c.FiledCharges(ctx, since, until, func(o *model.Outcome) error {
-		delete(live, chargeID{o.Run.ID, o.Charge.Begin})
+	return c.FiledCharges(ctx, since, until, func(o *model.Outcome) error {
+		if seen[chargeID{o.Run.ID, o.Charge.Begin}] {
+			return nil
+		}
 		return visit(o)
 	})
-	for _, o := range live {
-		if err == nil {
-			err = visit(o)
-		}
-	}
-	return err
 }
 
-type chargeID struct {
-	run   model.RunID
-	begin model.Time
-}
-
-func (c *Core) accrued(ctx context.Context, since, until model.Time) (map[chargeID]*model.Outcome, error) {
-	live := map[chargeID]*model.Outcome{}
+func (c *Core) accrued(ctx context.Context, visit func(*model.Outcome) error) error {
 	hosts, err := Ask(ctx, c, func(core *scheduler.Cluster) ([]model.HostName, error) {
 		return core.Query().BusyHosts(), nil
 	})
+	var page []model.Outcome
 	for err == nil && len(hosts) > 0 {
-		var page []model.Outcome
-		err = c.Do(ctx, func(core *scheduler.Cluster) { page, hosts = core.Query().Accrued(hosts, BatchSize) })
+		err = c.Do(ctx, func(core *scheduler.Cluster) { page, hosts = core.Query().Accrued(page[:0], hosts, BatchSize) })
 		for i := 0; i < len(page) && err == nil; i++ {
-			if from, to := page[i].Extent(); from < until && to >= since {
-				live[chargeID{page[i].Run.ID, page[i].Charge.Begin}] = &page[i]
-			}
+			err = visit(&page[i])
 		}
 	}
-	return live, err
+	return err
 }

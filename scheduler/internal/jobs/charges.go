@@ -25,7 +25,7 @@ func (s *Store) mark(r *Run) {
 		stretches += len(meter.Charges[i].Stretches)
 	}
 	if stretches >= mostStretches {
-		s.interim = s.appendOutcomes(s.interim, r, meter)
+		s.fileInterim(s.appendOutcomes(nil, r, meter)...)
 		last := meter.Charges[len(meter.Charges)-1]
 		meter = model.Meter{
 			Charges: []model.Charge{{Account: last.Account, Begin: last.End()}}, HasFiled: true,
@@ -132,11 +132,18 @@ func (s *Store) chargeUntil(r *Run, e model.RunEnded) model.Time {
 func (s *Store) closeMeter(r *Run, e model.RunEnded, sequel model.Sequel) model.Outcome {
 	var room [1]model.Outcome
 	all := s.appendOutcomes(room[:0], r, s.meterUntil(r, s.chargeUntil(r, e)))
-	s.interim = append(s.interim, all[:len(all)-1]...)
+	s.fileInterim(all[:len(all)-1]...)
 	last := all[len(all)-1]
 	last.Exit = e.Exit
 	last.Sequel = sequel
 	return last
+}
+
+func (s *Store) fileInterim(outcomes ...model.Outcome) {
+	for _, o := range outcomes {
+		o.Job = o.Job.Abridged()
+		s.interim = append(s.interim, o)
+	}
 }
 
 // Accrued appends the outcomes that a run would have if it were cut off now.

@@ -210,8 +210,7 @@ func (s *Store) setHoldings(r *Run, holdings []model.Holding) {
 
 func (s *Store) applyRequeue(r *Run, e model.RunRequeued) {
 	s.chargeEnd(r, e.RunEnded)
-	last := s.closeMeter(r, e.RunEnded, model.Requeued)
-	s.interim = append(s.interim, last)
+	s.fileInterim(s.closeMeter(r, e.RunEnded, model.Requeued))
 	dispatched := model.Note{At: r.AssignedAt, Kind: model.NoteDispatched, Detail: string(r.Host), Slots: r.Slots}
 	if r.Allocation != nil {
 		dispatched.Holdings = r.Allocation.Holdings

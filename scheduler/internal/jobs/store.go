@@ -54,6 +54,8 @@ type Store struct {
 	// wholeHosts has what each exclusive run is charged for: all that its hosts had when it was counted.
 	wholeHosts map[*Run]place.HostTotals
 	scratch    []fairshare.Holding
+	// overdrawn has the users whose history has taken all the room that they may have. It is not durable.
+	overdrawn []model.UserName
 	// mayResume are paused runs that may have room again.
 	mayResume []model.RunID
 	// unfiledFrom is the first of the newest jobs that have yet to be put in shards, or zero if there are none.

@@ -1,6 +1,11 @@
 package jobs
 
-import "github.com/scoria-sched/scoria/scheduler/model"
+import (
+	"slices"
+
+	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
 
 // StoredOf returns the sum of model.Job.StoredBytes over a user's live jobs.
 func (s *Store) StoredOf(user model.UserName) model.Bytes {
@@ -27,4 +32,17 @@ func (s *Store) NewBlobBytes(blobs []model.Blob) (size model.Bytes) {
 		}
 	}
 	return size
+}
+
+// SetOverdrawn keeps the list, which is sorted.
+func (s *Store) SetOverdrawn(users []model.UserName) { s.overdrawn = users }
+
+// CheckRoomForCharges refuses what would add a record to the history of a job that has been accepted, if its user has
+// no room left.
+func (s *Store) CheckRoomForCharges(user model.UserName) error {
+	if _, found := slices.BinarySearch(s.overdrawn, user); found {
+		return api.Errorf(api.LimitExceeded, "Storage limit reached: the history of <%s> has no room for more runs "+
+			"of this job (MAX_USER_STORAGE)", user)
+	}
+	return nil
 }

@@ -44,6 +44,11 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	case spared && reason.HostFailed() && r.Job.Template.Rerunnable && !stranded:
 		m.Record(again)
 	case spared && reason.HasOwnCode() && policy.Requeues(exit.Code, r.Failures):
+		if refusal := m.jobs.CheckRoomForCharges(r.Job.Template.User); refusal != nil {
+			ended.Exit.Detail = refusal.Error()
+			m.Record(ended)
+			return
+		}
 		again.Exit.Reason = model.RequeuedByExitCode
 		if slices.Contains(policy.Elsewhere, exit.Code) {
 			again.Avoid = m.avoiding(r)

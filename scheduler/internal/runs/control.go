@@ -26,6 +26,9 @@ func (m *Manager) Control(by model.Actor, targets []model.Target, control model.
 		if err == nil && control == model.Resume && !m.mayResume(by, j, chosen) {
 			err = api.Errorf(api.Forbidden, "User permission denied: an administrator has stopped the job")
 		}
+		if err == nil && by.User == j.Template.User && (control == model.Requeue || control == model.RequeueHeld) {
+			err = m.jobs.CheckRoomForCharges(j.Template.User)
+		}
 		if err == nil && control == model.Stop {
 			err = m.checkLoans(by, j, chosen)
 		}
