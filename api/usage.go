@@ -86,10 +86,12 @@ type Usage struct {
 	Rows []Consumption `json:"rows,omitempty"`
 }
 
-// MaxUsageRows bounds each list of a Usage. What finds no room is in one more row, named OtherRows.
+// MaxUsageRows bounds each list of a Usage, and MaxUsageRowsOfUser the rows that one user's jobs may add to it, or
+// fewer if their names are long. What finds no room is in one more row, named OtherRows.
 const (
-	MaxUsageRows = 50_000
-	OtherRows    = "(others)"
+	MaxUsageRows       = 100_000
+	MaxUsageRowsOfUser = 10_000
+	OtherRows          = "(others)"
 )
 
 // Consumption is what some jobs have had. Each element of an array is a job.

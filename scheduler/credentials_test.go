@@ -66,8 +66,8 @@ End HostGroup
 		"n1.lab.example": {"n1"}, "old": {"old.lab.example"}, "news": {"n1"}, "rest": {"n2", "old.lab.example"},
 		"n3": nil,
 	} {
-		if got, err := w.core.Query().HostsNamed(word); !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("%s stands for %v (%v)", word, got, err)
+		if got, isKnown := w.core.Query().HostsNamed(word); !slices.Equal(got, want) || isKnown != (want != nil) {
+			t.Errorf("%s stands for %v (%v)", word, got, isKnown)
 		}
 	}
 }

@@ -43,9 +43,6 @@ func (r *randomWorld) checkDependencies() {
 			canHold = canHold && (passes || phase < model.PhaseDone)
 		}
 		ready := view.Pending.Without(view.Unmet)
-		for _, retry := range view.Retries {
-			ready.Remove(retry.Index) // it has started before
-		}
 		if !holds && !ready.Empty() {
 			r.t.Fatalf("%d elements of job %d could start without %s", ready.Len(), view.Job.ID, view.Job.Dependency.Text)
 		} else if view.Unmet.Empty() {

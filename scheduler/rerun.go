@@ -49,6 +49,9 @@ type RerunGroup struct {
 	Elements model.IndexSet
 	// Unstarted says that some never began, so that their dependency may never have been met.
 	Unstarted bool
+
+	// byText is kept from one try to the next, since its lists are told apart by their addresses.
+	byText *depend.Expression
 }
 
 // wasChangedApart is false of elements that have only been moved.
@@ -102,17 +105,18 @@ func (c *Cluster) Rerun(by model.Actor, r *Rerun) error {
 
 func (c *Cluster) planReruns(by model.Actor, r *Rerun, first *model.Job, live *jobs.Job) (planned []rerun, _ error) {
 	checker := c.newChecker()
-	for _, g := range r.Groups {
+	for i, g := range r.Groups {
 		if live != nil {
 			g.Elements = live.Ended(g.Elements)
 		}
 		if g.Elements.Empty() {
 			continue
 		}
-		p, err := c.planRerun(checker, by, g, first, live)
+		p, err := c.planRerun(checker, by, &g, first, live)
 		if err != nil {
 			return nil, err
 		}
+		r.Groups[i].byText = g.byText
 		if g.wasChangedApart() && g.Job.ModifiedAt < first.ModifiedAt {
 			r.Outdated.Merge(g.Elements)
 		}
@@ -128,7 +132,7 @@ func (c *Cluster) planReruns(by model.Actor, r *Rerun, first *model.Job, live *j
 
 // planRerun has elements run as their array now would, unless they had been changed apart.
 func (c *Cluster) planRerun(
-	checker *admit.Checker, by model.Actor, g RerunGroup, first *model.Job, live *jobs.Job,
+	checker *admit.Checker, by model.Actor, g *RerunGroup, first *model.Job, live *jobs.Job,
 ) (p rerun, _ error) {
 	template := first
 	if g.wasChangedApart() {
@@ -155,16 +159,22 @@ func (c *Cluster) planRerun(
 	if j.Dependency == nil {
 		return p, nil
 	}
-	switch kept := j.Dependency.Kept(); {
-	case live != nil && j.Variant == 0 && live.Awaits():
-		p.Awaits = true
-	case kept.HasCondition():
-		p.Awaits = true
+	p.Awaits = true
+	if kept := j.Dependency.Kept(); live != nil && j.Variant == 0 && live.Awaits() {
+		return p, nil
+	} else if kept.HasCondition() {
 		p.after = depend.Again(j.Dependency)
-	case g.Unstarted:
-		return p, api.Errorf(api.BadDependency,
-			"Job never started, and its dependency named too many jobs to be kept; submit it again")
+		return p, nil
 	}
+	if g.byText == nil {
+		g.byText = depend.AgainByText(j)
+	}
+	if g.byText == nil {
+		return p, api.Errorf(api.BadDependency, "The job's dependency was too long to be kept; submit it again")
+	}
+	// One that has run found that it held, of jobs which may have finished too long ago to be known by name.
+	g.byText.MayNameNone = !g.Unstarted
+	p.after = g.byText
 	return p, nil
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -132,4 +134,23 @@ func checkResults(action string, expected int, results []api.JobResult, err erro
 		return fmt.Errorf("%s reached %d jobs, and not %d", action, len(results), expected)
 	}
 	return err
+}
+
+// discard reads the answer of a route that may be too long to keep, and returns its size.
+func (u user) discard(ctx context.Context, route string) (int64, error) {
+	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx) }}
+	defer transport.CloseIdleConnections()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/api/v1/"+route, nil)
+	if err != nil {
+		return 0, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return 0, fmt.Errorf("%s: %s", route, response.Status)
+	}
+	return io.Copy(io.Discard, response.Body)
 }

@@ -103,13 +103,17 @@ func TestAReportKeepsWhatHasANameInEachFilter(t *testing.T) {
 	}
 }
 
-func TestRowsPastTheLimitAreFoldedIntoOne(t *testing.T) {
-	r := ledger.NewReport(api.UsageQuery{Since: hour(0).Std(), Until: hour(9).Std()}, nil)
-	for i := range api.MaxUsageRows + 10 {
-		r.Add(twoSlots("ana", model.Account{Project: fmt.Sprint(i)}))
-	}
-	if rows := r.Usage().Projects; len(rows) != api.MaxUsageRows+1 || rows[0].Name != api.OtherRows || rows[0].Jobs != 10 {
-		t.Errorf("%d rows, the first %+v", len(rows), rows[0])
+func TestOneUsersManyNamesAreFoldedAndCrowdOutNobodys(t *testing.T) {
+	for length, want := range map[int]int{8: api.MaxUsageRowsOfUser, 4000: 160} {
+		r := ledger.NewReport(api.UsageQuery{Since: hour(0).Std(), Until: hour(9).Std()}, nil)
+		for i := range want + 10 {
+			r.Add(twoSlots("ana", model.Account{Project: fmt.Sprintf("%0*d", length, i)}))
+		}
+		r.Add(twoSlots("bo", model.Account{Project: "own"}))
+		rows := r.Usage().Projects
+		if len(rows) != want+2 || rows[0].Name != api.OtherRows || rows[0].Jobs != 10 || rows[want+1].Name != "own" {
+			t.Errorf("names of %d bytes: %d rows, the first %+v", length, len(rows), rows[0])
+		}
 	}
 }
 

@@ -60,15 +60,24 @@ func (l *labels) in(d api.Dimension) string {
 type table struct {
 	by   [2]api.Dimension
 	rows map[[2]string]*Tally
+	// opened has the size of the rows that each user's outcomes have begun. So no one user's names crowd out the others'.
+	opened map[model.UserName]int
 }
+
+// A row counts as the length of its names, or as rowBytes if that is more.
+const rowBytes = 64
 
 func (t *table) rowFor(l *labels) *Tally {
 	names := [2]string{l.in(t.by[0]), l.in(t.by[1])}
-	if t.rows[names] == nil && len(t.rows) >= api.MaxUsageRows {
+	if row := t.rows[names]; row != nil {
+		return row
+	}
+	if len(t.rows) >= api.MaxUsageRows || t.opened[l.user] >= api.MaxUsageRowsOfUser*rowBytes {
 		names = [2]string{api.OtherRows}
 	}
 	if t.rows[names] == nil {
 		t.rows[names] = new(Tally)
+		t.opened[l.user] += max(rowBytes, len(names[0])+len(names[1]))
 	}
 	return t.rows[names]
 }
@@ -90,7 +99,7 @@ func NewReport(q api.UsageQuery, prices []model.Price) *Report {
 		groupings = [][]api.Dimension{q.By}
 	}
 	for _, by := range groupings {
-		t := table{rows: map[[2]string]*Tally{}}
+		t := table{rows: map[[2]string]*Tally{}, opened: map[model.UserName]int{}}
 		copy(t.by[:], by)
 		r.tables = append(r.tables, t)
 	}

@@ -1,7 +1,10 @@
 package web
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
+	"iter"
 	"net/http"
 	"reflect"
 
@@ -69,6 +72,32 @@ func namedBy[Out any](call func(context.Context, service.Caller, []string) (Out,
 	return answer(func(r *http.Request, caller service.Caller) (Out, error) {
 		return call(r.Context(), caller, r.URL.Query()["name"])
 	})
+}
+
+// streamed is namedBy for a list that may be too long to be encoded whole.
+func streamed[Item any](call func(context.Context, service.Caller, []string) (iter.Seq[Item], error)) endpoint {
+	return endpoint{out: reflect.TypeFor[[]Item](),
+		serve: func(w http.ResponseWriter, r *http.Request, caller service.Caller) error {
+			items, err := call(r.Context(), caller, r.URL.Query()["name"])
+			if err != nil {
+				return err
+			}
+			w.Header().Set("Content-Type", "application/json")
+			out := bufio.NewWriterSize(w, 32<<10)
+			encoder := json.NewEncoder(out)
+			// The writes fail only if the caller has gone.
+			_ = out.WriteByte('[')
+			separator := ""
+			for item := range items {
+				if _, err := out.WriteString(separator); err != nil || encoder.Encode(item) != nil {
+					return nil
+				}
+				separator = ","
+			}
+			_, _ = out.WriteString("]\n")
+			_ = out.Flush()
+			return nil
+		}}
 }
 
 func post[In, Out any](call func(context.Context, service.Caller, In) (Out, error)) endpoint {

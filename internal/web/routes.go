@@ -108,7 +108,7 @@ func apiRoutes(s Services) []route {
 	add("GET /jobs/message", anyone, "A message that was posted to a job, or none", readMessage(s),
 		[]parameter{{"job", text, "An id, perhaps with one index"}, {"slot", number, "From 0, which is the default"}})
 	add("GET /jobgroups", anyone, "Job groups at and below some paths, with their limits and counts",
-		namedBy(s.Listing.JobGroups).as(throttle.Listing), byName)
+		streamed(s.Listing.JobGroups).as(throttle.Listing), byName)
 	add("POST /jobgroups/change", users, "Creates, limits or deletes a job group", post(s.Jobs.ChangeGroup))
 
 	loadConfig := func(apply bool) endpoint {

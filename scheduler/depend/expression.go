@@ -65,6 +65,10 @@ type Expression struct {
 	// In root, the Job of each test is a position in refs.
 	root model.Condition
 	refs []Ref
+	// Before, unless it is zero, has its names stand only for jobs with lower ids. With MayNameNone, a name that then
+	// stands for none holds.
+	Before      model.JobID
+	MayNameNone bool
 }
 
 // Again returns an expression for a dependency that has been bound before, and has no roster.
@@ -75,6 +79,17 @@ func Again(d *model.Dependency) *Expression {
 		test.Job = model.JobID(len(e.refs) - 1)
 		return []model.Test{test}, nil
 	})
+	return e
+}
+
+// AgainByText is Again for one of which history has only the text. It returns nil if that is not whole.
+func AgainByText(j *model.Job) *Expression {
+	text := j.Dependency.Text
+	e, err := Parse(text)
+	if err != nil || len(text) >= model.KeptDependencyBytes {
+		return nil
+	}
+	e.Before = j.ID
 	return e
 }
 

@@ -170,7 +170,7 @@ type JobReleased struct {
 	Elements IndexSet
 }
 
-// JobWithheld undoes JobReleased for elements that have yet to start, since a job that they waited for has been rerun.
+// JobWithheld undoes JobReleased for those of some elements that wait, since a job that they waited for has been rerun.
 type JobWithheld JobReleased
 
 // JobRecalled gives the ends of a finished job, for as long as a dependency names it.
@@ -352,7 +352,7 @@ type JobState struct {
 	Pending, Held IndexSet
 	// Unmet has those of them whose dependency has not been met.
 	Unmet IndexSet
-	// Met has those whose dependency has been, and that have not started since.
+	// Met has those whose dependency has been, and the elements on hosts of which that is true.
 	Met IndexSet
 	// StoppedByAdmin has the elements that one has held or suspended, and perhaps some that have ended since.
 	StoppedByAdmin IndexSet

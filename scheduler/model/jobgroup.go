@@ -22,6 +22,14 @@ func (p JobGroupPath) Parent() JobGroupPath {
 	return p[:max(1, strings.LastIndexByte(string(p), '/'))]
 }
 
+// Toward returns the group directly below it that holds one further down, or is that.
+func (p JobGroupPath) Toward(below JobGroupPath) JobGroupPath {
+	if end := strings.IndexByte(string(below[len(p)+1:]), '/'); end >= 0 {
+		return below[:len(p)+1+end]
+	}
+	return below
+}
+
 // Holds reports whether another is the same group, or one below it.
 func (p JobGroupPath) Holds(other JobGroupPath) bool {
 	rest, found := strings.CutPrefix(string(other), string(p))

@@ -68,7 +68,7 @@ func (t *Transition) Count() int { return max(1, t.Elements.Len()) }
 
 // Totals says how the elements of an array have ended, once all have.
 type Totals struct {
-	// Last is the last of them to end.
+	// Last is the last of them to end, with the first variant as its Job.
 	Last         Outcome
 	Done, Exited int
 }

@@ -127,10 +127,12 @@ type HostView struct {
 }
 
 // HostsNamed returns the hosts that a word stands for: a host by any form of its name, a host group, or "all".
-// It refuses any other word.
-func (r *Reader) HostsNamed(word model.HostName) ([]model.HostName, error) {
+func (r *Reader) HostsNamed(word model.HostName) (_ []model.HostName, isKnown bool) {
 	return r.core.Hosts.Named(word)
 }
+
+// NoSuchHost returns the refusal of a word that stands for none. Its hint costs a look at every host.
+func (r *Reader) NoSuchHost(word model.HostName) error { return r.core.Hosts.NoSuchHost(word) }
 
 // Host describes one by a name that HostsNamed has returned.
 func (r *Reader) Host(name model.HostName) HostView {

@@ -48,10 +48,13 @@ func (t *Tracker) Await(e *depend.Expression, lookup depend.Lookup, answer func(
 func (b *Binder) bind(e *depend.Expression, keep func(model.JobID)) *model.Dependency {
 	none := newIndex()
 	dependency, err := e.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
-		jobs, isShared := b.jobsOf(ref, test, none)
+		jobs, isShared := b.jobsOf(e, ref, test, none)
 		if isShared {
 			r := b.rosterFor(ref, test)
 			b.extend(r, b.names.pageAfter(ref, r.searched, math.MaxInt32))
+			if e.Before != 0 {
+				return []model.Test{{Roster: r.id, Job: e.Before - 1}}, nil
+			}
 			return []model.Test{{Roster: r.id, Job: r.last}}, nil
 		}
 		for _, job := range jobs {

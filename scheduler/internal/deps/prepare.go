@@ -169,8 +169,8 @@ func (b *Binder) openNames(ref depend.Ref) error {
 
 // expand checks all that a test is about, and returns those which it has to make one by one.
 func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.Test, error) {
-	jobs, isShared := b.jobsOf(ref, test, b.earlierNames)
-	if len(jobs) == 0 && !isShared {
+	jobs, isShared := b.jobsOf(d.After, ref, test, b.earlierNames)
+	if len(jobs) == 0 && !isShared && !d.After.MayNameNone {
 		known := slices.Concat(b.names.recent.latestNames(), b.names.live.latestNames())
 		hint := spelling.Hint(ref.Name, slices.Values(known))
 		return nil, api.Errorf(api.NoSuchJob, "%.100s: No matching job found%s", ref.Name, hint)
@@ -181,7 +181,7 @@ func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.T
 		}
 		return testsOf(jobs, test), b.checkAll(jobs, test, d.Elements)
 	}
-	if name, _ := b.names.live.byID.Get(d.ID); ref.Matches(name) {
+	if name, _ := b.names.live.byID.Get(d.ID); ref.Matches(name) && d.After.Before == 0 {
 		return nil, errWaitsForItself
 	}
 	if err := b.catchUp(ref, test); err != nil {
@@ -197,7 +197,9 @@ func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.T
 var errWaitsForItself = errors.New("a job cannot wait for itself")
 
 // jobsOf returns those that a reference stands for, here or among the earlier, unless they are to share a roster.
-func (b *Binder) jobsOf(ref depend.Ref, test model.Test, earlier *index) (jobs []model.JobID, isShared bool) {
+func (b *Binder) jobsOf(
+	e *depend.Expression, ref depend.Ref, test model.Test, earlier *index,
+) (jobs []model.JobID, isShared bool) {
 	most := few
 	switch {
 	case ref.ID != 0:
@@ -206,7 +208,7 @@ func (b *Binder) jobsOf(ref depend.Ref, test model.Test, earlier *index) (jobs [
 		return ref.List.IDs, false // a roster can have only jobs that are there before the request's
 	case ref.List != nil:
 		return nil, true
-	case b.tracker.Config.DependOnLast:
+	case b.tracker.Config.DependOnLast && e.Before == 0:
 		if newest := max(b.names.live.newest(ref), b.names.recent.newest(ref), earlier.newest(ref)); newest != 0 {
 			jobs = append(jobs, newest)
 		}
@@ -218,7 +220,7 @@ func (b *Binder) jobsOf(ref depend.Ref, test model.Test, earlier *index) (jobs [
 	if len(jobs) > most && !test.Paired {
 		return nil, true
 	}
-	return jobs, false
+	return slices.DeleteFunc(jobs, func(id model.JobID) bool { return e.Before != 0 && id >= e.Before }), false
 }
 
 func testsOf(jobs []model.JobID, test model.Test) []model.Test {

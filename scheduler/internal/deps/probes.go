@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/scoria-sched/scoria/scheduler/internal/base"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -250,11 +251,14 @@ func (t *Tracker) update(s *subject) {
 		return
 	}
 	t.measure(s, s.whole)
-	if len(s.byIndex) == 0 {
-		return
+	touched := s.touched.All()
+	if len(s.byIndex) < s.touched.Len() {
+		touched = slices.Values(base.SortedKeys(s.byIndex))
 	}
-	for index := range s.touched.All() {
-		t.measure(s, s.byIndex[index])
+	for index := range touched {
+		if s.touched.Has(index) {
+			t.measure(s, s.byIndex[index])
+		}
 	}
 }
 
@@ -296,9 +300,7 @@ func (t *Tracker) recheckPartners(s *subject, p *probe) {
 		if w.all {
 			continue
 		}
-		for index := range s.touched.All() {
-			w.recheck.Add(t.ownElements(w).At(t.elementsOf(s).Position(index)))
-		}
+		w.recheck.Merge(t.partners(w, s, s.touched))
 	}
 }
 

@@ -14,45 +14,92 @@ func (t *Tracker) Release(w *Waiter, elements model.IndexSet) {
 	w.adopt(elements)
 }
 
-// Reopen is for elements of a job that have been rerun. It withholds those that had been released, have yet to start,
-// and no longer have what they waited for. Applying that event must Extend their waiter.
+// Reopen is for elements of a job that have been rerun. It withholds the released elements on which that may bear, and
+// Settle then releases again those whose dependency holds. Applying that event must Extend their waiter.
 func (t *Tracker) Reopen(job model.JobID, rerun model.IndexSet) {
 	s := t.subjects[job]
 	if s == nil {
 		return
 	}
 	t.updateVerdicts()
+	// It is too costly to find the partners of very many, and then all are doubted.
+	const mostPairings = 4096
+	leaves := s.leavesOf(rerun)
+	isPaired := rerun.Len()*len(leaves) <= mostPairings
 	var waiters []*Waiter
 	doubted := map[*Waiter]model.IndexSet{}
-	for _, p := range s.probesOf(rerun) {
-		for _, leaf := range p.leaves {
-			w := leaf.waiter
-			if w.Met.Empty() {
-				continue
-			}
-			elements, seen := doubted[w]
-			if !seen {
-				waiters = append(waiters, w)
-			}
-			elements.Merge(t.affected(leaf, s, rerun))
-			doubted[w] = elements
+	for _, leaf := range leaves {
+		w := leaf.waiter
+		elements, seen := doubted[w]
+		switch {
+		case !w.root.paired && w.root.verdict.Holds:
+			continue
+		case leaf.paired && isPaired:
+			elements.Merge(t.partners(w, s, rerun).Intersection(w.Met))
+		default:
+			elements = w.Met.Clone()
 		}
+		if !seen {
+			waiters = append(waiters, w)
+		}
+		doubted[w] = elements
 	}
 	// The order of a probe's leaves is not durable.
-	slices.SortStableFunc(waiters, func(a, b *Waiter) int { return cmp.Compare(a.job, b.job) })
+	slices.SortFunc(waiters, func(a, b *Waiter) int {
+		return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(doubted[a].Min(), doubted[b].Min()))
+	})
 	for _, w := range waiters {
-		if lapsed := t.lapsed(w, doubted[w]); !lapsed.Empty() {
-			t.Record(model.JobWithheld{Job: w.job, Elements: lapsed})
+		if !doubted[w].Empty() {
+			t.Record(model.JobWithheld{Job: w.job, Elements: doubted[w]})
 		}
 	}
 }
 
-// probesOf returns those whose verdict may go by some of the subject's elements.
+// Recheck withholds a released element whose dependency no longer holds, if only a rerun can be the cause of that.
+func (t *Tracker) Recheck(w *Waiter, index model.Index) {
+	if !t.isLasting(w.root.Condition) {
+		return
+	}
+	t.updateVerdicts()
+	v := w.root.verdict
+	if w.root.paired {
+		v = t.verdictAt(&w.root, t.ownElements(w).Position(index))
+	}
+	if !v.Holds {
+		t.Record(model.JobWithheld{Job: w.job, Elements: model.Indices(index)})
+	}
+}
+
+// isLasting reports whether a condition that holds goes on doing so, unless a job is rerun.
+func (t *Tracker) isLasting(c *model.Condition) bool {
+	if c.Connective != model.Leaf {
+		lapses := func(operand model.Condition) bool { return !t.isLasting(&operand) }
+		return c.Connective != model.Not && !slices.ContainsFunc(c.Operands, lapses)
+	}
+	test := c.Test
+	if test.Roster != 0 {
+		test = t.ensureRoster(test.Roster).test
+	}
+	return test.Stage >= model.StageDone && slices.Contains([]model.Relation{"", ">", ">="}, test.Count.Relation)
+}
+
+// leavesOf returns those, of waiters with released elements, whose verdict may go by some of the subject's.
+func (s *subject) leavesOf(elements model.IndexSet) (leaves []*node) {
+	for _, p := range s.probesOf(elements) {
+		for _, leaf := range p.leaves {
+			if !leaf.waiter.Met.Empty() {
+				leaves = append(leaves, leaf)
+			}
+		}
+	}
+	return leaves
+}
+
 func (s *subject) probesOf(elements model.IndexSet) []*probe {
 	probes := slices.Clone(s.whole)
-	if len(s.byIndex) > 0 {
-		for index := range elements.All() {
-			probes = append(probes, s.byIndex[index]...)
+	for index, some := range s.byIndex { // in any order
+		if elements.Has(index) {
+			probes = append(probes, some...)
 		}
 	}
 	for _, r := range s.rosters {
@@ -64,29 +111,10 @@ func (s *subject) probesOf(elements model.IndexSet) []*probe {
 	return probes
 }
 
-// affected returns the released elements on which some of a subject's bear through a leaf.
-func (t *Tracker) affected(leaf *node, s *subject, changed model.IndexSet) (elements model.IndexSet) {
-	w := leaf.waiter
-	if !leaf.paired {
-		return w.Met
-	}
-	for index := range changed.All() {
+// partners returns the elements of a waiter that are paired with some of a subject's.
+func (t *Tracker) partners(w *Waiter, s *subject, theirs model.IndexSet) (elements model.IndexSet) {
+	for index := range theirs.All() {
 		elements.Add(t.ownElements(w).At(t.elementsOf(s).Position(index)))
 	}
-	return elements.Intersection(w.Met)
-}
-
-// lapsed returns those of some elements whose dependency does not hold.
-func (t *Tracker) lapsed(w *Waiter, elements model.IndexSet) (lapsed model.IndexSet) {
-	if !w.root.paired && !w.root.verdict.Holds {
-		return elements
-	} else if !w.root.paired {
-		return lapsed
-	}
-	for index := range elements.All() {
-		if !t.verdictAt(&w.root, t.ownElements(w).Position(index)).Holds {
-			lapsed.Add(index)
-		}
-	}
-	return lapsed
+	return elements
 }

@@ -12,7 +12,7 @@ type Waiter struct {
 	// Other packages only read these. NeverMet has those of Unmet for which the dependency can never hold, unless
 	// something is rerun.
 	Unmet, NeverMet model.IndexSet
-	// Met has the elements that have been released, and have yet to start.
+	// Met has the elements that have been released, and have yet to finish.
 	Met model.IndexSet
 	// Orphans has NeverMet in parts, the oldest first.
 	Orphans []Orphans

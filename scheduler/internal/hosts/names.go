@@ -28,27 +28,28 @@ func (r *Registry) NameOf(name model.HostName) model.HostName {
 }
 
 // Named returns the hosts that a word stands for: a host by any form of its name, a host group, or "all".
-// It refuses any other word.
-func (r *Registry) Named(word model.HostName) ([]model.HostName, error) {
+func (r *Registry) Named(word model.HostName) (_ []model.HostName, isKnown bool) {
 	if name := r.NameOf(word); r.byName[name] != nil {
-		return []model.HostName{name}, nil
+		return []model.HostName{name}, true
 	}
 	switch group := model.GroupName(word); {
 	case word == "all":
-		return base.SortedKeys(r.byName), nil
+		return base.SortedKeys(r.byName), true
 	case r.Config.HostGroup(group) != nil:
 		outside := func(name model.HostName) bool { return !slices.Contains(r.Config.GroupsOf(name), group) }
-		return slices.DeleteFunc(base.SortedKeys(r.byName), outside), nil
+		return slices.DeleteFunc(base.SortedKeys(r.byName), outside), true
 	}
-	return nil, r.NoSuchHost(word)
+	return nil, false
 }
 
 // ShortNames is Named for short names, and also takes a range or a host that IsExpected.
 func (r *Registry) ShortNames(word model.HostName) (names []model.HostName, err error) {
 	if r.IsExpected(word) {
 		names, err = word.Expand()
+	} else if named, isKnown := r.Named(word); isKnown {
+		names = named
 	} else {
-		names, err = r.Named(word)
+		err = r.NoSuchHost(word)
 	}
 	for i := range names {
 		names[i] = r.Config.ShortName(names[i])
@@ -81,7 +82,7 @@ func (r *Registry) IsExpected(word model.HostName) bool {
 	return false
 }
 
-// NoSuchHost returns the refusal of a name, with a hint at what it meant.
+// NoSuchHost returns the refusal of a name, with a hint at what it meant. That costs a look at every host.
 func (r *Registry) NoSuchHost(name model.HostName) error {
 	known := slices.Collect(maps.Keys(r.byName))
 	for _, group := range r.Config.HostGroups {

@@ -176,7 +176,7 @@ func (s *Store) add(state model.JobState) (*Job, error) {
 
 // addElements gives each element of a state to its variant.
 func (s *Store) addElements(j *Job, state *model.JobState) error {
-	waiting, held, unmet := state.Pending, state.Held, state.Unmet
+	waiting, held, unmet, met := state.Pending, state.Held, state.Unmet, state.Met
 	if !held.Empty() {
 		waiting = waiting.Clone()
 		waiting.Merge(held)
@@ -189,13 +189,12 @@ func (s *Store) addElements(j *Job, state *model.JobState) error {
 		}
 		own := saved.Elements
 		s.admitWaiting(v, waiting.Intersection(own), held.Intersection(own), unmet.Intersection(own))
-		s.addMet(v, state.Met.Intersection(own))
+		s.addMet(v, met.Intersection(own))
+		met = met.Without(own)
 		waiting, held, unmet = waiting.Without(own), held.Without(own), unmet.Without(own)
 	}
 	s.admitWaiting(j, waiting, held, unmet)
-	if !state.Met.Empty() {
-		s.addMet(j, state.Met.Intersection(waiting))
-	}
+	s.addMet(j, met)
 	for _, saved := range state.Runs {
 		if err := s.addRun(j.variant(state.JobOf(saved.ID.Index).Variant), saved); err != nil {
 			return err
@@ -255,6 +254,7 @@ func (s *Store) remove(j *Job) {
 	t := j.Template
 	if t.Array != nil || !j.reruns.Elements.Empty() {
 		last := s.outcomes[len(s.outcomes)-1]
+		last.Job = j.Whole() // no outcome may have the array as it now stands
 		s.totals = append(s.totals, model.Totals{Last: last, Done: int(j.done), Exited: int(j.exited)})
 	}
 	s.byID.Delete(j.ID)

@@ -8,7 +8,7 @@ import (
 )
 
 // An element whose dependency is unmet is in its job's waiter, and not in its pending set. Once it is met, the element
-// stays in the waiter until it starts, in case that a job which it waited for is rerun.
+// stays in the waiter until it has finished, in case that a job which it waited for is rerun.
 
 // addUnmet has elements of a variant, which are pending or held, wait for its dependency.
 func (s *Store) addUnmet(j *Job, unmet model.IndexSet) {
@@ -75,8 +75,18 @@ func (s *Store) applyRelease(j *Job, elements model.IndexSet) {
 func (s *Store) applyWithholding(j *Job, elements model.IndexSet) {
 	for v := range j.Variants {
 		if v.waiter != nil {
-			s.addUnmet(v, v.waiter.Met.Intersection(elements))
+			met := v.waiter.Met.Intersection(elements)
+			waiting := met.Intersection(v.pending)
+			waiting.Merge(met.Intersection(v.held))
+			s.addUnmet(v, waiting)
 		}
+	}
+}
+
+// Recheck is for an element that has been requeued. A job that it waited for may have been rerun while it ran.
+func (s *Store) Recheck(id model.RunID) {
+	if v := s.Get(id.Job).variantOf(id.Index); v.waiter != nil && v.waiter.Met.Has(id.Index) {
+		s.deps.Recheck(v.waiter, id.Index)
 	}
 }
 

@@ -27,7 +27,7 @@ type Job struct {
 	pending, held model.IndexSet
 	// waiting counts those, and the elements whose dependency is unmet. running counts the variant's runs.
 	waiting, running int32
-	waiter           *deps.Waiter // nil unless elements with a dependency have yet to start
+	waiter           *deps.Waiter // nil unless it has a dependency
 	*past
 }
 

@@ -71,9 +71,6 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 		}
 		j.Starting()
 		j.pending.Remove(index)
-		if j.waiter != nil {
-			s.dropFromWaiter(j, model.Indices(index))
-		}
 		j.countWaiting(-1)
 		j.avoiding.Remove(index)
 		delete(j.retries, index)
@@ -254,6 +251,9 @@ func (s *Store) applyEnd(r *Run, e model.RunEnded) {
 	outcome.Notes = j.notes.About(r.ID.Index)
 	s.outcomes = append(s.outcomes, outcome)
 	s.removeRun(r)
+	if j.waiter != nil {
+		s.dropFromWaiter(j, model.Indices(r.ID.Index))
+	}
 	if s.keepsEnds(j) {
 		j.ownEnds().AddOne(r.ID.Index, e.Exit)
 	}

@@ -224,9 +224,9 @@ func (s *Store) separate(j *Job, e model.JobModified) (from, to *Job, err error)
 	}
 	s.admitWaiting(to, waiting, held, unmet)
 	if !e.Rebound && from.waiter != nil {
-		s.addMet(to, from.waiter.Met.Intersection(waiting))
+		s.addMet(to, from.waiter.Met.Intersection(e.Elements))
 	}
-	s.dropFromWaiter(from, waiting) // after that, so that the ends which both need are kept
+	s.dropFromWaiter(from, e.Elements) // after that, so that the ends which both need are kept
 	for r := range j.RunsAmong(e.Elements) {
 		s.leave(r, to.Template)
 		from.running--

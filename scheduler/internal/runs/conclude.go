@@ -20,7 +20,7 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	if spared && exit.Reason.Declines() && r.Launch.At == 0 {
 		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
 		m.backOff(r, r.FirstHost, exit.Reason)
-		m.Record(model.RunRevoked{Run: r.ID})
+		m.requeue(r, model.RunRevoked{Run: r.ID})
 		return
 	}
 	if neverBegan(r, exit.Reason) && m.cache.HasSpent(&r.Run) {
@@ -35,14 +35,14 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	switch reason, policy := exit.Reason, m.requeuePolicy(r.Job); {
 	case r.Killed.Requeues():
 		again.Exit.Reason = r.Killed
-		m.Record(again)
+		m.requeue(r, again)
 	case spared && reason == model.PreExecFailed && exit.Code == model.PreExecAbortCode:
 		m.Record(ended)
 	case spared && reason == model.PreExecFailed:
 		again.Avoid = m.avoiding(r)
-		m.Record(again)
+		m.requeue(r, again)
 	case spared && reason.HostFailed() && r.Job.Template.Rerunnable && !stranded:
-		m.Record(again)
+		m.requeue(r, again)
 	case spared && reason.HasOwnCode() && policy.Requeues(exit.Code, r.Failures):
 		if refusal := m.jobs.CheckRoomForCharges(r.Job.Template.User); refusal != nil {
 			ended.Exit.Detail = refusal.Error()
@@ -53,13 +53,19 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 		if slices.Contains(policy.Elsewhere, exit.Code) {
 			again.Avoid = m.avoiding(r)
 		}
-		m.Record(again)
+		m.requeue(r, again)
 	case reason.Requeues() || reason.Declines() || reason == model.PreExecFailed:
 		ended.Exit.Reason = cmp.Or(r.Killed, model.Lost) // a kill has overtaken it
 		m.Record(ended)
 	default:
 		m.Record(ended)
 	}
+}
+
+// requeue records an event after which the run's element waits again.
+func (m *Manager) requeue(r *jobs.Run, event model.Event) {
+	m.Record(event)
+	m.jobs.Recheck(r.ID)
 }
 
 // knownUntil is for a RunEnded. Nobody pays for the time that a host was gone, unless it says that the run went on.
@@ -110,7 +116,7 @@ func (m *Manager) losePart(r *jobs.Run, h *hosts.Host, reason model.EndReason, d
 		if !reason.HostFailed() {
 			m.backOff(r, h, reason)
 		}
-		m.Record(model.RunRevoked{Run: r.ID})
+		m.requeue(r, model.RunRevoked{Run: r.ID})
 	}
 }
 

@@ -32,25 +32,33 @@ func expandRanges(words []string) (names []model.HostName, err error) {
 	return names, nil
 }
 
-// eachHost visits once each host that the words stand for, and each word that stands for none.
-func eachHost(c *scheduler.Cluster, words []model.HostName, visit func(name model.HostName, unknown error)) {
+// eachHost visits once each host that the words stand for, and each word that stands for none, in slices.
+func (s *Service) eachHost(
+	ctx context.Context, words []model.HostName, visit func(c *scheduler.Cluster, name model.HostName, isKnown bool),
+) error {
 	asked, seen := map[model.HostName]bool{}, map[model.HostName]bool{}
-	for _, word := range words {
+	return s.core.InSlices(ctx, func(c *scheduler.Cluster) (done bool, _ error) {
+		if len(words) == 0 {
+			return true, nil
+		}
+		word := words[0]
+		words = words[1:]
 		if asked[word] {
-			continue
+			return false, nil
 		}
 		asked[word] = true
-		names, err := c.Query().HostsNamed(word)
-		if err != nil {
-			visit(word, err)
+		names, isKnown := c.Query().HostsNamed(word)
+		if !isKnown {
+			visit(c, word, false)
 		}
 		for _, name := range names {
 			if !seen[name] {
 				seen[name] = true
-				visit(name, nil)
+				visit(c, name, true)
 			}
 		}
-	}
+		return len(words) == 0, nil
+	})
 }
 
 // Hosts returns the hosts that names, ranges and groups stand for, or all.
@@ -67,24 +75,25 @@ func (s *Service) Hosts(ctx context.Context, names []string) ([]api.Host, error)
 	for _, name := range names {
 		spelt[model.HostName(name)] = true
 	}
-	views, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) (views []query.HostView, refusal error) {
-		var gap error
-		eachHost(c, words, func(name model.HostName, unknown error) {
-			switch {
-			case unknown == nil:
-				views = append(views, c.Query().Host(name))
-			case spelt[name]:
-				refusal = cmp.Or(refusal, unknown)
-			default:
-				gap = cmp.Or(gap, unknown)
-			}
-		})
-		if len(views) == 0 {
-			refusal = cmp.Or(refusal, gap)
+	var views []query.HostView
+	var mistake, gap error
+	err = s.eachHost(ctx, words, func(c *scheduler.Cluster, name model.HostName, isKnown bool) {
+		switch {
+		case isKnown:
+			views = append(views, c.Query().Host(name))
+		case spelt[name] && mistake == nil:
+			mistake = c.Query().NoSuchHost(name)
+		case gap == nil:
+			gap = c.Query().NoSuchHost(name)
 		}
-		return views, refusal
 	})
-	return convert.Each(views, describeHost), err
+	if len(views) > 0 {
+		gap = nil
+	}
+	if err := cmp.Or(err, mistake, gap); err != nil {
+		return nil, err
+	}
+	return convert.Each(views, describeHost), nil
 }
 
 func describeGPU(v *query.HostView, number int32) api.GPU {
@@ -164,16 +173,17 @@ func (s *Service) SwitchHosts(ctx context.Context, caller service.Caller, in api
 	if err != nil {
 		return nil, err
 	}
-	return service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]api.SwitchResult, error) {
-		results := []api.SwitchResult{}
-		eachHost(c, words, func(name model.HostName, err error) {
-			if err == nil {
-				err = act(c, name)
-			}
-			results = append(results, api.SwitchResult{Name: string(name), Error: service.APIError(err)})
-		})
-		return results, nil
+	results := []api.SwitchResult{}
+	err = s.eachHost(ctx, words, func(c *scheduler.Cluster, name model.HostName, isKnown bool) {
+		var refusal error
+		if isKnown {
+			refusal = act(c, name)
+		} else {
+			refusal = c.Query().NoSuchHost(name)
+		}
+		results = append(results, api.SwitchResult{Name: string(name), Error: service.APIError(refusal)})
 	})
+	return results, err
 }
 
 // HostGroups returns the named groups of hosts, or all.

@@ -212,7 +212,15 @@ func (s *Service) readRerun(choice chooser) (*scheduler.Rerun, error) {
 		}
 		return nil
 	})
-	return r, err
+	if err != nil || r.First == nil {
+		return r, err
+	}
+	return r, s.core.Store.Finished(r.Job, r.Job+1, func(t model.Totals) bool {
+		if last := t.Last.Job; last.Variant == 0 && (r.First.Variant != 0 || last.ModifiedAt > r.First.ModifiedAt) {
+			r.First = last
+		}
+		return false
+	})
 }
 
 func addToGroups(r *scheduler.Rerun, o *model.Outcome, chosen model.IndexSet) {

@@ -51,6 +51,9 @@ func (u unschedulable) about(job string) string {
 			why = append(why, r.Describe().String())
 		}
 	}
+	if slices.ContainsFunc(u.reasons, func(r pend.Reason) bool { return r.Code == pend.JobGroupAtLimit }) {
+		return fmt.Sprintf("The limit of its job group keeps %s waiting. %s.", job, strings.Join(why, "; "))
+	}
 	return fmt.Sprintf("No host or pool can fit %s, which will wait until one does. %s.", job, strings.Join(why, "; "))
 }
 
