@@ -28,7 +28,8 @@ const helpers = " internal/sys/peercred internal/sys/hook internal/sys/mailbox i
 // services are the master's service and its subjects, each of which may import serviceBase.
 const (
 	services = "internal/master/service internal/master/service/auth internal/master/service/cluster " +
-		"internal/master/service/forecasts internal/master/service/jobs internal/master/service/listing"
+		"internal/master/service/forecasts internal/master/service/jobs internal/master/service/listing " +
+		"internal/master/service/transfer"
 	serviceBase = "api scheduler scheduler/model internal/master/pipeline internal/master/service " +
 		"internal/ledger internal/sim/forecast"
 )
@@ -91,13 +92,15 @@ var mayImport = map[string]string{
 	"internal/provider":        "api internal/sys/presence" + helpers,
 	"internal/master/launcher": "scheduler scheduler/model internal/provider internal/text" + helpers,
 	"internal/sim": "api conf scheduler scheduler/model internal/web/dashboard internal/text " +
-		"internal/ledger internal/sim/forecast",
-	"internal/sim/forecast": "scheduler scheduler/model",
-	"internal/test/seeded":  "",
-	"internal/test/golden":  "scheduler/model",
-	"cmd/scoria":            "internal/cli",
-	"cmd/scoria-ec2":        "internal/provider/ec2",
-	"cmd/scoria-lsf":        "internal/lsf",
+		"internal/ledger internal/ledger/acct internal/sim/forecast",
+	"internal/ledger/acct":             "api scheduler scheduler/model internal/text",
+	"internal/master/service/transfer": serviceBase + " internal/ledger/acct",
+	"internal/sim/forecast":            "scheduler scheduler/model",
+	"internal/test/seeded":             "",
+	"internal/test/golden":             "scheduler/model",
+	"cmd/scoria":                       "internal/cli",
+	"cmd/scoria-ec2":                   "internal/provider/ec2",
+	"cmd/scoria-lsf":                   "internal/lsf",
 }
 
 // folderOf returns the row of mayImport that covers a package, or "".

@@ -85,6 +85,8 @@ type Job struct {
 	EndBy      time.Time `json:"end_by,omitzero"`
 
 	Rerunnable bool `json:"rerunnable,omitempty"`
+	// Imported says that it ran elsewhere, and is known from an accounting log.
+	Imported bool `json:"imported,omitempty"`
 	// Requeued says why an earlier run ended, if there was one.
 	Requeued EndReason `json:"requeued,omitempty"`
 	// PreemptedBy is set while it is suspended or waits again for having been preempted, and if it has ended of that.

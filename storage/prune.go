@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -61,7 +62,7 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 	from, to := key(historyPrefix, uint64(entry.job)), key(historyPrefix, uint64(entry.job)+1)
 	var count, newest, size, counted uint64
 	since := s.usage.countedSince(entry.user)
-	var last []byte
+	var last, lastValue []byte
 	err := scan(s.db, from, to, func(key, value []byte) error {
 		count++
 		size += uint64(len(value))
@@ -70,8 +71,13 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 		}
 		newest = max(newest, lastNumber(key))
 		last = append(last[:0], key...)
+		lastValue = append(lastValue[:0], value...)
 		return nil
 	})
+	if newest <= entry.sequence && isImported(last, lastValue) { // it has counted for nobody
+		counted = 0
+		since = math.MaxUint64
+	}
 	switch {
 	case newest > entry.sequence:
 		// A later round may have overwritten this very entry since it was read.
@@ -92,4 +98,13 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 		err = errors.Join(err, messagesErr, interimErr)
 	}
 	return errors.Join(err, batch.Delete(entry.key(), nil))
+}
+
+// isImported takes the last key of a finished job's history. Only an imported job can have none, and interim outcomes.
+func isImported(key, value []byte) bool {
+	if key == nil {
+		return true
+	}
+	totals, finished, _ := decodeTotals(key, value) // what is damaged goes all the same
+	return finished && totals.Last.Job.Imported
 }

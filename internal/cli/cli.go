@@ -52,7 +52,7 @@ func newApp() *cli.App {
 			upCommand(), masterCommand(), agentCommand(), supervisorCommand(),
 			tokenCommand(), membersCommand(), hostCommand(), poolCommand(), resourceCommand(), labelCommand(),
 			dashboardCommand(), reportCommand(), simCommand(), backupCommand(), restoreCommand(), checkCommand(),
-			doctorCommand(),
+			importCommand(), exportCommand(), doctorCommand(),
 			envCommand(), linkCommand(), completionCommand(), manCommand(), benchCommand(),
 		},
 		Action:         requireSubcommand,
@@ -89,7 +89,8 @@ func requireSubcommand(c *cli.Context) error {
 func operands(c *cli.Context, names ...string) ([]string, error) {
 	var found []string
 	for rest := c.Args().Slice(); len(rest) > 0; rest = rest[1:] {
-		if _, notNumber := strconv.ParseFloat(rest[0], 64); !strings.HasPrefix(rest[0], "-") || notNumber == nil {
+		_, notNumber := strconv.ParseFloat(rest[0], 64)
+		if !strings.HasPrefix(rest[0], "-") || rest[0] == "-" || notNumber == nil {
 			found = append(found, rest[0])
 			continue
 		}

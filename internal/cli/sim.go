@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -24,9 +25,9 @@ import (
 
 func simCommand() *cli.Command {
 	return &cli.Command{
-		Name: "sim", Usage: "try a configuration on past jobs, in virtual time", Before: noOperands, Action: simulate,
-		UsageText: "scoria sim --conf C [--against C2] (--history [--since T] | --swf FILE) [--slots N] [--json " +
-			"FILE] [--report FILE.html]",
+		Name: "sim", Usage: "try a configuration on past jobs, in virtual time", Before: moreLogs, Action: simulate,
+		UsageText: "scoria sim --conf C [--against C2] (--history [--since T] | --acct FILE... | --swf FILE) " +
+			"[--slots N] [--json FILE] [--report FILE.html]",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "conf", Usage: "try the configuration in `FOLDER`"},
 			&cli.StringFlag{
@@ -41,12 +42,16 @@ func simCommand() *cli.Command {
 					"2030-01-31, \"2030-01-31 09:00\", or 30d for so long ago",
 				DefaultText: "7d",
 			},
+			&cli.GenericFlag{
+				Name: "acct", Value: new(logPaths),
+				Usage: "replay the lsb.acct in `FILE`, and compare its waits; several may follow, gzipped or as a folder",
+			},
 			&cli.StringFlag{
 				Name: "swf", Usage: "replay the trace in `FILE`, in Standard Workload Format and perhaps gzipped",
 			},
 			&cli.IntFlag{
 				Name: "slots", Usage: "use one host of `N` slots, or with 0 only pools",
-				DefaultText: "the cluster's hosts, or the trace's MaxProcs",
+				DefaultText: "the cluster's hosts or the log's, or the trace's MaxProcs",
 			},
 			&cli.GenericFlag{
 				Name: "reserve", Value: new(triedReservations),
@@ -67,11 +72,14 @@ func simCommand() *cli.Command {
 }
 
 func checkSimFlags(c *cli.Context) error {
+	sources := slices.DeleteFunc([]bool{c.Bool("history"), c.IsSet("acct"), c.IsSet("swf")}, func(isGiven bool) bool {
+		return !isGiven
+	})
 	switch {
 	case c.String("conf") == "":
 		return errors.New("--conf is missing")
-	case c.Bool("history") == c.IsSet("swf"):
-		return errors.New("give either --history or --swf")
+	case len(sources) != 1:
+		return errors.New("give one of --history, --acct and --swf")
 	case c.IsSet("since") && !c.Bool("history"):
 		return errors.New("--since goes with --history")
 	case c.Int("slots") < 0 || c.Int("slots") > model.MaxHostSlots:
@@ -133,6 +141,8 @@ func loadWorkload(c *cli.Context) (*sim.Workload, error) {
 			return nil, fmt.Errorf("--since: %w", err)
 		}
 		return history.Fetch(c.Context, localDaemon(c), since)
+	} else if c.IsSet("acct") {
+		return loadLog(c)
 	}
 	file, err := os.Open(c.String("swf"))
 	if err != nil {
@@ -186,6 +196,9 @@ func replayWith(c *cli.Context, flag string, workload *sim.Workload) (*sim.Resul
 type triedReservations []api.ReservationRequest
 
 func (t *triedReservations) String() string { return "" }
+
+// Get lets the option follow an operand.
+func (t *triedReservations) Get() any { return *t }
 
 func (t *triedReservations) Set(options string) error {
 	request, err := lsf.ParseReservation(options)

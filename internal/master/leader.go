@@ -19,6 +19,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service/forecasts"
 	"github.com/scoria-sched/scoria/internal/master/service/jobs"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
+	"github.com/scoria-sched/scoria/internal/master/service/transfer"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/internal/sys/nss"
 	"github.com/scoria-sched/scoria/internal/web"
@@ -81,6 +82,7 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 	l.forecasts = forecasts.New(l.core, m.Log)
 	l.services.Listing = listing.New(l.core, l.services.Cluster, l.forecasts, term.Feed)
 	l.services.Jobs = jobs.New(l.core, l.services.Cluster, l.services.Listing, l.forecasts)
+	l.services.Transfer = transfer.New(l.core, store)
 	l.monitor = monitor.New(l.services.Cluster, recorder)
 	userTokens := core.Keyring().UserTokens()
 	group, running := errgroup.WithContext(ctx)

@@ -33,6 +33,10 @@ type Workload struct {
 
 	// LeftOut counts what the source has and no replay can use, and Adjusted what is not replayed just as it was.
 	LeftOut, Adjusted Causes
+	// Assumed says, in sentences, what stands in for that which the source does not tell.
+	Assumed []string
+	// HasRealWaits says that each Task has its RealWait.
+	HasRealWaits bool
 }
 
 // Job is a submission, and what its elements do once they have started.
@@ -57,6 +61,8 @@ type Task struct {
 	Run, CPU time.Duration
 	// Exit is how it ends if it is left to. Its time does not count.
 	Exit model.Exit
+	// RealWait is how long it really took from the submission to the first start.
+	RealWait time.Duration
 }
 
 // Blank is elements that never start.
@@ -75,14 +81,20 @@ type Host struct {
 	Readings []model.Reading
 }
 
+// Arch is that of a host of which it is not known.
+const Arch = "x86_64"
+
+// AmpleHost returns one that lacks nothing but slots.
+func AmpleHost(name model.HostName, slots int32) Host {
+	const plenty = model.MB << 30
+	return Host{
+		Host: model.Host{Name: name, Slots: slots, CPUs: slots, Memory: plenty, Swap: plenty, Arch: Arch}, Temp: plenty,
+	}
+}
+
 // UseOneHost replaces the hosts with one that has so many slots, and lacks no memory. With zero there is none.
 func (w *Workload) UseOneHost(slots int32) {
-	const plenty = model.MB << 30
-	one := Host{
-		Host: model.Host{
-			Name: "sim", Slots: slots, CPUs: slots, Memory: plenty, Swap: plenty, Arch: "x86_64",
-		}, Temp: plenty,
-	}
+	one := AmpleHost("sim", slots)
 	for _, h := range w.Hosts {
 		one.Arch = h.Arch
 		if one.GPUModels == nil {

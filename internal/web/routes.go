@@ -124,6 +124,9 @@ func apiRoutes(s Services) []route {
 	add("POST /config/check", admins, "Checks the master's configuration", loadConfig(false))
 	add("POST /config/reload", admins, "Checks it and puts it in force", loadConfig(true))
 	add("GET /backup", localAdmins, "A backup, as a gzipped tar", backUp(s))
+	add("POST /history/import", admins, "Takes in lines of an lsb.acct", post(s.Transfer.Import))
+	add("GET /history/export", admins, "What ended in a period, as an lsb.acct. The period defaults to all of history.",
+		exportHistory(s), period)
 
 	add("GET /members", anyone, "The masters: which leads, and how far the others are behind", plain(s.Master.Members))
 	add("POST /members/remove", localAdmins, "Removes one", post(s.Master.RemoveMember))

@@ -20,6 +20,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service/jobs"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
 	"github.com/scoria-sched/scoria/internal/master/service/throttle"
+	"github.com/scoria-sched/scoria/internal/master/service/transfer"
 	"github.com/scoria-sched/scoria/internal/sys/peercred"
 	"github.com/scoria-sched/scoria/internal/sys/ration"
 )
@@ -34,6 +35,8 @@ type Services struct {
 	Cluster *cluster.Service
 	Auth    *auth.Service
 	Master  Master
+
+	Transfer *transfer.Service
 }
 
 // Master answers what concerns the masters themselves: their files, their figures and their group.

@@ -64,6 +64,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		"POST /queues/switch": "queue remote admin", "POST /hosts/switch": "remote admin",
 		"POST /config/check": "remote admin", "POST /config/reload": "remote admin",
 		"GET /backup": "admin", "GET /profile/{kind}": "admin", "GET /tokens": "admin", "POST /tokens/agent": "admin",
+		"POST /history/import": "remote admin", "GET /history/export": "remote admin",
 		"POST /tokens/revoke": "admin",
 		"POST /tokens/enrol":  "range", "GET /tokens/users": users, "POST /tokens/users": users,
 		"POST /tokens/users/revoke": users,

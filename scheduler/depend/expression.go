@@ -173,6 +173,24 @@ func (e *Expression) WithIDs(find func(Ref) []model.JobID) *Expression {
 	return out
 }
 
+// Renumbered returns an expression with other ids in place of those that it has. Its text stays as it is.
+func (e *Expression) Renumbered(newID func(model.JobID) model.JobID) *Expression {
+	out := &Expression{text: e.text, root: e.root, refs: slices.Clone(e.refs)}
+	for i, ref := range out.refs {
+		if ref.ID != 0 {
+			out.refs[i].ID = newID(ref.ID)
+		} else if ref.List != nil {
+			list := &List{IDs: make([]model.JobID, len(ref.List.IDs))}
+			for at, id := range ref.List.IDs {
+				list.IDs[at] = newID(id)
+			}
+			slices.Sort(list.IDs)
+			out.refs[i].List = list
+		}
+	}
+	return out
+}
+
 func rewrite(c model.Condition, expand func(model.Test) ([]model.Test, error)) (_ model.Condition, err error) {
 	if c.Connective != model.Leaf {
 		out := model.Condition{Connective: c.Connective, Operands: make([]model.Condition, len(c.Operands))}

@@ -92,6 +92,12 @@ func (r *reader) eachJob(ctx context.Context, query api.JobQuery, visit func(*ap
 }
 
 func (r *reader) takeIn(j *api.Job) {
+	if j.Imported { // its id tells nothing of its place among the others
+		if !j.SubmittedAt.Before(r.since) {
+			r.LeftOut.Add("It was imported; --acct replays its log", fmt.Sprint("job ", j.ID), max(1, len(j.Indices)))
+		}
+		return
+	}
 	id := model.JobID(j.ID)
 	if r.records[id] == nil {
 		r.records[id] = newRecord(j)

@@ -18,6 +18,9 @@ type Report struct {
 	*sim.Result
 	LeftOut  []sim.Cause `json:"left_out"`
 	Adjusted []sim.Cause `json:"adjusted"`
+	Assumed  []string    `json:"assumed,omitempty"`
+	// RealWaits is nil unless the workload knows them.
+	RealWaits *sim.RealWaits `json:"real_waits,omitempty"`
 
 	Against *sim.Result  `json:"against,omitempty"`
 	Changes []sim.Change `json:"changes,omitzero"`
@@ -27,6 +30,10 @@ type Report struct {
 func New(w *sim.Workload, tried, against *sim.Result) *Report {
 	r := &Report{
 		Workload: w.Source, Result: tried, LeftOut: w.LeftOut.List(), Adjusted: w.Adjusted.List(), Against: against,
+		Assumed: w.Assumed,
+	}
+	if w.HasRealWaits {
+		r.RealWaits = sim.CompareWithReal(tried)
 	}
 	for _, result := range r.Results() {
 		r.Adjusted = append(r.Adjusted, result.Adjusted...)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -18,6 +19,10 @@ func (r *Report) WriteText(w io.Writer) error {
 	p.line("Replayed %s.", r.Workload)
 	p.overall(r.Results())
 	p.forecasts(r.Results())
+	if r.RealWaits != nil {
+		p.realWaits(r)
+	}
+	p.assumed(r.Assumed)
 	for _, remark := range r.Remarks() {
 		p.remark(remark)
 	}
@@ -82,6 +87,31 @@ func orDash(seconds *float64) string {
 		return "-"
 	}
 	return fmt.Sprintf("%.0f", *seconds)
+}
+
+func (p printer) realWaits(r *Report) {
+	row := func(kind sim.Kind, w sim.WaitsCompared) {
+		p.line("%s\t%s\t%d\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f", kind, cmp.Or(w.Name, "-"), w.Jobs, w.Real.Mean,
+			w.Replayed.Mean, w.Real.Median, w.Replayed.Median, w.Real.P95, w.Replayed.P95)
+	}
+	p.line("\nWaits in seconds, as they really were and with %s, of the jobs that ran in both:", r.Conf)
+	p.line("KIND\tNAME\tJOBS\tREAL_MEAN\tMEAN\tREAL_MEDIAN\tMEDIAN\tREAL_P95\tP95")
+	row("all", r.RealWaits.All)
+	for _, w := range r.RealWaits.Queues {
+		row(sim.OfQueue, w)
+	}
+	for _, w := range r.RealWaits.Users {
+		row(sim.OfUser, w)
+	}
+}
+
+func (p printer) assumed(sentences []string) {
+	if len(sentences) > 0 {
+		p.line("\nAssumed:")
+	}
+	for _, sentence := range sentences {
+		p.line("  %s.", sentence)
+	}
 }
 
 func (p printer) remark(r Remark) {

@@ -44,6 +44,7 @@ var (
 		printf '#!/bin/sh\n#BSUB -J script\n' | tee job.sh step >/dev/null; chmod +x job.sh step
 		for name in build lint1 3 4 5 6 7 'sim[1-100]'; do bsub -J "$name" true; done; bwait -w 'ended(8)'
 		printf '1 0 0 60 1 -1 -1 1 60 -1 1 1 1 1 1 1 -1 -1\n' | gzip >trace.swf.gz
+		scoria export --lsb-acct >lsb.acct; gzip <lsb.acct >lsb.acct.1.gz
 		chmod go+x .; ln -s "$SCORIA_DIR/conf" FOLDER; scoria label add ssd
 		printf 'Begin HostGroup\nGROUP_NAME GROUP_MEMBER\nrack2 (node*)\nEnd HostGroup\n' >FOLDER/lsb.hosts
 		badmin reconfig

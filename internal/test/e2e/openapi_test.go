@@ -77,6 +77,8 @@ GET /events?after=1.0
 GET /tokens
 GET /tokens/users
 GET /backup
+POST /history/import {"lines": ["no record"]}
+GET /history/export
 GET /openapi.json
 POST /reservations/delete {"name": "me#0"}
 POST /tokens/revoke {"host": "h2"}

@@ -45,14 +45,17 @@ func (s *Set) Import(outcomes []model.Outcome) {
 	for i := range outcomes {
 		o := &outcomes[i]
 		q := s.byName[o.Charge.Account.Queue]
-		if q == nil || q.tree == nil || len(o.Charge.Stretches) == 0 {
+		if q == nil || len(o.Charge.Stretches) == 0 {
 			continue
 		}
-		history := q.tree.Owner.Factors.History
-		if history != 0 && s.Now.Sub(o.Charge.End()) > fadesAfter*history {
+		history := q.Factors.History
+		if q.tree != nil {
+			history = q.tree.Owner.Factors.History
+		}
+		if history != 0 && s.Now.Sub(o.Charge.End())/fadesAfter > history {
 			continue
 		}
-		key := payerKey{q.Name, o.Job.User, o.Job.Group}
+		key := payerKey{q.Name, o.Job.User, s.groupCharged(o)}
 		if sums[key] == nil {
 			sums[key] = &model.UsageImported{Queue: q.Name, User: key.user, Group: key.group, At: s.Now, Since: s.Now}
 			inOrder = append(inOrder, sums[key])
@@ -64,10 +67,22 @@ func (s *Set) Import(outcomes []model.Outcome) {
 	}
 }
 
+// groupCharged returns the one that leads to the share which an outcome names, though its job may have named none.
+func (s *Set) groupCharged(o *model.Outcome) model.GroupName {
+	charged := o.Charge.Account
+	for _, group := range [...]model.GroupName{o.Job.Group, charged.Group} {
+		if s.AccountOf(charged.Queue, o.Job.User, group).Share == charged.Share {
+			return group
+		}
+	}
+	return cmp.Or(o.Job.Group, charged.Group)
+}
+
 func addFaded(sum *model.UsageImported, charge *model.Charge, history time.Duration) {
 	now := sum.At.Std()
 	ran, _ := charge.Times()
-	used := fairshare.Past{CPUSeconds: charge.CPU.Seconds(), RunSeconds: ran.Seconds(), At: min(charge.End(), sum.At).Std()}
+	end := min(charge.End(), sum.At)
+	used := fairshare.Past{CPUSeconds: charge.CPU.Seconds(), RunSeconds: ran.Seconds(), At: end.Std()}
 	used = used.Add(fairshare.Past{At: now}, history)
 	sum.CPUSeconds += used.CPUSeconds
 	sum.RunSeconds += used.RunSeconds
@@ -78,7 +93,7 @@ func addFaded(sum *model.UsageImported, charge *model.Charge, history time.Durat
 	for _, stretch := range charge.Stretches {
 		var held []fairshare.Holding
 		if !stretch.Suspended {
-			held = append(held, fairshare.Holding{Resource: fairshare.Slots, Amount: int64(stretch.Slots) * int64(model.One)})
+			held = fairshare.AddHolding(held, fairshare.Slots, int64(stretch.Slots)*int64(model.One))
 		}
 		for _, q := range stretch.Held {
 			held = fairshare.AddHolding(held, fairshare.Resource(q.Resource), int64(q.Amount))

@@ -1,6 +1,8 @@
 package queues_test
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -64,5 +66,34 @@ func TestUsageOutlivesTheTreeThatItWasChargedTo(t *testing.T) {
 	}
 	if priorities["ana"] == 0 || priorities["ana"] >= priorities["bo"] {
 		t.Errorf("the priorities are %v", priorities)
+	}
+}
+
+func TestImportedUsageFadesFromWhenItWasHad(t *testing.T) {
+	now := model.Time(100 * time.Hour)
+	var s *queues.Set
+	apply := func(e model.Event) { s.ApplyImport(e.(model.UsageImported)) }
+	s = queues.NewSet(&base.Context{Now: now, Record: apply})
+	s.Config = &model.Config{
+		Groups: []model.Group{{Name: "a", Users: []model.UserName{"ana"}}, {Name: "b", Users: []model.UserName{"ana"}}},
+		Queues: []model.Queue{{Name: "q", Factors: model.Factors{History: time.Hour}, Shares: []model.Share{
+			{Kind: model.ShareGroup, Name: "a", Shares: 1}, {Kind: model.ShareGroup, Name: "b", Shares: 1},
+		}}},
+	}
+	s.Configure()
+	// The job names no group, and was charged to the one.
+	run := func(group model.GroupName, ago time.Duration) model.Outcome {
+		return model.Outcome{Job: &model.Job{User: "ana"}, Charge: model.Charge{
+			Account: model.Account{Queue: "q", Group: group, Share: string(group)}, CPU: 1000 * time.Second,
+			Begin: now.Add(-ago - time.Minute), Stretches: []model.Stretch{{Length: time.Minute, Slots: 2}},
+		}}
+	}
+	s.Import([]model.Outcome{run("a", 0), run("b", time.Hour), run("b", 50*time.Hour)})
+	got := map[string]string{}
+	for _, standing := range s.Get("q").Tree().Standings(now.Std(), fairshare.Demand{}) {
+		got[standing.Name] = fmt.Sprintf("%.0f s, %.3f", standing.CPUSeconds, standing.Portions[0].Had)
+	}
+	if want := map[string]string{"a": "1000 s, 0.909", "b": "100 s, 0.091"}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,7 +1,6 @@
 package forecasts
 
 import (
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -30,9 +29,13 @@ func newPast(store service.Store) *past {
 }
 
 func (p *past) recallJobs() error {
+	renumbered, _, err := service.Renumbered(p.store)
+	if err != nil {
+		return err
+	}
 	var latest []model.Outcome
 	elements := 0
-	err := p.store.Finished(0, math.MaxInt64, func(t model.Totals) bool {
+	err = p.store.Finished(0, renumbered, func(t model.Totals) bool {
 		latest = append(latest, t.Last)
 		elements += min(t.Done+t.Exited, mostNear)
 		return len(latest) < recalledJobs && elements < recalledElements

@@ -24,7 +24,7 @@ func describe(v *viewer, j *model.Job) api.Job {
 		Stderr:   api.OutputFile{Path: api.Text(j.Stderr.Path), Overwrite: j.Stderr.Overwrite},
 		Priority: j.Priority, MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, Limits: convert.Limits(j.Limits),
 		OwnLimits: convert.Limits(j.OwnLimits()), Rerunnable: j.Rerunnable, UnixGroup: string(j.UnixGroup),
-		BeginAt: j.BeginAt.Std(), EndBy: j.EndBy.Std(),
+		BeginAt: j.BeginAt.Std(), EndBy: j.EndBy.Std(), Imported: j.Imported,
 		Placement: describeRequest(j.Request), Extras: describeExtras(j.More()),
 	}
 	if !v.privileged(ownershipOf(j)) {

@@ -3,7 +3,6 @@ package listing
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -19,7 +18,8 @@ import (
 const searchFor = 120 * time.Millisecond
 
 // pager goes down the ids, and takes each stretch of them first from the core and then from history.
-// A job that has finished in between is in both, and none is in neither.
+// A job that has finished in between is in both, and none is in neither. Imported jobs that have been renumbered have
+// the highest ids, and come last.
 type pager struct {
 	*selection
 	core     *service.Core
@@ -27,6 +27,8 @@ type pager struct {
 	limit    int
 	deadline time.Time
 	found    []api.ArraySummary
+
+	renumberedFrom, renumberedBelow model.JobID
 }
 
 // JobPage returns a page of jobs, the newest first.
@@ -49,14 +51,14 @@ func (s *Service) JobPage(ctx context.Context, caller service.Caller, q api.Page
 	for _, state := range q.States {
 		p.query.Phases = append(p.query.Phases, model.Phase(slices.Index(convert.States[:], state)))
 	}
-	before := cmp.Or(model.JobID(q.Before), math.MaxInt64)
-	for more := true; more; more = before > 1 && len(p.found) < p.limit && time.Now().Before(p.deadline) {
-		if before, err = p.descend(ctx, before); err != nil {
+	if p.renumberedFrom, p.renumberedBelow, err = service.Renumbered(s.core.Store); err != nil {
+		return api.JobPage{}, err
+	}
+	before := cmp.Or(model.JobID(q.Before), p.renumberedFrom)
+	for more := true; more; more = before != 0 && len(p.found) < p.limit && time.Now().Before(p.deadline) {
+		if before, err = p.step(ctx, before); err != nil {
 			return api.JobPage{}, err
 		}
-	}
-	if before == 1 {
-		before = 0
 	}
 	for i := range p.found {
 		p.found[i].Job = *p.viewer.show(&p.found[i].Job)
@@ -64,8 +66,26 @@ func (s *Service) JobPage(ctx context.Context, caller service.Caller, q api.Page
 	return api.JobPage{Jobs: p.found, Next: api.JobID(before)}, nil
 }
 
-// descend takes in all that is wanted below before and from reached on.
-func (p *pager) descend(ctx context.Context, before model.JobID) (reached model.JobID, err error) {
+// step returns the id below which to go on, or zero at the end.
+func (p *pager) step(ctx context.Context, before model.JobID) (model.JobID, error) {
+	if before > p.renumberedFrom {
+		reached, err := p.descend(ctx, p.renumberedFrom, before)
+		if reached == p.renumberedFrom {
+			reached = 0
+		}
+		return reached, err
+	}
+	reached, err := p.descend(ctx, 1, before)
+	if reached > 1 {
+		return reached, err
+	} else if p.renumberedFrom < p.renumberedBelow {
+		return p.renumberedBelow, err
+	}
+	return 0, err
+}
+
+// descend takes in all that is wanted below before and from reached on, which is least at the lowest.
+func (p *pager) descend(ctx context.Context, least, before model.JobID) (reached model.JobID, err error) {
 	room := p.limit - len(p.found)
 	// The looks at jobs that do not match are so cheap that one call of the core may have more.
 	live, err := service.Ask(ctx, p.core, func(c *scheduler.Cluster) (live []query.JobSummary, _ error) {
@@ -75,6 +95,7 @@ func (p *pager) descend(ctx context.Context, before model.JobID) (reached model.
 	if err != nil {
 		return 0, err
 	}
+	reached = max(reached, least)
 	var found []api.ArraySummary
 	for i := range live {
 		found = append(found, p.describeLive(&live[i]))

@@ -23,7 +23,7 @@ func summarise(j *api.Job) *api.Job {
 			Resources: j.Resources, GPU: j.GPU, Hosts: j.Hosts, Exclusive: j.Exclusive, Reservation: j.Reservation,
 			ServiceClass: j.ServiceClass, WholeHosts: j.WholeHosts,
 		},
-		Attached: j.Attached,
+		Attached: j.Attached, Imported: j.Imported,
 		Extras: api.Extras{
 			JobGroup: j.JobGroup, Application: j.Application, Estimate: j.Estimate, Interactive: j.Interactive,
 			WarnSignal: j.WarnSignal, WarnBefore: j.WarnBefore, EndIfOrphaned: j.EndIfOrphaned,

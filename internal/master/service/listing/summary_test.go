@@ -19,7 +19,7 @@ const publicFields = `ID Indices Array State Redacted Name User Group Queue Proj
 	OwnLimits.Run OwnLimits.CPU OwnLimits.Memory OwnLimits.Processes
 	OwnLimits.Core OwnLimits.Stack OwnLimits.Data OwnLimits.File
 	Placement.Resources Placement.GPU Placement.Hosts Placement.Exclusive Placement.Reservation
-	Placement.ServiceClass Placement.WholeHosts Attached
+	Placement.ServiceClass Placement.WholeHosts Attached Imported
 	Extras.JobGroup Extras.Application Extras.Estimate Extras.Interactive Extras.WarnSignal Extras.WarnBefore
 	Extras.EndIfOrphaned
 	Run.Attempt Run.Host Run.Slots Run.Parts.Host Run.Parts.Slots Run.Parts.GPUs Run.Reserved

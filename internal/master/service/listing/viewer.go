@@ -76,6 +76,11 @@ func (s *Service) HidesJobs(caller service.Caller) bool {
 	return !v.admin && v.policy.Others == model.Invisible || !v.exempt && v.policy.PrivateHistory
 }
 
+// ShowsAll reports whether the caller sees every job in full.
+func (s *Service) ShowsAll(caller service.Caller) bool {
+	return newViewer(s.core.Config(), caller).exempt
+}
+
 // privileged reports whether the viewer sees all of a job at any level, even the start of its script.
 func (v *viewer) privileged(job ownership) bool {
 	return v.user != "" && v.user == job.user || v.exempt ||
@@ -140,7 +145,8 @@ func (v *viewer) preemptor(p *model.Preemptor, at model.Time) api.Preemptor {
 
 // command keeps a script's text even from those to whom a site has opened command lines.
 func (v *viewer) command(j *model.Job) string {
-	if j.Script != (model.Digest{}) && !v.privileged(ownershipOf(j)) {
+	mayBeScript := j.Script != model.Digest{} || j.Imported
+	if mayBeScript && !v.privileged(ownershipOf(j)) {
 		return HiddenScript
 	}
 	return j.Command

@@ -1,0 +1,175 @@
+package transfer
+
+import (
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/scoria-sched/scoria/internal/ledger/acct"
+	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/scheduler/model"
+)
+
+// pastJob is what history has under an id, as far as a batch needs to know, and what the batch adds to that.
+type pastJob struct {
+	id model.JobID
+	// job is nil if there is none. Its life is as far as it has been seen.
+	job  *model.Job
+	life acct.Life
+	// The outcomes of one element are in single, and the others in several. Seen has the elements of both.
+	single  map[model.Index][]*entry
+	several []*entry
+	seen    model.IndexSet
+
+	// standing has no Last until an element has finished.
+	standing model.ImportedJob
+	added    []*entry
+}
+
+// entry is an outcome that history has, or that is to be added.
+type entry struct {
+	model.Outcome
+	isStored bool
+}
+
+func (e *entry) end() model.Time {
+	_, end := e.Extent()
+	return end
+}
+
+func newPastJob(id model.JobID) *pastJob { return &pastJob{id: id, single: map[model.Index][]*entry{}} }
+
+var errEnough = errors.New("no more is needed")
+
+// readPastJob reads no more of a large array than the neighbourhood of the wanted elements.
+func readPastJob(store service.Store, id model.JobID, wanted model.IndexSet) (*pastJob, error) {
+	j := newPastJob(id)
+	err := store.Finished(id, id+1, func(t model.Totals) bool {
+		j.standing.Totals = t
+		j.meet(&t.Last)
+		return false
+	})
+	keep := func(o *model.Outcome) error {
+		j.meet(o)
+		if o.Unstarted.Empty() && wanted.Has(o.Run.ID.Index) || !o.Unstarted.Intersection(wanted).Empty() {
+			j.index(&entry{Outcome: *o, isStored: true})
+		}
+		return nil
+	}
+	for first, last := range neighbourhoods(wanted) {
+		err = errors.Join(err, store.Interim(id, first, last, keep))
+		err = errors.Join(err, store.History(id, first, last, func(outcomes []model.Outcome) error {
+			for i := range outcomes {
+				_ = keep(&outcomes[i]) // it never fails
+			}
+			return nil
+		}))
+	}
+	if err != nil || !j.isEmpty() {
+		return j, err
+	}
+	// All that is known of it may be the requeued runs of other elements.
+	err = store.Interim(id, 0, math.MaxInt32, func(o *model.Outcome) error {
+		j.meet(o)
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return j, err
+}
+
+// neighbourhoods yields the first and the last of each row of elements that the store reads at once anyway.
+func neighbourhoods(elements model.IndexSet) iter.Seq2[model.Index, model.Index] {
+	const near = 1024
+	return func(yield func(first, last model.Index) bool) {
+		first := elements.Min()
+		last := first
+		for index := range elements.All() {
+			if index-last > near {
+				if !yield(first, last) {
+					return
+				}
+				first = index
+			}
+			last = index
+		}
+		yield(first, last)
+	}
+}
+
+func (j *pastJob) meet(o *model.Outcome) {
+	j.job = o.Job
+	j.life = j.life.With(acct.LifeOf(o))
+}
+
+func (j *pastJob) index(e *entry) {
+	elements := service.ElementsOf(&e.Outcome)
+	j.seen.Merge(elements)
+	if elements.Len() > 1 {
+		j.several = append(j.several, e)
+	} else {
+		j.single[elements.Min()] = append(j.single[elements.Min()], e)
+	}
+}
+
+// entriesOf yields those of one element.
+func (j *pastJob) entriesOf(index model.Index) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		for _, e := range j.several {
+			if e.Unstarted.Has(index) && !yield(e) {
+				return
+			}
+		}
+		for _, e := range j.single[index] {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (j *pastJob) isEmpty() bool { return j.job == nil }
+
+// goesOnWith reports whether a record is of this job. One that the cluster has run itself is never added to.
+func (j *pastJob) goesOnWith(r *acct.Record) bool {
+	return !j.isEmpty() && j.job.Imported && j.job.User == r.Job.User && r.Shares(j.life)
+}
+
+// dropKnown takes from a record the elements of which the job has it already, and reports whether those are all.
+func (j *pastJob) dropKnown(r *acct.Record) bool {
+	if j.isEmpty() || j.job.User != r.Job.User {
+		return false
+	}
+	if r.Unstarted.Len() > 1 {
+		for _, e := range j.several {
+			if isSame(e, r) {
+				r.Unstarted.Subtract(e.Unstarted)
+			}
+		}
+		if r.Unstarted.Empty() {
+			return true
+		}
+	}
+	elements := service.ElementsOf(&r.Outcome)
+	var known model.IndexSet
+	for index := range elements.Intersection(j.seen).All() {
+		for e := range j.entriesOf(index) {
+			if isSame(e, r) {
+				known.Add(index)
+			}
+		}
+	}
+	if known.Equal(elements) {
+		return true
+	}
+	r.Unstarted.Subtract(known)
+	return false
+}
+
+// isSame takes an entry and a record of one element.
+func isSame(e *entry, r *acct.Record) bool {
+	_, end := r.Extent()
+	return e.Sequel == r.Sequel && e.Charge.Begin == r.Charge.Begin && e.end() == end &&
+		(!r.IsExact || e.Run.ID.Attempt == r.Run.ID.Attempt && e.Charge.Account == r.Charge.Account)
+}
