@@ -49,7 +49,8 @@ func loadLog(c *cli.Context) (*sim.Workload, error) {
 		return nil, fmt.Errorf("--acct: %w", err)
 	}
 	isOutput := func(file string) bool {
-		return file != acct.StandardInput && (isSameFile(file, c.String("json")) || isSameFile(file, c.String("report")))
+		return file != acct.StandardInput &&
+			(isSameFile(file, c.String("json")) || isSameFile(file, c.String("report")))
 	}
 	if slices.ContainsFunc(log.Files, isOutput) {
 		return nil, usageError(c, errors.New("the output would overwrite the log"), false)

@@ -76,8 +76,8 @@ func TestEachVersionTellsWhatItKnows(t *testing.T) {
 			continue
 		}
 		j, charge := r.Job, &r.Charge
-		common := fmt.Sprintln(r.Run.ID, j.User, j.Queue, j.Project, j.Name, *j.Array, j.Command, j.MinSlots, j.MaxSlots,
-			j.Dependency.Text, j.Request.Hosts, acct.Parts(&r.Run), charge.Wait, charge.CPU, r.Exit.Code,
+		common := fmt.Sprintln(r.Run.ID, j.User, j.Queue, j.Project, j.Name, *j.Array, j.Command, j.MinSlots,
+			j.MaxSlots, j.Dependency.Text, j.Request.Hosts, acct.Parts(&r.Run), charge.Wait, charge.CPU, r.Exit.Code,
 			r.Exit.At.Std().Unix(), r.Run.Usage.MaxMemory, j.Imported)
 		if want := `77.4.1 ana night chip say "hi" {[1-9]%2 2 0 0} "x" y 3 4 done(5) rack1 [{h1 2 []} {h2 1 []}] ` +
 			"1m40s 1.75s 3 2000 2097152 true\n"; common != want {

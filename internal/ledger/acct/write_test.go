@@ -147,7 +147,8 @@ func TestElementsThatNeverRanHaveALineEach(t *testing.T) {
 		Job: &model.Job{
 			ID: 2*model.Lap + 5, Imported: true, User: "ana", SubmittedAt: 1e9, Array: &model.Array{Spec: "[1-9]"},
 		},
-		Unstarted: model.Indices(2, 9), Exit: model.Exit{At: 2e9}, Charge: model.Charge{Account: model.Account{Queue: "q"}},
+		Unstarted: model.Indices(2, 9), Exit: model.Exit{At: 2e9},
+		Charge: model.Charge{Account: model.Account{Queue: "q"}},
 	}
 	var got []model.RunID
 	for _, line := range linesOf(o) {

@@ -126,8 +126,13 @@ func (s *Set) ApplyImport(e model.UsageImported) {
 	p.since = min(p.since, e.Since)
 	held := fairshare.Meter{History: p.meter.History}
 	for _, h := range e.Held {
-		held.Recall(now, fairshare.Resource(h.Resource), h.AmountSeconds)
-		p.meter.Recall(now, fairshare.Resource(h.Resource), h.AmountSeconds)
+		// The past of an idle account counts for no more than its latest job, which is taken to have had one unit.
+		unit := []fairshare.Holding{{Resource: fairshare.Resource(h.Resource), Amount: int64(model.One)}}
+		for _, meter := range [...]*fairshare.Meter{&held, &p.meter} {
+			meter.Recall(now, unit[0].Resource, h.AmountSeconds)
+			meter.Hold(now, unit, +1)
+			meter.Hold(now, unit, -1)
+		}
 	}
 	for account := range p.accounts {
 		account.Charge(used)

@@ -156,7 +156,7 @@ func (s *Service) rerunJob(
 		return nil, api.Errorf(api.Forbidden, "User permission denied")
 	} else if r.First.Imported {
 		return nil, api.Errorf(api.AlreadyFinished,
-			"Job was imported from an accounting log, which has neither its script nor its environment; submit it again")
+			"Job was imported from a log, which has neither its script nor its environment; submit it again")
 	}
 	if !s.rerunning.begin(id) {
 		return nil, api.Errorf(api.AlreadyStarted, "Job is being requeued by another request")

@@ -26,9 +26,9 @@ type ids struct {
 	// Laps are the multiples of model.Lap that have been added to any, rising. Each is noted before it is used.
 	Laps []model.JobID `json:"laps"`
 
-	// last is the highest that the cluster has given out or reserved.
-	last    model.JobID
-	changed bool
+	// last is the highest that the cluster has given out or reserved. Those from fresh on it has only just reserved.
+	last, fresh model.JobID
+	changed     bool
 }
 
 type idRange struct {
@@ -53,6 +53,7 @@ func (s *Service) reserveIDs(ctx context.Context, last model.JobID) (*ids, error
 		return nil, err
 	}
 	known.last = max(first-1, last)
+	known.fresh = first
 	if first <= last {
 		known.reserve(idRange{first, last})
 	}
@@ -91,6 +92,9 @@ func (s *ids) candidates(original model.JobID) []model.JobID {
 	}
 	return all
 }
+
+// isFresh reports whether history cannot have the id.
+func (s *ids) isFresh(id model.JobID) bool { return id >= s.fresh && id <= s.last }
 
 // mayUse reports whether no job of the cluster's own has the id, or is near to getting it.
 func (s *ids) mayUse(id model.JobID) bool {

@@ -162,9 +162,16 @@ func (b *batch) begin(original model.JobID, free *pastJob) *pastJob {
 	return free
 }
 
-func (b *batch) job(id model.JobID) (_ *pastJob, err error) {
-	if b.jobs[id] == nil {
-		b.jobs[id], err = readPastJob(b.store, id, b.wanted[id%model.Lap])
+func (b *batch) job(id model.JobID) (*pastJob, error) {
+	if b.jobs[id] != nil {
+		return b.jobs[id], nil
 	}
-	return b.jobs[id], err
+	j := newPastJob(id)
+	b.jobs[id] = j
+	if b.ids.isFresh(id) {
+		return j, nil
+	} else if err := j.readSummary(b.store); err != nil || j.isEmpty() && b.ids.mayUse(id) {
+		return j, err
+	}
+	return j, j.readEntries(b.store, b.wanted[id%model.Lap])
 }

@@ -41,42 +41,50 @@ func newPastJob(id model.JobID) *pastJob { return &pastJob{id: id, single: map[m
 
 var errEnough = errors.New("no more is needed")
 
-// readPastJob reads no more of a large array than the neighbourhood of the wanted elements.
-func readPastJob(store service.Store, id model.JobID, wanted model.IndexSet) (*pastJob, error) {
-	j := newPastJob(id)
-	err := store.Finished(id, id+1, func(t model.Totals) bool {
+// readSummary finds out whether there is a job, unless that is one of the cluster's own which has yet to finish.
+func (j *pastJob) readSummary(store service.Store) error {
+	err := store.Finished(j.id, j.id+1, func(t model.Totals) bool {
 		j.standing.Totals = t
 		j.meet(&t.Last)
 		return false
 	})
-	keep := func(o *model.Outcome) error {
-		j.meet(o)
-		if o.Unstarted.Empty() && wanted.Has(o.Run.ID.Index) || !o.Unstarted.Intersection(wanted).Empty() {
-			j.index(&entry{Outcome: *o, isStored: true})
-		}
-		return nil
-	}
-	for first, last := range neighbourhoods(wanted) {
-		err = errors.Join(err, store.Interim(id, first, last, keep))
-		err = errors.Join(err, store.History(id, first, last, func(outcomes []model.Outcome) error {
-			for i := range outcomes {
-				_ = keep(&outcomes[i]) // it never fails
-			}
-			return nil
-		}))
-	}
 	if err != nil || !j.isEmpty() {
-		return j, err
+		return err
 	}
-	// All that is known of it may be the requeued runs of other elements.
-	err = store.Interim(id, 0, math.MaxInt32, func(o *model.Outcome) error {
+	err = store.Interim(j.id, 0, math.MaxInt32, func(o *model.Outcome) error {
 		j.meet(o)
 		return errEnough
 	})
 	if errors.Is(err, errEnough) {
-		err = nil
+		return nil
 	}
-	return j, err
+	return err
+}
+
+// readEntries reads no more of a large array than the neighbourhood of the wanted elements.
+func (j *pastJob) readEntries(store service.Store, wanted model.IndexSet) error {
+	keep := func(o *model.Outcome) {
+		j.meet(o)
+		if o.Unstarted.Empty() && wanted.Has(o.Run.ID.Index) || !o.Unstarted.Intersection(wanted).Empty() {
+			j.index(&entry{Outcome: *o, isStored: true})
+		}
+	}
+	for first, last := range neighbourhoods(wanted) {
+		interimErr := store.Interim(j.id, first, last, func(o *model.Outcome) error {
+			keep(o)
+			return nil
+		})
+		historyErr := store.History(j.id, first, last, func(outcomes []model.Outcome) error {
+			for i := range outcomes {
+				keep(&outcomes[i])
+			}
+			return nil
+		})
+		if err := errors.Join(interimErr, historyErr); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // neighbourhoods yields the first and the last of each row of elements that the store reads at once anyway.

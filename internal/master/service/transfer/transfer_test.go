@@ -14,6 +14,8 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/ledger/acct"
 	"github.com/scoria-sched/scoria/internal/ledger/acct/accttest"
+	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/listing"
 	"github.com/scoria-sched/scoria/internal/master/service/transfer"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -36,7 +38,8 @@ var untidy = []accttest.Job{
 
 func sumUp(u api.Usage) string {
 	c := u.All
-	return fmt.Sprintf("%d done, %d exited, %d never, %d started, %d runs, %.0f+%.0f slot-s, %.0f CPU-s, waits %v to %v",
+	return fmt.Sprintf(
+		"%d done, %d exited, %d never, %d started, %d runs, %.0f+%.0f slot-s, %.0f CPU-s, waits %v to %v",
 		c.Done, c.Exited, c.NeverStarted, c.Started, c.Runs, c.SlotHours*3600, c.SuspendedSlotHours*3600,
 		c.CPUHours*3600, c.MedianWait, c.MaxWait)
 }
@@ -123,7 +126,9 @@ func TestImportedHistoryIsPrunedByItsOwnTimes(t *testing.T) {
 	must(0, s.store.Prune(model.TimeOf(after(900)), noneIsLive))
 	expect(t, "jobs", s.pages(50), "1:0/1")
 	for id := range model.JobID(14) {
-		must(0, s.store.Interim(id, 0, math.MaxInt32, func(*model.Outcome) error { return fmt.Errorf("%d is left", id) }))
+		must(0, s.store.Interim(id, 0, math.MaxInt32, func(*model.Outcome) error {
+			return fmt.Errorf("%d is left", id)
+		}))
 	}
 	expect(t, "what counts towards MAX_USER_STORAGE", s.store.Stored("ana"), own)
 }
@@ -209,4 +214,15 @@ func TestASplitRunIsExportedWithItsEnd(t *testing.T) {
 	}
 	expect(t, "lines before the end", len(s.export(after(0), after(2001))), 0)
 	expect(t, "lines from the end on", len(s.export(after(2001), after(3000))), 2)
+}
+
+func TestACommandThatMayBeAScriptIsHiddenFromOthers(t *testing.T) {
+	s := newSite(t)
+	s.core.Config().JobInfo = model.JobInfoPolicy{Others: model.VisibleInFull, SameGroup: model.VisibleInFull}
+	s.bring(untidy[1])
+	everybody := api.PageQuery{JobFilter: api.JobFilter{User: api.AllUsers}}
+	for user, want := range map[string]api.Text{"ana": "./run", "bo": listing.HiddenScript} {
+		page := must(s.listing.JobPage(t.Context(), service.Caller{User: user}, everybody))
+		expect(t, user, page.Jobs[0].Job.Command, want)
+	}
 }
