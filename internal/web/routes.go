@@ -66,11 +66,15 @@ func apiRoutes(s Services) []route {
 				"job", texts, "Ids, or ID[INDICES], with blanks between",
 			}, {"explain", flag, "With the reasons for waiting"},
 			{"events", flag, "With each element's events"}, {"arrays", flag, "A summary of each array"},
+			{"charges", flag, "With the ledger's records of each element's runs, and their totals"},
 			{"run_times", flag, "With how long unfinished jobs are expected to run"},
 			{"forecast", flag, "With that, and when pending jobs start and arrays end"},
 			{"superseded", flag, "With the earlier ends of elements that have been rerun"},
 			{"siblings", flag, "Elements that have run, and are like the job before, in short"},
 		})
+	add("GET /jobs/accounting", anyone,
+		"The sums of finished jobs, one entry a line. It is whole only if the last has summary.",
+		accountForJobs(s).as(throttle.Listing), jobFilter, accountingParameters)
 	add("GET /jobs/page", anyone, "A page of jobs, live and finished, the newest first, each array as one", pageJobs(s),
 		jobFilter, []parameter{
 			{"before", number, "The next of the page before"}, {

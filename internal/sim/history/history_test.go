@@ -229,3 +229,27 @@ func TestAJobKeepsItsReservationIfThatIsStillThere(t *testing.T) {
 		t.Errorf("the jobs are %+v", w.Jobs)
 	}
 }
+
+func TestManyThatWaitForOneNameDoNotCostTheirSquare(t *testing.T) {
+	const steps = 6000
+	var m master
+	for i := range api.JobID(steps) {
+		m.jobs = append(m.jobs, job(i+1, "step", "ended(step)", "submitted 0,dispatched 1,ended 2"))
+	}
+	w := fetch(t, m)
+	named := 0
+	for _, j := range w.Jobs {
+		for _, ids := range j.Named {
+			named += len(ids)
+		}
+	}
+	if last := w.Jobs[steps-1]; named > 11_000_000 || last.After != nil || last.BeginAt != model.TimeOf(at(1)) {
+		t.Errorf("%d jobs are named, and the last waits for %v until %v", named, last.After, last.BeginAt)
+	}
+}
+
+func TestAFinishedJobRunsAsLongAsTheLedgerSays(t *testing.T) {
+	j := job(1, "", "", "submitted 0,dispatched 1,requeued 2,dispatched 3,ended 100")
+	j.Charges = []api.Charge{{Attempt: 1, Ran: time.Second}, {Attempt: 2, Ran: 3 * time.Second}, {Attempt: 2, Ran: time.Second}}
+	check(t, fetch(t, master{jobs: []api.Job{j}}), "job 1 runs 4s")
+}
