@@ -69,12 +69,16 @@ func (r *Reader) jobOf(record *acct.Record) *job {
 	at := slices.IndexFunc(r.byID[id], func(j *job) bool { return j.User == record.Job.User && record.Shares(j.life) })
 	if at < 0 {
 		at = len(r.byID[id])
-		r.byID[id] = append(r.byID[id], newJob(record))
+		r.byID[id] = append(r.byID[id], new(job))
 		r.jobs = append(r.jobs, r.byID[id][at])
 	}
 	j := r.byID[id][at]
+	submittedAt := j.SubmittedAt.OrSooner(record.Job.SubmittedAt)
+	if !j.isDescribed {
+		j.describe(record)
+	}
+	j.SubmittedAt = submittedAt
 	j.life = j.life.With(acct.LifeOf(&record.Outcome))
-	j.SubmittedAt = min(j.SubmittedAt, record.Job.SubmittedAt)
 	j.ended = max(j.ended, record.Exit.At)
 	return j
 }

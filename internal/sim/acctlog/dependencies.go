@@ -14,7 +14,13 @@ type dependencies struct {
 	// byID has the latest under each of the log's ids. Jobs leave byName once they are found to be too old.
 	byID   map[model.JobID]model.JobID
 	byName map[model.UserName]map[string][]*job
+	// looks counts those at byName.
+	looks int
 }
+
+// Many jobs that wait for one name would take the square of their number. Once mostLooks have been taken in all, only
+// a name without a star is followed, and only if fewNamesakes have it.
+const mostLooks, fewNamesakes = 10_000_000, 100
 
 func newDependencies(cleanPeriod time.Duration) *dependencies {
 	return &dependencies{
@@ -61,9 +67,15 @@ func (d *dependencies) bind(j *job) bool {
 	return isWhole
 }
 
+// jobsNamed returns none if they are too costly to find.
 func (d *dependencies) jobsNamed(ref depend.Ref, by *job) (ids []model.JobID) {
 	own := d.byName[by.User]
+	name, isExact := ref.Prefix()
+	if d.looks > mostLooks && (!isExact || len(own[name]) > fewNamesakes) {
+		return nil
+	}
 	recent := func(name string) []*job {
+		d.looks += len(own[name])
 		left := slices.DeleteFunc(own[name], func(j *job) bool { return j.ended.Add(d.cleanPeriod) < by.SubmittedAt })
 		if len(left) == 0 {
 			delete(own, name)
@@ -73,7 +85,7 @@ func (d *dependencies) jobsNamed(ref depend.Ref, by *job) (ids []model.JobID) {
 		return left
 	}
 	var found []*job
-	if name, isExact := ref.Prefix(); isExact {
+	if isExact {
 		found = recent(name)
 	} else {
 		for name := range own {

@@ -19,8 +19,10 @@ type job struct {
 	loggedID   model.JobID
 	dependency string
 	wasHeld    bool
-	life       acct.Life
-	elements   []element
+	// isDescribed says that Job is from the record of an end. That of an earlier run may be abridged.
+	isDescribed bool
+	life        acct.Life
+	elements    []element
 	// killed has those that ended while they waited, whether or not they had run before.
 	killed []sim.Blank
 	// started is the first start of any element, and ended the last end.
@@ -39,10 +41,12 @@ type element struct {
 // kept returns a copy that like texts share, since a part of a line would keep all of that in memory.
 func kept[T ~string](text T) T { return T(unique.Make(string(text)).Value()) }
 
-// newJob keeps what bears on scheduling, and no command or path.
-func newJob(record *acct.Record) *job {
+// describe keeps what bears on scheduling, and no command or path.
+func (j *job) describe(record *acct.Record) {
 	logged := record.Job
-	j := &job{loggedID: logged.ID, wasHeld: record.WasHeld}
+	j.loggedID = logged.ID
+	j.wasHeld = j.wasHeld || record.WasHeld
+	j.isDescribed = record.Sequel == model.Finished
 	j.Label = fmt.Sprint("job ", logged.ID)
 	j.Job.Job = model.Job{
 		User: kept(logged.User), Group: kept(logged.Group), Queue: kept(logged.Queue), Project: kept(logged.Project),
@@ -64,7 +68,6 @@ func newJob(record *acct.Record) *job {
 	if extras != (model.Extras{}) {
 		j.Extras = new(extras)
 	}
-	return j
 }
 
 func (j *job) addKilled(elements model.IndexSet, at model.Time) {
