@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"time"
@@ -77,7 +78,7 @@ type wholeAnswer struct{ body io.Reader }
 
 func (a wholeAnswer) Read(p []byte) (int, error) {
 	n, err := a.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = unanswered(err)
 	}
 	return n, err

@@ -68,12 +68,14 @@ func (p *parser) pricesPerHour(s syntax.Setting) map[model.ResourceName]float64 
 		price, err := strconv.ParseFloat(pair[2], 64)
 		switch _, isRepeated := perHour[resource]; {
 		case err != nil || !(price >= 0 && price <= mostPrice):
-			p.Errorf(s.Pos, "the price of %s is %q; give a number that is not negative, with no currency", resource, pair[2])
+			p.Errorf(s.Pos, "the price of %s is %q; give a number that is not negative, with no currency",
+				resource, pair[2])
 			continue
 		case isRepeated:
 			p.Errorf(s.Pos, "%s has two prices; keep one", resource)
 		case resource == model.Swap || resource == model.Temp || resource == model.Jobs:
-			p.Errorf(s.Pos, "%s cannot have a price; give one to slots, cpu, mem, ngpus or a resource of the site's", resource)
+			p.Errorf(s.Pos, "%s cannot have a price; give one to slots, cpu, mem, ngpus or a resource of the site's",
+				resource)
 		case resource != model.CPUTime:
 			p.warnUnlessDeclared(s, resource)
 		}

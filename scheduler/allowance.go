@@ -36,7 +36,8 @@ func (c *Cluster) checkChangesFit(by model.Actor, m Modification, j *jobs.Job, c
 	apart := 0
 	for _, ch := range changes {
 		kinds = append(kinds, ch.kind)
-		if splits := len(ch.Runs) > 0 && ch.after.Project != ch.Of.Template.Project; splits && by.User == j.Template.User {
+		splitsARun := len(ch.Runs) > 0 && ch.after.Project != ch.Of.Template.Project
+		if splitsARun && by.User == j.Template.User {
 			if err := c.jobs.CheckRoomForCharges(j.Template.User); err != nil {
 				return err
 			}

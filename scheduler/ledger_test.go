@@ -244,7 +244,8 @@ func (w *billedWorld) control(t *rapid.T) {
 func (w *billedWorld) endSome(t *rapid.T) {
 	for _, run := range w.runs() {
 		if rapid.Bool().Draw(t, "ends") {
-			w.finish(run, rapid.Int32Range(0, 1).Draw(t, "code"), time.Duration(rapid.Int64Range(0, 1e12).Draw(t, "cpu")))
+			code := rapid.Int32Range(0, 1).Draw(t, "code")
+			w.finish(run, code, time.Duration(rapid.Int64Range(0, 1e12).Draw(t, "cpu")))
 		}
 	}
 }

@@ -44,7 +44,8 @@ func (r *randomWorld) checkDependencies() {
 		}
 		ready := view.Pending.Without(view.Unmet)
 		if !holds && !ready.Empty() {
-			r.t.Fatalf("%d elements of job %d could start without %s", ready.Len(), view.Job.ID, view.Job.Dependency.Text)
+			r.t.Fatalf("%d elements of job %d could start without %s",
+				ready.Len(), view.Job.ID, view.Job.Dependency.Text)
 		} else if view.Unmet.Empty() {
 			continue
 		}

@@ -143,9 +143,12 @@ bsub -J last -w 'ended(step)' true
 bsub -J parent -m h1 true && is DONE 38
 bsub -J child -H -w 'done(38)' true && brequeue -d -H 38
 
+# Another cluster's job is imported.
+scoria export --lsb-acct | awk '$4 == 8 { sub(/ 8 /, " 40 "); print }' | scoria import -
+
 # A restored store is a compact one.
 mkdir -p "$kept"
 scoria backup "$kept/backup"
 chmod 644 "$kept/backup"
-scoria restore --dir restored --last-id 39 "$kept/backup"
+scoria restore --dir restored --last-id 40 "$kept/backup"
 tar -C restored --owner=0 --group=0 -czf "$kept/state.tar.gz" conf master/store master/store.mark

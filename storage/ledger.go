@@ -216,7 +216,8 @@ func (s *Store) Interim(job model.JobID, first, last model.Index, visit func(*mo
 
 // pruneInterim deletes those of a job, and returns the size of the ones that are from a round on.
 func (s *Store) pruneInterim(batch *pebble.Batch, job model.JobID, since uint64) (counted uint64, _ error) {
-	err := scan(s.db, key(interimPrefix, uint64(job)), key(interimPrefix, uint64(job)+1), func(key, value []byte) error {
+	from, to := key(interimPrefix, uint64(job)), key(interimPrefix, uint64(job)+1)
+	err := scan(s.db, from, to, func(key, value []byte) error {
 		if lastNumber(key) >= since {
 			counted += uint64(len(key) + len(value))
 		}

@@ -39,9 +39,9 @@ var cases = []abuse{
 	{"labels", 10_000, "so many jobs with a name, project and job group each, and bkill 0", unlike(withOwnLabels)},
 	{"ids", 10_000, "a job that depends on so many by their ids, and bkill 0", dependsOnIDs},
 	{"reorder", 10_000, "so many jobs: btop of the last, bmod -W of all, and bkill 0", reorder},
-	{"rerun", 100_000, "brequeue -e of an array of so many, for which eight others have waited element by element", rerun},
+	{"rerun", 100_000, "brequeue -e of so many elements, for each of which eight others have waited", rerun},
 	{"host-names", 10_000, "bhosts of so many unknown names", hostNames},
-	{"long-names", 1000, "so many jobs with a project and a 32-level job group of 4 KB each: bjgroup, bkill 0, a report", longNames},
+	{"long-names", 1000, "so many projects and deep job groups of 4 KB each: bjgroup, bkill 0, a report", longNames},
 }
 
 // acceptedUntil sums up a series of submissions that may end at a limit.

@@ -138,7 +138,8 @@ func checkResults(action string, expected int, results []api.JobResult, err erro
 
 // discard reads the answer of a route that may be too long to keep, and returns its size.
 func (u user) discard(ctx context.Context, route string) (int64, error) {
-	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx) }}
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return u.dial(ctx) }
+	transport := &http.Transport{DialContext: dial}
 	defer transport.CloseIdleConnections()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/api/v1/"+route, nil)
 	if err != nil {

@@ -65,7 +65,7 @@ func measure(ctx context.Context, program string, runs int) (m Measure, err erro
 	if err != nil {
 		return m, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	master := &daemon.Master{
 		Program: program, Dir: dir, Flags: []string{"--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"},
 		Died: make(chan struct{}, 1),
@@ -127,11 +127,12 @@ func (h *history) outcomes(now model.Time, count int) (outcomes []model.Outcome)
 		h.lastID++
 		user := h.random.IntN(200)
 		j := &model.Job{
-			ID: h.lastID, User: model.UserName(fmt.Sprint("user", user)), Project: fmt.Sprint("chip", h.random.IntN(20)),
-			Queue: model.QueueName(fmt.Sprint("queue", user%5)), Command: fmt.Sprint("./simulate --seed ", h.lastID),
-			SubmittedAt: now.Add(-2 * time.Hour), MinSlots: 1, MaxSlots: 1,
+			ID: h.lastID, User: model.UserName(fmt.Sprint("user", user)), MinSlots: 1, MaxSlots: 1,
+			Project: fmt.Sprint("chip", h.random.IntN(20)), Queue: model.QueueName(fmt.Sprint("queue", user%5)),
+			Command: fmt.Sprint("./simulate --seed ", h.lastID), SubmittedAt: now.Add(-2 * time.Hour),
 		}
-		account := model.Account{Queue: j.Queue, Project: j.Project, Group: model.GroupName(fmt.Sprint("team", user%10))}
+		team := model.GroupName(fmt.Sprint("team", user%10))
+		account := model.Account{Queue: j.Queue, Project: j.Project, Group: team}
 		if h.lastID%2 == 0 {
 			outcomes = append(outcomes, h.outcome(j, 0, account, now))
 			continue

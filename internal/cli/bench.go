@@ -62,7 +62,8 @@ func benchCommand() *cli.Command {
 					},
 					&cli.BoolFlag{Name: "flood", Usage: "have one more user keep 64 listings of all jobs under way"},
 					&cli.BoolFlag{
-						Name: "watch", Usage: "keep every page of the dashboard open, scrape the metrics, and time them",
+						Name:  "watch",
+						Usage: "keep every page of the dashboard open, scrape the metrics, and time them",
 					},
 					&cli.BoolFlag{Name: "forecast", Usage: "ask once a second when a waiting job will start"},
 					&cli.StringFlag{
@@ -209,7 +210,8 @@ func runAbuse(c *cli.Context) error {
 
 func benchReportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "report", Usage: "measure a report over a history of runs, and over one ten times as long", Before: noOperands,
+		Name: "report", Before: noOperands,
+		Usage: "measure a report over a history of runs, and over one ten times as long",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "jobs", Value: 1_000_000, Usage: "give the shorter history `N` jobs of one run each"},
 			&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},

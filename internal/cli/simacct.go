@@ -68,7 +68,7 @@ func loadLog(c *cli.Context) (*sim.Workload, error) {
 	progress := newLogProgress("Reading", log.Size)
 	defer progress.end()
 	for line := range log.Lines(progress) {
-		if err := c.Context.Err(); err != nil {
+		if err := c.Err(); err != nil {
 			return nil, err
 		} else if err := reader.Add(line); err != nil {
 			progress.leaveOut(line, err.Error())

@@ -4,7 +4,8 @@
 //
 //   - What it was allocated counts for the time inside. Its CPU time is taken as spread evenly over the time it ran.
 //   - Its job counts as started where its first run began.
-//   - Its run, its job and that job's wait count where they ended. A job that never ran is counted apart, and has no wait.
+//   - Its run, its job and that job's wait count where they ended. A job that never ran is counted apart, and has
+//     no wait.
 package ledger
 
 import (

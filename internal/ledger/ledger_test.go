@@ -62,7 +62,9 @@ func twoSlots(user model.UserName, account model.Account) *model.Outcome {
 func TestARunCountsForItsPartOfAPeriod(t *testing.T) {
 	prices := []model.Price{
 		{Queues: []model.QueueName{"other"}, PerHour: map[model.ResourceName]float64{model.Slots: 1000}},
-		{PerHour: map[model.ResourceName]float64{model.Slots: 1, model.CPUTime: 2, model.Memory: 3, model.GPUs: 4, "vcs": 8}},
+		{PerHour: map[model.ResourceName]float64{
+			model.Slots: 1, model.CPUTime: 2, model.Memory: 3, model.GPUs: 4, "vcs": 8,
+		}},
 	}
 	for period, want := range map[[2]float64]api.Consumption{
 		{-1, 0}: {},

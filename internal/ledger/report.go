@@ -60,7 +60,7 @@ func (l *labels) in(d api.Dimension) string {
 type table struct {
 	by   [2]api.Dimension
 	rows map[[2]string]*Tally
-	// opened has the size of the rows that each user's outcomes have begun. So no one user's names crowd out the others'.
+	// opened has the size of the rows that each user's outcomes have begun, so that nobody crowds out the others.
 	opened map[model.UserName]int
 }
 

@@ -45,10 +45,11 @@ func (r *replay) charge(outcomes []model.Outcome) {
 		t.classes.of(string(s.class)).Add(o, ledger.Always)
 		at := o.Charge.Begin
 		for _, stretch := range o.Charge.Stretches {
+			end := at.Add(stretch.Length)
 			if !stretch.Suspended {
-				r.runSpans = append(r.runSpans, runSpan{owner: s, from: at, to: at.Add(stretch.Length), slots: o.Run.Slots})
+				r.runSpans = append(r.runSpans, runSpan{owner: s, from: at, to: end, slots: o.Run.Slots})
 			}
-			at = at.Add(stretch.Length)
+			at = end
 		}
 	}
 }

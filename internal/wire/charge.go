@@ -117,7 +117,8 @@ func encodeStretch(s model.Stretch) *pb.Stretch {
 func decodeStretch(m *pb.Stretch) model.Stretch {
 	s := model.Stretch{Length: time.Duration(m.Length), Suspended: m.Suspended, Slots: m.Slots}
 	for _, h := range m.Held {
-		s.Held = append(s.Held, model.Quantity{Resource: model.ResourceName(h.Resource), Amount: model.Amount(h.Amount)})
+		held := model.Quantity{Resource: model.ResourceName(h.Resource), Amount: model.Amount(h.Amount)}
+		s.Held = append(s.Held, held)
 	}
 	return s
 }

@@ -121,7 +121,8 @@ func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
 		Umask: uint32(j.Umask), UnixGroup: view(j.UnixGroup), Priority: j.Priority,
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
-		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant), Imported: j.Imported,
+		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant),
+		Imported: j.Imported,
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}

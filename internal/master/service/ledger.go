@@ -90,7 +90,9 @@ func (c *Core) accrued(ctx context.Context, visit func(*model.Outcome) error) er
 	})
 	var page []model.Outcome
 	for err == nil && len(hosts) > 0 {
-		err = c.Do(ctx, func(core *scheduler.Cluster) { page, hosts = core.Query().Accrued(page[:0], hosts, BatchSize) })
+		err = c.Do(ctx, func(core *scheduler.Cluster) {
+			page, hosts = core.Query().Accrued(page[:0], hosts, BatchSize)
+		})
 		for i := 0; i < len(page) && err == nil; i++ {
 			err = visit(&page[i])
 		}

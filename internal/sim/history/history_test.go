@@ -250,6 +250,8 @@ func TestManyThatWaitForOneNameDoNotCostTheirSquare(t *testing.T) {
 
 func TestAFinishedJobRunsAsLongAsTheLedgerSays(t *testing.T) {
 	j := job(1, "", "", "submitted 0,dispatched 1,requeued 2,dispatched 3,ended 100")
-	j.Charges = []api.Charge{{Attempt: 1, Ran: time.Second}, {Attempt: 2, Ran: 3 * time.Second}, {Attempt: 2, Ran: time.Second}}
+	j.Charges = []api.Charge{
+		{Attempt: 1, Ran: time.Second}, {Attempt: 2, Ran: 3 * time.Second}, {Attempt: 2, Ran: time.Second},
+	}
 	check(t, fetch(t, master{jobs: []api.Job{j}}), "job 1 runs 4s")
 }

@@ -51,7 +51,8 @@ func TestAResourceTakesNoOtherColumnsName(t *testing.T) {
 	page, table := written(t, r)
 	const titles = "kind,name,jobs,started,slot_hours,cpu_hours,gpu_hours,mean_wait_s,max_wait_s," +
 		"resource:GPU_hours,resource:memory_hours,resource_slot_hours,resource:slot_hours,vcs_hours,never_started,"
-	const all = "\nall,all,0,0,9.000000,0.000000,0.000000,0.000000,0.000000,1.000000,2.000000,3.000000,4.000000,5.000000,0,"
+	const all = "\nall,all,0,0,9.000000,0.000000,0.000000,0.000000,0.000000," +
+		"1.000000,2.000000,3.000000,4.000000,5.000000,0,"
 	if !strings.HasPrefix(table, titles) || !strings.Contains(table, all) {
 		t.Errorf("got\n%s", table)
 	}

@@ -89,7 +89,8 @@ var (
 	gpuColumn       = column{"gpu_hours", "GPU hours", asHours, func(c *consumption) float64 { return c.GPUHours }}
 	costColumn      = column{"cost", "Cost", asMoney, func(c *consumption) float64 { return c.Cost }}
 	suspendedColumn = column{
-		"suspended_slot_hours", "Slot hours suspended", asHours, func(c *consumption) float64 { return c.SuspendedSlotHours },
+		"suspended_slot_hours", "Slot hours suspended", asHours,
+		func(c *consumption) float64 { return c.SuspendedSlotHours },
 	}
 
 	memoryColumn = column{
@@ -99,7 +100,8 @@ var (
 		"memory_used_hours", "GB hours used", asHours, func(c *consumption) float64 { return c.MemoryUsedHours },
 	}
 	memoryIdleColumn = column{
-		"memory_idle_hours", "GB hours above the peak", asHours, func(c *consumption) float64 { return c.MemoryIdleHours },
+		"memory_idle_hours", "GB hours above the peak", asHours,
+		func(c *consumption) float64 { return c.MemoryIdleHours },
 	}
 
 	jobColumns = []column{

@@ -14,7 +14,8 @@ func TestAnArrayWithManyRunsIsControlledInPieces(t *testing.T) {
 	c := scheduler.New()
 	c.Advance(1)
 	c.Configure(&model.Config{
-		Queues: []model.Queue{{Name: "normal"}}, DefaultQueues: []model.QueueName{"normal"}, MaxArraySize: math.MaxInt32,
+		Queues: []model.Queue{{Name: "normal"}}, DefaultQueues: []model.QueueName{"normal"},
+		MaxArraySize: math.MaxInt32,
 	})
 	if err := c.Join(1, model.Host{Name: "h1", Slots: runs + 1}, nil); err != nil {
 		t.Fatal(err)

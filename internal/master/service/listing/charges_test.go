@@ -104,11 +104,11 @@ func (s *stage) listCharges(id api.JobID) (jobs []api.Job) {
 	return jobs
 }
 
-// wantCharges takes a line for each entry: its state and indices, each charge's attempt and project, and the totals.
-func (s *stage) wantCharges(id api.JobID, want ...string) {
+// wantCharges takes a line for each entry of job 1: state, indices, each charge's attempt and project, and totals.
+func (s *stage) wantCharges(want ...string) {
 	s.t.Helper()
 	var got []string
-	for _, j := range s.listCharges(id) {
+	for _, j := range s.listCharges(1) {
 		line := fmt.Sprint(j.State, j.Indices)
 		for _, c := range j.Charges {
 			line += fmt.Sprintf(" %d%s", c.Attempt, c.Project)
@@ -128,29 +128,29 @@ func TestAJobHasTheChargesOfAllItsRunsAndARerunHasItsOwn(t *testing.T) {
 	s := newStage(t, 1)
 	s.submit(0)
 	s.setProject(1, "a")
-	s.wantCharges(1, "RUN[] runs=0 ran=0s cpu=0s")
+	s.wantCharges("RUN[] runs=0 ran=0s cpu=0s")
 	s.run(attempt(1, 1), model.RequeueHeld)
-	s.wantCharges(1, "PSUSP[] 1a runs=1 ran=2s cpu=1.5s")
+	s.wantCharges("PSUSP[] 1a runs=1 ran=2s cpu=1.5s")
 	s.control(model.Resume, model.Target{Job: 1})
 	s.start(attempt(1, 2))
 	s.pass(time.Second)
 	s.setProject(1, "b")
 	s.pass(time.Second)
-	s.wantCharges(1, "RUN[] 1a 2a 2b runs=2 ran=4s cpu=1.5s")
+	s.wantCharges("RUN[] 1a 2a 2b runs=2 ran=4s cpu=1.5s")
 	s.end(attempt(1, 2), time.Second, 0)
 	first := "DONE[] 1a 2a 2b runs=2 ran=4s cpu=2.5s"
-	s.wantCharges(1, first)
+	s.wantCharges(first)
 
 	s.rerun(1)
-	s.wantCharges(1, "RUN[] runs=0 ran=0s cpu=0s", first)
+	s.wantCharges("RUN[] runs=0 ran=0s cpu=0s", first)
 	s.run(attempt(1, 3), model.RequeueHeld)
 	s.control(model.Kill, model.Target{Job: 1})
 	second := "EXIT[] 3b runs=1 ran=2s cpu=1.5s"
-	s.wantCharges(1, first, second)
+	s.wantCharges(first, second)
 
 	s.rerun(1)
 	s.run(attempt(1, 4))
-	s.wantCharges(1, first, second, "DONE[] 4b runs=1 ran=2s cpu=1.5s")
+	s.wantCharges(first, second, "DONE[] 4b runs=1 ran=2s cpu=1.5s")
 }
 
 func TestTheTotalsStayWholeWhenChargesAreOmitted(t *testing.T) {
@@ -190,7 +190,7 @@ func TestAnArraysChargesAreReadByBlock(t *testing.T) {
 	store := &countingStore{Store: s.core.Store}
 	s.core.Store = store
 	const none, one = " runs=0 ran=0s cpu=0s", " 1 runs=1 ran=2s cpu=1.5s"
-	s.wantCharges(1, "USUSP[4]"+none, "USUSP[5]"+none, "USUSP[6]"+none, "PSUSP[1]"+one, "PSUSP[2]"+one, "PSUSP[3]"+one)
+	s.wantCharges("USUSP[4]"+none, "USUSP[5]"+none, "USUSP[6]"+none, "PSUSP[1]"+one, "PSUSP[2]"+one, "PSUSP[3]"+one)
 	if store.reads != 1 {
 		t.Errorf("%d reads", store.reads)
 	}
@@ -215,5 +215,5 @@ func TestAListingDoesNotWaitForAnUpgrade(t *testing.T) {
 	s.run(attempt(1, 2))
 	s.core.Store = unchargedStore{s.core.Store}
 	s.core.Ledger = service.NewReadiness()
-	s.wantCharges(1, "DONE[] 1 2 runs=2 ran=4s cpu=1.5s")
+	s.wantCharges("DONE[] 1 2 runs=2 ran=4s cpu=1.5s")
 }

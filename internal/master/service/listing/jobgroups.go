@@ -96,7 +96,8 @@ type groupList []*groupNode
 
 // within returns those at and below a path.
 func (l groupList) within(path model.JobGroupPath) groupList {
-	first, _ := slices.BinarySearchFunc(l, path, func(n *groupNode, p model.JobGroupPath) int { return n.path.Compare(p) })
+	byPath := func(n *groupNode, p model.JobGroupPath) int { return n.path.Compare(p) }
+	first, _ := slices.BinarySearchFunc(l, path, byPath)
 	l = l[first:]
 	if end := slices.IndexFunc(l, func(n *groupNode) bool { return !path.Holds(n.path) }); end >= 0 {
 		return l[:end]
