@@ -28,16 +28,19 @@ import (
 func TestKeptStoresOpenWhole(t *testing.T) {
 	for format := 1; format <= storage.Format; format++ {
 		kept := fmt.Sprintf("testdata/stores/format-%d", format)
-		expectContents(t, unpackStore(t, kept), kept+"/contents.txt")
+		expectContents(t, format, unpackStore(t, kept), kept+"/contents.txt")
 
 		unpacked := filepath.Join(t.TempDir(), "store")
 		if err := backup.Unpack(bytes.NewReader(must(os.ReadFile(kept+"/backup"))), unpacked,
 			backup.Unattended()); err != nil {
 			t.Fatalf("the backup of format %d: %v", format, err)
 		}
-		expectContents(t, unpacked, kept+"/backup.txt")
+		expectContents(t, format, unpacked, kept+"/backup.txt")
 	}
 }
+
+// derivedFields are those that a format's own version did not have, and that later ones work out while they replay it.
+var derivedFields = map[int][]string{1: {"FirstAssignedAt", "Meter"}}
 
 // unpackStore returns the folder of a copy of a kept store.
 func unpackStore(t *testing.T, kept string) string {
@@ -50,9 +53,9 @@ func unpackStore(t *testing.T, kept string) string {
 	return filepath.Join(dir, "master", "store")
 }
 
-func expectContents(t *testing.T, store, description string) {
+func expectContents(t *testing.T, format int, store, description string) {
 	t.Helper()
-	got := readWhole(store)
+	got := readWhole(store, derivedFields[format])
 	if _, err := os.Stat(description); err != nil && *golden.Update {
 		must(0, os.WriteFile(description, []byte(got), 0o644))
 	}
@@ -76,7 +79,8 @@ func TestTheNewestStoreHasEveryKindOfEvent(t *testing.T) {
 	}
 }
 
-func readWhole(dir string) string {
+func readWhole(dir string, unknown []string) string {
+	spell := speller{unknown}.spell
 	store := must(storage.Open(dir, storage.Options{}))
 	defer store.Close()
 	var text strings.Builder
@@ -121,8 +125,10 @@ func readWhole(dir string) string {
 	return text.String()
 }
 
+type speller struct{ unknownFields []string }
+
 // spell leaves out fields that are zero, so that it says the same when more have been added.
-func spell(v reflect.Value) string {
+func (s speller) spell(v reflect.Value) string {
 	var parts []string
 	switch value := v.Interface().(type) {
 	case model.IndexSet:
@@ -134,26 +140,26 @@ func spell(v reflect.Value) string {
 	}
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
-		return spell(v.Elem())
+		return s.spell(v.Elem())
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			if empty := value.IsZero() ||
-				(value.Kind() == reflect.Slice || value.Kind() == reflect.Map) &&
-					value.Len() == 0; field.IsExported() && !empty {
-				parts = append(parts, field.Name+":"+spell(value))
+			hasLength := value.Kind() == reflect.Slice || value.Kind() == reflect.Map
+			isEmpty := value.IsZero() || hasLength && value.Len() == 0
+			if field.IsExported() && !isEmpty && !slices.Contains(s.unknownFields, field.Name) {
+				parts = append(parts, field.Name+":"+s.spell(value))
 			}
 		}
 		slices.Sort(parts)
 		return "{" + strings.Join(parts, " ") + "}"
 	case reflect.Map:
 		for key, value := range v.Seq2() {
-			parts = append(parts, spell(key)+":"+spell(value))
+			parts = append(parts, s.spell(key)+":"+s.spell(value))
 		}
 		slices.Sort(parts)
 		return "{" + strings.Join(parts, " ") + "}"
 	case reflect.Slice:
 		for _, item := range v.Seq2() {
-			parts = append(parts, spell(item))
+			parts = append(parts, s.spell(item))
 		}
 		return "[" + strings.Join(parts, " ") + "]"
 	}
