@@ -14,7 +14,9 @@ import (
 func Parse(text string, unit model.Bytes) (Requirement, error) { return parse(text, unit, unit) }
 
 func parse(text string, unit, tempUnit model.Bytes) (Requirement, error) {
-	if len(text) > maxBytes {
+	if text == "" {
+		return Requirement{}, nil
+	} else if len(text) > maxBytes {
 		return Requirement{}, fmt.Errorf("it is over the limit of %d KB", maxBytes>>10)
 	}
 	var all Requirement

@@ -18,6 +18,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -88,6 +89,14 @@ func Ask[T any](ctx context.Context, core *Core, question func(*scheduler.Cluste
 
 // StepSize is how many jobs and runs a step of InSlices may visit.
 const StepSize = 128
+
+// GiveWay is for the i-th turn of a long loop. Go would let that run for 20 ms at a time, and on a small machine the
+// collector may have the other processor.
+func GiveWay(i int) {
+	if i%StepSize == StepSize-1 {
+		runtime.Gosched()
+	}
+}
 
 // InSlices takes steps with the core until one is the last or refuses, and lets others have the core every few
 // milliseconds. What the steps before an error have done stands.

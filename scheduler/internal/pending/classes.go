@@ -54,7 +54,7 @@ type matchGroup struct {
 
 type classes struct {
 	byKey               map[classKey]*Class
-	groups, queueGroups map[place.MatchKey]*matchGroup
+	groups, queueGroups map[*place.Matcher]*matchGroup
 	spareIDs            []fairshare.Class
 	// Of those that may collect, the simple ones need just a slot and one licence at most, and the bare ones a slot.
 	mayCollect, simple, bare fairshare.ClassSet
@@ -89,7 +89,7 @@ func (all *classes) unsort(c *Class) {
 func newClasses() classes {
 	return classes{
 		byKey:  map[classKey]*Class{},
-		groups: map[place.MatchKey]*matchGroup{}, queueGroups: map[place.MatchKey]*matchGroup{},
+		groups: map[*place.Matcher]*matchGroup{}, queueGroups: map[*place.Matcher]*matchGroup{},
 	}
 }
 
@@ -150,21 +150,24 @@ func (x *Index) tellPeers(q *Queue) {
 	own.Want(x.Now.Std(), &x.scratch)
 }
 
-func (x *Index) joinGroup(groups map[place.MatchKey]*matchGroup, key place.MatchKey, c *Class) *matchGroup {
-	g := groups[key]
+func (x *Index) joinGroup(groups map[*place.Matcher]*matchGroup, key place.MatchKey, c *Class) *matchGroup {
+	m := x.cache.Matcher(key)
+	g := groups[m]
 	if g == nil {
-		g = &matchGroup{Matcher: x.cache.Matcher(key)}
-		groups[key] = g
+		g = &matchGroup{Matcher: m}
+		groups[m] = g
+	} else {
+		m.Close() // the group has it open already
 	}
 	g.classes.Add(c.id)
 	return g
 }
 
-func leaveGroup(groups map[place.MatchKey]*matchGroup, g *matchGroup, c *Class) {
+func leaveGroup(groups map[*place.Matcher]*matchGroup, g *matchGroup, c *Class) {
 	g.waiting.Remove(c.id)
 	g.classes.Remove(c.id)
 	if g.classes.Empty() {
 		g.Close()
-		delete(groups, g.MatchKey)
+		delete(groups, g.Matcher)
 	}
 }

@@ -124,6 +124,7 @@ func newSubmission(
 		common.Umask = fs.FileMode(*in.Umask) & fs.ModePerm
 	}
 	for i := range in.Jobs {
+		service.GiveWay(i)
 		request := &in.Jobs[i]
 		n := &out.Jobs[i]
 		n.Job = new(common)
