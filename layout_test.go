@@ -46,7 +46,7 @@ var mayImport = map[string]string{
 	"api":                 "",
 	"bench":               "*",
 	"internal/ledger":     "api scheduler/model",
-	"internal/ledger/fit": "",
+	"internal/ledger/fit": "api",
 	"internal/wire":       "scheduler/model internal/sys/spare",
 	"internal/master": "internal/master/pipeline api conf fairshare scheduler scheduler/model storage transport " +
 		"internal/web/dashboard internal/master/launcher internal/sys/mail internal/provider " +
@@ -64,7 +64,7 @@ var mayImport = map[string]string{
 	"internal/agent/supervisor": "scheduler/model transport api internal/sys/cgroup internal/sys/mail " +
 		"internal/sys/nvidia internal/sys/topology internal/text internal/ledger/fit" + helpers,
 	"internal/web":           "api internal/sys/peercred internal/sys/ration " + services,
-	"internal/web/dashboard": "api internal/text internal/web/chart internal/web " + services,
+	"internal/web/dashboard": "api internal/ledger/fit internal/text internal/web/chart internal/web " + services,
 	"internal/web/chart":     "",
 	"internal/lsf":           "api internal/text internal/text/manual internal/ledger/fit",
 	"internal/text":          "",

@@ -36,7 +36,21 @@ const (
 	ToTasks   Party = "tasks"
 	ToCommand Party = "command"
 	ToOutput  Party = "output"
+	// ToTail is only accepted, by a process that a host has started to send a list of FileTail.
+	ToTail Party = "tail"
 )
+
+// MaxTailBytes bounds a FileTail's Text.
+const MaxTailBytes = 8 << 10
+
+// FileTail is the end of a job's output or error file.
+type FileTail struct {
+	Path Text  `json:"path"`
+	Size int64 `json:"size"`
+	Text Text  `json:"text,omitempty"`
+	// Error says why it could not be read.
+	Error Text `json:"error,omitempty"`
+}
 
 // OpenChannel returns a stream of bytes to the other side, once that asks too.
 // The stream breaks if a daemon on its way stops. Until it is open, OpenChannel

@@ -22,13 +22,14 @@ type Cluster struct {
 
 // Overview is a cluster in a few numbers.
 type Overview struct {
-	// Slots and SlotsUsed are of the hosts that are connected.
+	// Slots and SlotsUsed are of the hosts that are connected. None counts as using more than it has.
 	Slots     int `json:"slots"`
 	SlotsUsed int `json:"slots_used"`
 	// Of the hosts that have slots, each is in one of these.
 	HostsOpen        int `json:"hosts_open"`
 	HostsClosed      int `json:"hosts_closed"`
 	HostsUnavailable int `json:"hosts_unavailable"`
+	HostsLaunching   int `json:"hosts_launching"`
 	HostsNotLaunched int `json:"hosts_not_launched"`
 	// Waiting has, as a Count, how many jobs and elements have each thing first in their way, the commonest first.
 	Waiting []Reason `json:"waiting"`
@@ -65,6 +66,10 @@ type Queue struct {
 	// Waiting counts the jobs and elements that are pending or held, and Started those on hosts.
 	Waiting int `json:"waiting"`
 	Started int `json:"started"`
+	// These divide Started. Suspended takes in those that are Paused.
+	Running   int `json:"running"`
+	Suspended int `json:"suspended"`
+	Unknown   int `json:"unknown"`
 
 	Admins        []string `json:"admins,omitempty"`
 	Rerunnable    bool     `json:"rerunnable,omitempty"`
@@ -190,11 +195,17 @@ type GPU struct {
 
 // Host describes a host that has joined the cluster at some time.
 type Host struct {
-	Name      string   `json:"name"`
-	Connected bool     `json:"connected"`
-	Closure   *Closure `json:"closure,omitempty"`
-	MaxSlots  int      `json:"max_slots"`
-	Slots     Slots    `json:"slots"`
+	Name      string `json:"name"`
+	Connected bool   `json:"connected"`
+	// Condition is empty for one that has neither slots nor jobs.
+	Condition HostCondition `json:"condition,omitempty"`
+	// Absence is set while it is HostAway.
+	Absence  *Absence `json:"absence,omitempty"`
+	Closure  *Closure `json:"closure,omitempty"`
+	MaxSlots int      `json:"max_slots"`
+	Slots    Slots    `json:"slots"`
+	// SlotsUsed is its part of an Overview's.
+	SlotsUsed int `json:"slots_used"`
 	// CPUs is LSF's ncpus: cores, unless EGO_DEFINE_NCPUS says otherwise.
 	CPUs int32 `json:"cpus"`
 	// These count the whole host's. All but Threads are zero if they are not known.
@@ -234,6 +245,25 @@ type Host struct {
 	// SchedulingLoad is what thresholds and requirements go by: the Load with its run queues for each of the CPUs,
 	// and as free only what a new job could reserve.
 	SchedulingLoad *Load `json:"scheduling_load,omitempty"`
+}
+
+// HostCondition says under which of an Overview's numbers a host is counted.
+type HostCondition string
+
+// The conditions. A pool's host that is on its way out is HostClosed, connected or not.
+const (
+	HostOpen        HostCondition = "open"
+	HostClosed      HostCondition = "closed"
+	HostAway        HostCondition = "unavailable"
+	HostLaunching   HostCondition = "launching"
+	HostNotLaunched HostCondition = "not_launched"
+)
+
+// Absence says when a host left, and why. If it has not joined the master that leads now, Since is when that began to
+// wait for it, and Reason is empty.
+type Absence struct {
+	Since  time.Time `json:"since,omitzero"`
+	Reason Text      `json:"reason,omitempty"`
 }
 
 // Fault says why a host cannot start jobs.

@@ -7,9 +7,10 @@ import (
 
 // PageQuery asks for jobs, live and finished, the newest first, each array as one.
 type PageQuery struct {
-	// JobFilter may not name Jobs. A Host selects no array that has finished.
+	// JobFilter may not name Jobs.
 	JobFilter
-	// States keeps the jobs that have an element in any of them, and Resource the unfinished ones that reserve it.
+	// States keeps the jobs that have a matching element in any of them, and Resource the unfinished ones that
+	// reserve it.
 	States   []State
 	Resource string
 	// Before, if set, keeps those with lower ids.

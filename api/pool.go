@@ -49,6 +49,8 @@ type PoolHost struct {
 	Spot         bool      `json:"spot,omitempty"`
 	Instance     Text      `json:"instance,omitempty"`
 	ReclaimAt    time.Time `json:"reclaim_at,omitzero"`
+	// OtherState is that of a second machine under its name: the one that replaces this, or that this replaces.
+	OtherState InstanceState `json:"other_state,omitempty"`
 }
 
 // InstanceState is where a pool's host is in its life.

@@ -12,9 +12,11 @@ type Resource struct {
 	Total     float64 `json:"total"`
 	InUse     float64 `json:"in_use"`
 	Available float64 `json:"available"`
-	// Waiting counts the jobs and elements that ask for the resource and have yet to start.
-	Waiting int `json:"waiting"`
-	// Stakes are the users' who hold it or wait for it, on any hosts, by name.
+	// Waiting counts the jobs and elements that ask for the resource, may run on these Hosts, and wait for nothing but
+	// room: not those that are held, or wait for a dependency or a time. WaitingAnywhere counts them on any hosts.
+	Waiting         int `json:"waiting"`
+	WaitingAnywhere int `json:"waiting_anywhere"`
+	// Stakes divide InUse and Waiting among users, by name.
 	Stakes []Stake `json:"stakes,omitempty"`
 	// Hosts is "all", or a list of the ResourceMap's.
 	Hosts string `json:"hosts"`

@@ -156,3 +156,8 @@ func (a *Account) within(group *Account) *Account {
 	}
 	return a
 }
+
+// IsWithin reports whether the account is another, or below it. Either may be nil, and then it is not.
+func (a *Account) IsWithin(other *Account) bool {
+	return a != nil && other != nil && (a == other || a.within(other) != nil)
+}

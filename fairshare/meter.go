@@ -112,6 +112,15 @@ func (m *Meter) Hold(now time.Time, holdings []Holding, sign int64) {
 	}
 }
 
+func (m *Meter) held() (holdings []Holding) {
+	for _, g := range m.gauges {
+		if g.held > 0 {
+			holdings = append(holdings, Holding{g.resource, g.held})
+		}
+	}
+	return holdings
+}
+
 // Past yields each resource that has been held, with the amount times the seconds, faded until now.
 func (m *Meter) Past(now time.Time) iter.Seq2[Resource, float64] {
 	return func(yield func(Resource, float64) bool) {

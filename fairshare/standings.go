@@ -40,7 +40,23 @@ type Standing struct {
 	RunSeconds float64
 	// Portions has one for each resource that it is due or has had, slots first.
 	Portions []Portion
-	Below    []Standing
+	// Held is what it is being charged for, and Waiting what the Demand has for it and for those below.
+	Held    []Holding
+	Waiting Work
+	Below   []Standing
+}
+
+// Work is some jobs that wait, and what they want together.
+type Work struct {
+	Jobs   int
+	Wanted []Holding
+}
+
+func (w *Work) add(more Work) {
+	w.Jobs += more.Jobs
+	for _, h := range more.Wanted {
+		w.Wanted = AddHolding(w.Wanted, h.Resource, h.Amount)
+	}
 }
 
 // Portion is an account's part, from 0 to 1, of what the whole tree gets of a resource.
@@ -54,6 +70,8 @@ type Portion struct {
 type Demand struct {
 	OneSlot int64
 	Wanting map[Resource]*ClassSet
+	// Work may be nil.
+	Work map[*Account]Work
 }
 
 // Standings describes the whole tree, each level by falling priority.
@@ -105,6 +123,10 @@ func (s *survey) below(group *Account, portions []Portion) (level []Standing) {
 			}
 		}
 		standing.Below = s.below(a, standing.Portions)
+		standing.Waiting.add(s.Work[a])
+		for i := range standing.Below {
+			standing.Waiting.add(standing.Below[i].Waiting)
+		}
 		level = append(level, standing)
 	}
 	slices.SortStableFunc(level, func(x, y Standing) int {
@@ -137,6 +159,6 @@ func (s *survey) describe(a *Account) Standing {
 	cpu, run := a.usage.times(s.now, a.tree.factors)
 	return Standing{
 		Name: a.name, Shares: a.share.Shares, Priority: float64(a.share.Shares) / load,
-		Slots: a.usage.slots, Reserved: a.usage.reserved, CPUSeconds: cpu, RunSeconds: run,
+		Slots: a.usage.slots, Reserved: a.usage.reserved, CPUSeconds: cpu, RunSeconds: run, Held: a.meter.held(),
 	}
 }

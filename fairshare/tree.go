@@ -22,9 +22,12 @@ type Tree struct {
 	rivals, bystanders ClassSet
 }
 
+// NoShare names the Unshared account.
+const NoShare = "(no share)"
+
 // New returns a tree with no usage. It keeps shares, which must not change.
 func New(shares []Share, factors Factors) *Tree {
-	t := &Tree{factors: factors, unshared: Share{Kind: Others, Name: "(no share)"}}
+	t := &Tree{factors: factors, unshared: Share{Kind: Others, Name: NoShare}}
 	t.root = t.newAccount(nil, &Share{Kind: Group, Below: shares}, "")
 	return t
 }
@@ -83,6 +86,19 @@ func (t *Tree) Path(user, group string) (path []string, nearest string) {
 		return path, entry.Name
 	}
 	return path, parent.name
+}
+
+// At undoes Path. It returns nil if no account has been made there.
+func (t *Tree) At(path []string) *Account {
+	a := t.root
+	for _, name := range path {
+		i := slices.IndexFunc(a.listed, func(child *Account) bool { return child.name == name })
+		if i < 0 {
+			return nil
+		}
+		a = a.listed[i]
+	}
+	return a
 }
 
 // find returns the entry that gives the user a share, or nil, and the group that has it.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -32,3 +33,13 @@ func (c *Cluster) PartIsLive(user model.UserName, id model.RunID, host model.Hos
 
 // Peek is RunIsLive, and also has the run's host start a process that shows its output.
 func (c *Cluster) Peek(user model.UserName, id model.RunID) error { return c.runs.Peek(user, id) }
+
+// Tail has a host start a process that shows the end of a run's output, or refuses. The caller has checked whose it is.
+func (c *Cluster) Tail(host model.HostName, id model.RunID, files model.OutputFiles) error {
+	h := c.hosts.Get(host)
+	if h == nil || !h.IsConnected() {
+		return api.Errorf(api.HostUnavailable, "Host <%s> is unavailable", host)
+	}
+	c.hosts.Send(h, model.Order{Kind: model.OrderTail, Run: id, Files: &files})
+	return nil
+}

@@ -126,7 +126,7 @@ func (w *world) rebootHost(name model.HostName, journal model.JournalID) error {
 }
 
 func (w *world) leave(name model.HostName) {
-	w.core.Leave(name, w.hosts[name].session)
+	w.core.Leave(name, w.hosts[name].session, "it has left")
 	w.hosts[name].session = 0
 }
 

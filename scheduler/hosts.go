@@ -27,9 +27,9 @@ func (c *Cluster) Join(session model.SessionID, info model.Host, reports []model
 }
 
 // Leave ends a session. The host's runs stay as they are for its grace.
-func (c *Cluster) Leave(name model.HostName, session model.SessionID) {
+func (c *Cluster) Leave(name model.HostName, session model.SessionID, why string) {
 	if h := c.hosts.Get(name); h != nil && h.Session() == session {
-		c.runs.Leave(h)
+		c.runs.Leave(h, why)
 	}
 }
 

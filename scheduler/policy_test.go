@@ -228,7 +228,7 @@ func (p *policySite) drain() {
 	}
 	p.check()
 	for _, pool := range must(p.core.Query().SharedResources("lic", "pool")) {
-		if pool.InUse != 0 || pool.Waiting != 0 || pool.Available != units(p.licences[pool.Resource]) {
+		if pool.InUse != 0 || pool.WaitingAnywhere != 0 || pool.Available != units(p.licences[pool.Resource]) {
 			p.t.Fatalf("with no jobs, there is %+v", pool)
 		}
 	}

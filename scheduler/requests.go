@@ -34,6 +34,7 @@ type JobGroups interface {
 	DeleteIfEmpty(model.Actor, model.JobGroupPath) (deleted bool)
 	Regroup(budget int) (more bool)
 	Page(after model.JobGroupPath, most int) []model.JobGroup
+	From(path model.JobGroupPath, most int) []model.JobGroup
 }
 
 // Pools is of the part autoscale.

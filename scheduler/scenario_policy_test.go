@@ -25,7 +25,7 @@ var policyVerbs = map[string]func(*story, args){
 		for _, p := range must(s.core.Query().SharedResources()) {
 			s.printf("%s",
 				strings.TrimSpace(fmt.Sprintf("%s@%s total=%v in_use=%v available=%v waiting=%d %s", p.Resource,
-					p.Hosts, p.Total, p.InUse, p.Available, p.Waiting, p.Failure)))
+					p.Hosts, p.Total, p.InUse, p.Available, p.WaitingAnywhere, p.Failure)))
 		}
 	},
 	"label": func(s *story, a args) {

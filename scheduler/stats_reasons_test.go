@@ -111,11 +111,66 @@ func TestWhoWaitsForAResourceIsKnown(t *testing.T) {
 	s.schedule()
 	s.core.Configure(licensed())
 	verbs["kill"](s, args{"4", "by=cy"})
-	want := map[model.UserName]query.ResourceUsage{"ana": {Held: model.One, Waiting: 4}, "bo": {Waiting: 1}}
-	if diff := cmp.Diff(want, s.core.Query().ResourceUsages()["vcs"]); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	verbs["resume"](s, args{"3", "by=bo"})
+	vcs := must(s.core.Query().SharedResources("vcs"))[0]
+	if diff := cmp.Diff(map[model.UserName]model.Amount{"ana": model.One}, vcs.Holders); diff != "" {
+		t.Errorf("holders (-want +got):\n%s", diff)
 	}
-	if waiting := must(s.core.Query().SharedResources("vcs"))[0].Waiting; waiting != 5 {
-		t.Errorf("%d wait for it", waiting)
+	// Job 2 is held, and so does not wait for it.
+	if diff := cmp.Diff(map[model.UserName]int{"ana": 3, "bo": 1}, vcs.Waiters); diff != "" {
+		t.Errorf("waiters (-want +got):\n%s", diff)
+	}
+	if vcs.WaitingAnywhere != 4 {
+		t.Errorf("%d wait for it", vcs.WaitingAnywhere)
+	}
+}
+
+func TestNoMoreSlotsAreInUseThanThereAre(t *testing.T) {
+	s := newLicensedStory(t)
+	for _, name := range []model.HostName{"i", "j"} {
+		must(0, s.join(model.Host{Name: name, Slots: 4}))
+	}
+	s.submit(args{"ana", "array=1-10"})
+	s.schedule()
+	check := func(after string, want int) {
+		t.Helper()
+		if hosts := s.core.Query().Stats().Hosts; hosts.SlotsTaken != want || hosts.Slots != want {
+			t.Errorf("after %s, %d of %d slots are in use, not %d", after, hosts.SlotsTaken, hosts.Slots, want)
+		}
+	}
+	check("filling", 10)
+	s.leave("i")
+	check("a host has gone under its jobs", 6)
+	s.leave("j")
+	must(0, s.join(model.Host{Name: "j", Slots: 1}))
+	s.schedule()
+	check("another has come back with fewer slots than runs", 3)
+}
+
+func TestAWaitEndsAtTheFirstDispatchSinceSubmissionOrRerun(t *testing.T) {
+	s := newLicensedStory(t)
+	var waits []time.Duration
+	dispatchAfter := func(d time.Duration) {
+		s.advance(d)
+		s.schedule()
+		for _, t := range s.follower.unread {
+			if t.EndsWait {
+				waits = append(waits, t.Wait)
+			}
+		}
+		s.check()
+	}
+	s.submit(args{"ana"})
+	dispatchAfter(3 * time.Second)
+	verbs["requeue"](s, args{"1", "by=ana"})
+	s.core.Report("h", []model.Report{{Run: s.runs()[0].ID, Exit: model.Exit{At: s.now, Code: 130}}})
+	dispatchAfter(5 * time.Second)
+	s.core.Report("h", []model.Report{{Run: s.runs()[0].ID, Exit: model.Exit{At: s.now, Code: 1}}})
+	s.commit()
+	s.advance(time.Minute)
+	s.say(s.rerunAll(model.Actor{User: "ana"}, s.rerunOf(target("1"))))
+	dispatchAfter(7 * time.Second)
+	if diff := cmp.Diff([]time.Duration{3 * time.Second, 7 * time.Second}, waits); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

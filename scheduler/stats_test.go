@@ -100,14 +100,61 @@ func (w *world) checkStats() {
 	}
 	got.Held = stats.Waiting[query.ReasonKey{Code: pend.IsHeld}]
 	got.OnDependency = stats.Waiting[query.ReasonKey{Code: pend.AwaitsDependency}]
-	for resource, usages := range w.core.Query().ResourceUsages() {
-		for user, usage := range usages {
-			if usage.Held != 0 {
-				got.Holdings[[2]string{string(resource), string(user)}] = usage.Held
-			}
+	shared := map[string]bool{}
+	for _, view := range must(w.core.Query().SharedResources()) {
+		shared[string(view.Resource)] = true
+		for user, held := range view.Holders {
+			got.Holdings[[2]string{string(view.Resource), string(user)}] += held
 		}
 	}
+	// The others are hosts' own, or no longer configured.
+	maps.DeleteFunc(want.Holdings, func(key [2]string, _ model.Amount) bool { return !shared[key[0]] })
+	if hosts := stats.Hosts; hosts.SlotsTaken > hosts.Slots {
+		w.t.Fatalf("%d of %d slots are in use", hosts.SlotsTaken, hosts.Slots)
+	}
+	w.checkSieves(stats)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		w.t.Fatalf("the stats (-from the jobs +kept):\n%s\n%v", diff, stats.Waiting)
+	}
+}
+
+// sift adds up what passes.
+func (w *world) sift(jobs query.JobQuery, sieve query.Sieve) (elements, slots int, held model.Amount) {
+	q := query.SummaryQuery{JobQuery: jobs, Sieve: sieve}
+	summaries, _ := w.core.Query().Summaries(q, math.MaxInt64, math.MaxInt, math.MaxInt)
+	for _, s := range summaries {
+		for _, count := range s.Found.Counts {
+			elements += count
+		}
+		slots += s.Found.Slots
+		held += s.Found.Held
+	}
+	return elements, slots, held
+}
+
+// checkSieves follows counts to what they count.
+func (w *world) checkSieves(stats query.Stats) {
+	w.t.Helper()
+	for reason, count := range stats.Waiting {
+		if found, _, _ := w.sift(query.JobQuery{}, query.Sieve{Reason: reason}); found != count {
+			w.t.Fatalf("%d wait for %v, and %d are found", count, reason, found)
+		}
+	}
+	for _, view := range must(w.core.Query().SharedResources()) {
+		holding := query.Holding{Shared: view.Location}
+		if _, _, held := w.sift(query.JobQuery{}, query.Sieve{Holding: holding}); held != view.InUse {
+			w.t.Fatalf("%v of %v is in use, and %v is found", view.InUse, view.Location, held)
+		}
+	}
+	var running, runningSlots int
+	for _, q := range w.core.Query().Queues(false) {
+		running += q.Phases[model.PhaseRunning]
+		runningSlots += q.Slots.Running
+	}
+	sieve := query.Sieve{Phases: []model.Phase{model.PhaseRunning}}
+	found, _, _ := w.sift(query.JobQuery{}, sieve)
+	sieve.AsLastKnown = true
+	if _, slots, _ := w.sift(query.JobQuery{}, sieve); found != running || slots != runningSlots {
+		w.t.Fatalf("%d run on %d slots, and %d are found on %d", running, runningSlots, found, slots)
 	}
 }

@@ -10,13 +10,13 @@ import (
 type latencies struct {
 	submit, bjobs, bqueues, refill *histogram
 	// pages go by watched.
-	pages []*histogram
+	pages []*watchedPage
 }
 
 func newLatencies() *latencies {
 	l := &latencies{submit: newHistogram(), bjobs: newHistogram(), bqueues: newHistogram(), refill: newHistogram()}
 	for range watched {
-		l.pages = append(l.pages, newHistogram())
+		l.pages = append(l.pages, &watchedPage{histogram: newHistogram()})
 	}
 	return l
 }

@@ -46,7 +46,11 @@ func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error)
 	if s.Watch {
 		r.Pages = map[string]Latency{}
 		for i, path := range watched {
-			r.Pages[path] = s.latencies.pages[i].summary()
+			page := s.latencies.pages[i]
+			r.Pages[path] = page.summary()
+			if size := page.largest.Load(); size > r.LargestRefresh.Bytes && path != metricsPath {
+				r.LargestRefresh = Refresh{path, size}
+			}
 		}
 	}
 	if s.Forecast {

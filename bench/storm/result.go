@@ -58,6 +58,8 @@ type Result struct {
 	Refill Latency `json:"refill"`
 	// Pages is by path, if they were watched.
 	Pages map[string]Latency `json:"pages,omitempty"`
+	// LargestRefresh leaves out the metrics.
+	LargestRefresh Refresh `json:"largest_refresh,omitzero"`
 
 	// Of several masters, the CPU time is that of all together, and the sizes are the largest.
 	MasterPeakRSS   uint64  `json:"master_peak_rss_bytes"`
@@ -133,6 +135,9 @@ func (r *Result) Summary() string {
 	if r.FloodEntries > 0 {
 		line("Flood", "%d entries were listed to one user", r.FloodEntries)
 	}
+	if largest := r.LargestRefresh; largest.Bytes > 0 {
+		line("Dashboard", "the largest refresh was %d bytes, of %s", largest.Bytes, largest.Path)
+	}
 	if f := r.Forecasts; f != nil {
 		line("Forecasts", `%d asked for: %d gave a time, %d "later than", %d none`, f.Asked, f.Timed, f.Later,
 			f.Untimed)
@@ -151,6 +156,12 @@ func (r *Result) Summary() string {
 		line("Machine", "not idle: a hypervisor took %.0f%% of its CPU time", 100*r.Stolen)
 	}
 	return b.String()
+}
+
+// Refresh is one fetch of a page of the dashboard, whose size is before any compression.
+type Refresh struct {
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
 }
 
 // eachLatency visits them in the order in which they are printed.

@@ -5,14 +5,34 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// watched has every page, a search that finds nothing, and Prometheus's scrape.
+// watched has every page, the lists that counts lead to, a search that finds nothing, and Prometheus's scrape.
+// ID stands for a job that has been accepted.
 var watched = []string{
-	"/", "/jobs", "/jobs?q=none", "/jobs/ID", "/fairshare", "/queues", "/hosts", "/scheduler", "/metrics",
+	"/", "/jobs", "/jobs?q=none", "/jobs?state=running", "/jobs/ID", "/fairshare", "/queues", "/hosts", "/capacity",
+	"/scheduler", metricsPath,
+}
+
+const metricsPath = "/metrics"
+
+// watchedPage is what the fetches of one have taken.
+type watchedPage struct {
+	*histogram
+	// largest is in bytes.
+	largest atomic.Int64
+}
+
+// byteCount is a writer that only counts.
+type byteCount int64
+
+func (c *byteCount) Write(data []byte) (int, error) {
+	*c += byteCount(len(data))
+	return len(data), nil
 }
 
 // watchEvery is how often the dashboard's script fetches its page again.
@@ -33,8 +53,11 @@ func (s *storm) watch(ctx context.Context) error {
 				} else if page == "/jobs/ID" {
 					path = fmt.Sprint("/jobs/", b.ids[0])
 				}
-				if err := fetch(watching, client, s.masters.all[0].Dashboard+path, io.Discard); err == nil {
-					s.latencies.pages[i].record(time.Since(due))
+				var size byteCount
+				if err := fetch(watching, client, s.masters.all[0].Dashboard+path, &size); err == nil {
+					seen := s.latencies.pages[i]
+					seen.record(time.Since(due))
+					seen.largest.Store(max(seen.largest.Load(), int64(size)))
 				} else if ctx.Err() == nil && !s.Chaos {
 					return err
 				}

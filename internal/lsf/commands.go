@@ -119,7 +119,7 @@ var commands = map[string]command{
 }
 
 // helpers are what a host runs for a job. They have no links.
-var helpers = map[string]command{"attend": {run: attend}, "peek": {run: servePeek}}
+var helpers = map[string]command{"attend": {run: attend}, "peek": {run: servePeek}, "tail": {run: serveTail}}
 
 // Commands returns the names of the commands.
 func Commands() []string { return slices.Sorted(maps.Keys(commands)) }

@@ -12,7 +12,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/monitor"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/replica"
-	"github.com/scoria-sched/scoria/internal/master/series"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/auth"
 	"github.com/scoria-sched/scoria/internal/master/service/cluster"
@@ -49,14 +48,10 @@ type leader struct {
 	interimFiled     *mailbox.Box[struct{}]
 }
 
-func (m *master) lead(ctx context.Context, term *replica.Term) error {
+func (m *master) lead(ctx context.Context, term *replica.Term) (err error) {
 	store := term.Store
 	core := term.Core
 	m.Log.Info("leading", "epoch", store.Epoch())
-	recorder, err := series.Open(store)
-	if err != nil {
-		return err
-	}
 	if err := beginCharging(store, core); err != nil {
 		return err
 	}
@@ -85,7 +80,9 @@ func (m *master) lead(ctx context.Context, term *replica.Term) error {
 	l.services.Listing = listing.New(l.core, l.services.Cluster, l.forecasts, term.Feed)
 	l.services.Jobs = jobs.New(l.core, l.services.Cluster, l.services.Listing, l.forecasts)
 	l.services.Transfer = transfer.New(l.core, store)
-	l.monitor = monitor.New(l.services.Cluster, recorder)
+	if l.monitor, err = monitor.New(l.services.Cluster, store); err != nil {
+		return err
+	}
 	userTokens := core.Keyring().UserTokens()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.Run(running, l.release) })

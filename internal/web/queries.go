@@ -138,6 +138,7 @@ func readSeries(s Services) endpoint {
 		}
 		return s.Master.Series(r.Context(), api.SeriesQuery{
 			Names: values["name"], Since: since, Until: until, Spans: int(numberIn(values, "spans")),
+			Tree: values.Get("tree"), Resource: values.Get("resource"), Accounts: values["account"],
 		})
 	})
 }

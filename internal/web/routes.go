@@ -53,6 +53,8 @@ func apiRoutes(s Services) []route {
 		{"name", texts, "A name of /metrics, without scoria_"}, {
 			"spans", number, "About how many values each line is to have",
 		},
+		{"tree", text, "The queue that defines a share tree, for share_has, share_due and share_wanted"},
+		{"resource", text, "That of the shares; slots by default"}, {"account", texts, "A path in the tree"},
 	})
 	add("GET /usage", anyone, "Jobs, hours, waits and cost. The period defaults to a week.",
 		readUsage(s), period, usageFilter(), []parameter{

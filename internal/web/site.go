@@ -22,6 +22,9 @@ type Page struct {
 	Serve  func(http.ResponseWriter, *http.Request, service.Caller)
 }
 
+// Nowhere is the Pattern of the page for a browser that asks for what no route has.
+const Nowhere = anyRequest
+
 const passCookie = "__Host-scoria-pass"
 
 // Credentials returns the token that a request has, and the pass. Either may be empty.

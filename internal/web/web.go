@@ -75,10 +75,15 @@ func New(s Services, metrics http.Handler, pages []Page) *API {
 // Handler returns the handler for one kind of listener.
 func (a *API) Handler(identify Identify) http.Handler {
 	mux := http.NewServeMux()
+	var nowhere http.Handler
 	for _, route := range a.routes {
-		mux.Handle(route.pattern, a.guard(route, identify))
+		if route.pattern == "GET "+Nowhere {
+			nowhere = a.guard(route, identify)
+		} else {
+			mux.Handle(route.pattern, a.guard(route, identify))
+		}
 	}
-	mux.Handle(anyRequest, unrouted(mux))
+	mux.Handle(anyRequest, unrouted(mux, nowhere))
 	return mux
 }
 
@@ -101,8 +106,8 @@ func NewServer(handler http.Handler) *http.Server {
 // anyRequest is the pattern that is left when no route's matches.
 const anyRequest = "/"
 
-// unrouted answers as the mux would without it, but with the API's errors.
-func unrouted(mux *http.ServeMux) http.HandlerFunc {
+// unrouted answers as the mux would without it, but with the API's errors, or to a browser with a page if there is one.
+func unrouted(mux *http.ServeMux, nowhere http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var methods []string
 		for _, method := range [...]string{http.MethodGet, http.MethodHead, http.MethodPost} {
@@ -112,7 +117,11 @@ func unrouted(mux *http.ServeMux) http.HandlerFunc {
 				methods = append(methods, method)
 			}
 		}
-		if methods == nil {
+		isBrowsing := r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
+		if methods == nil && isBrowsing && nowhere != nil {
+			nowhere.ServeHTTP(w, r)
+			return
+		} else if methods == nil {
 			WriteError(w, api.Errorf(api.NoSuchRoute, "There is no route %s %s", r.Method, r.URL.Path))
 			return
 		}

@@ -200,7 +200,7 @@ func TestJobsLeaveOnlyByCallsThatConsultTheViewer(t *testing.T) {
 			}
 		}
 	}
-	if diff := cmp.Diff([]string{"Await", "Account", "JobPage", "Jobs"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"Await", "Account", "JobPage", "Jobs", "Search"}, got); diff != "" {
 		t.Errorf("a call that gives jobs must pass them through viewer.show, and then be listed here:\n%s", diff)
 	}
 }

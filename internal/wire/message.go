@@ -69,6 +69,12 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 		if o.Limits != nil {
 			order.Limits = encodeLimits(new(pb.Limits), o.Limits)
 		}
+		if f := o.Files; f != nil {
+			order.Files = &pb.OutputFiles{
+				User: []byte(f.User), UnixGroup: []byte(f.UnixGroup), Dir: []byte(f.Dir), Stdout: []byte(f.Stdout),
+				Stderr: []byte(f.Stderr), Kept: []byte(f.Kept),
+			}
+		}
 		b = appendItem(b, dispatchOrders, &order)
 	}
 	return b
@@ -112,6 +118,12 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 		}
 		if o.Limits != nil {
 			order.Limits = new(decodeLimits(o.Limits))
+		}
+		if f := o.Files; f != nil {
+			order.Files = &model.OutputFiles{
+				User: model.UserName(f.User), UnixGroup: model.UnixGroup(f.UnixGroup), Dir: string(f.Dir),
+				Stdout: string(f.Stdout), Stderr: string(f.Stderr), Kept: string(f.Kept),
+			}
 		}
 		if order.Kind == model.OrderStart {
 			order.Job = jobs[o.Job]

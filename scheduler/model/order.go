@@ -5,7 +5,7 @@ import "time"
 // OrderKind says what a host is to do. The values are sent.
 type OrderKind uint8
 
-// The kinds. All but OrderPeek are safe to repeat.
+// The kinds. All but OrderPeek and OrderTail are safe to repeat.
 const (
 	OrderStart OrderKind = iota + 1
 	OrderSuspend
@@ -18,6 +18,8 @@ const (
 	OrderPeek
 	// OrderSignalAgain is an OrderSignal that the host may have had. One that keeps no serials passes over it.
 	OrderSignalAgain
+	// OrderTail starts a process that shows the end of a run's output to its user. The run may be long over.
+	OrderTail
 )
 
 // Order tells a host what to do about a run.
@@ -46,7 +48,16 @@ type Order struct {
 	Reason EndReason // of OrderKill
 	Signal Signal    // of OrderSignal, as is Serial
 	Serial SignalSerial
-	Limits *Limits // of OrderAmend
+	Limits *Limits      // of OrderAmend
+	Files  *OutputFiles // of OrderTail
+}
+
+// OutputFiles says whose a run's output is and where, to a host that may have forgotten the run.
+type OutputFiles struct {
+	User      UserName
+	UnixGroup UnixGroup
+	// Dir is where it ran. Stdout and Stderr are the paths that its job has, and Kept is the file of one that has none.
+	Dir, Stdout, Stderr, Kept string
 }
 
 // Pinning is how many of a host's processors a run is kept to. The host chooses which. Its zero value allows all.

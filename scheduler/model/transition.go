@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Phase is the state of an element, as its user sees it.
 type Phase uint8
@@ -27,9 +30,15 @@ func (c *PhaseCounts) HasAny(phases []Phase) bool {
 
 // Phase returns that of a run that goes on.
 func (r *Run) Phase() Phase {
-	switch {
-	case r.Unknown:
+	if r.Unknown {
 		return PhaseUnknown
+	}
+	return r.LastKnownPhase()
+}
+
+// LastKnownPhase is Phase as it was before its host fell silent.
+func (r *Run) LastKnownPhase() Phase {
+	switch {
 	case r.Suspended:
 		return PhaseSuspended
 	case r.Stopped():
@@ -61,6 +70,10 @@ type Transition struct {
 	From, To Phase
 	// Reason is why a run has ended or, when one begins, why the one before it did.
 	Reason EndReason
+	// EndsWait says that the element is sent to a host for the first time since its submission or rerun, which is
+	// Wait ago.
+	EndsWait bool
+	Wait     time.Duration
 }
 
 // Count returns the number of elements that it is of.

@@ -133,52 +133,6 @@ func (r *Reader) Jobs(q JobQuery, after model.JobID, budget int) (page []JobView
 	return page, next
 }
 
-// JobSummary is a live job at a cost that is that of its runs, at most. The view of an array has none of those.
-type JobSummary struct {
-	JobView
-	Counts model.PhaseCounts
-}
-
-// SummaryQuery selects live jobs that have an element in one of some phases, and on one of some hosts.
-// Either may be nil, for any.
-type SummaryQuery struct {
-	JobQuery
-	Phases []model.Phase
-	Hosts  map[model.HostName]bool
-}
-
-// Summaries returns up to limit of the matching jobs with ids below before, the newest first, visiting about budget
-// jobs and runs. It has looked at all whose ids are at least reached, which is zero at the end.
-func (r *Reader) Summaries(
-	q SummaryQuery, before model.JobID, limit, budget int,
-) (page []JobSummary, reached model.JobID) {
-	e := r.newExplainer(q.Explain)
-	scratch := new(model.Job)
-	r.core.Jobs.Of(q.User).Descend(before-1, func(id model.JobID, j *jobs.Job) bool {
-		if q.matches(j, scratch) {
-			budget -= j.RunCount()
-			if counts := j.Counts(); counts.HasAny(q.Phases) && (q.Hosts == nil || q.isOnHost(j)) {
-				page = append(page, JobSummary{q.narrow(e.view(j, model.Indices(0)), r.core.Jobs), counts})
-			}
-		}
-		budget--
-		if budget <= e.effort || len(page) == limit {
-			reached = id
-		}
-		return reached == 0
-	})
-	return page, reached
-}
-
-func (q *SummaryQuery) isOnHost(j *jobs.Job) bool {
-	for r := range j.Runs {
-		if q.Hosts[r.Host] || slices.ContainsFunc(r.OtherParts(), func(p model.Part) bool { return q.Hosts[p.Host] }) {
-			return true
-		}
-	}
-	return false
-}
-
 // RunCount returns that of a job, which may have finished.
 func (r *Reader) RunCount(id model.JobID) int {
 	if j := r.core.Jobs.Get(id); j != nil {

@@ -6,6 +6,7 @@
 package query
 
 import (
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler/internal/autoscale"
 	"github.com/scoria-sched/scoria/scheduler/internal/base"
@@ -41,6 +42,9 @@ func NewReader(core Parts) *Reader { return &Reader{core} }
 type (
 	HostPoolView    = autoscale.PoolView
 	MemberView      = autoscale.MemberView
+	GroupCounts     = jobs.GroupCounts
+	Origin          = hosts.Origin
+	Location        = place.Location
 	LimitUsage      = place.LimitUsage
 	GuaranteeUsage  = place.GuaranteeUsage
 	OwnerUsage      = place.OwnerUsage
@@ -57,6 +61,8 @@ type QueueView struct {
 	Slots         model.SlotCounts
 	// Waiting counts the elements that are pending or held, and Started those on hosts.
 	Waiting, Started int
+	// Phases divides those that have started.
+	Phases model.PhaseCounts
 	// TreeOwner is the queue whose share tree this one uses, perhaps itself. Its name is empty in a first-come queue.
 	TreeOwner model.Queue
 	Standings []fairshare.Standing
@@ -71,6 +77,7 @@ func (r *Reader) Queues(withStandings bool) (views []QueueView) {
 			Queue: q.Queue, Closed: q.IsClosed(), Inactive: q.IsInactive(), OutsideWindow: q.IsOutsideWindow(),
 			Comment: q.Comment(),
 			Slots:   q.Counts().Slots, Waiting: q.Counts().Waiting, Started: q.Counts().Runs,
+			Phases: q.Counts().Started,
 		}
 		view.Slots.Reserved = reserved[q]
 		if tree := q.Tree(); tree != nil {
@@ -82,6 +89,27 @@ func (r *Reader) Queues(withStandings bool) (views []QueueView) {
 		views = append(views, view)
 	}
 	return views
+}
+
+// Standings describes the share tree that a queue uses, with the work that its accounts have waiting.
+func (r *Reader) Standings(name model.QueueName) ([]fairshare.Standing, error) {
+	q, err := r.core.Queues.Find(name)
+	if err != nil {
+		return nil, err
+	} else if q.Tree() == nil {
+		return nil, api.Errorf(api.BadRequest, "%s: The queue has no share tree", name)
+	}
+	demand := r.core.Pending.Demand()
+	demand.Work = r.core.Pending.Work(q.Tree(), mostShardLooks)
+	return q.Tree().Standings(r.core.Context.Now.Std(), demand), nil
+}
+
+// CountedGroupDepth is how many levels of job groups JobGroups has.
+const CountedGroupDepth = jobs.CountedDepth
+
+// JobGroups counts the elements of up to most groups that have live jobs, in order from a path on.
+func (r *Reader) JobGroups(from model.JobGroupPath, most int) []GroupCounts {
+	return r.core.Jobs.GroupsFrom(from, most)
 }
 
 // Users returns the slots of each user who has live jobs.
@@ -100,6 +128,10 @@ func (r *Reader) Users() map[model.UserName]model.SlotCounts {
 type HostView struct {
 	model.Host
 	Connected bool
+	Condition api.HostCondition
+	// AwaySince and WhyAway are of one that is not connected.
+	AwaySince model.Time
+	WhyAway   string
 	Closure   *model.Closure
 	Health    model.Health
 	// Load is nil if it is not known. SchedulingLoad is what thresholds and requirements make of it.
@@ -109,6 +141,8 @@ type HostView struct {
 	// Capacity is the host's slots under the configuration in force.
 	Capacity int
 	InUse    model.SlotCounts
+	// SlotsTaken is its part of HostStats.SlotsTaken.
+	SlotsTaken int
 	// Type and Model are the configuration's, or else its architecture.
 	Type, Model string
 	// Resources has its labels and values, as lsf.cluster would write them.
@@ -143,6 +177,12 @@ func (r *Reader) Host(name model.HostName) HostView {
 		Load: h.Load, SchedulingLoad: cache.SchedulingLoad(h.Host), NCPUs: h.NCPUs,
 		Capacity: int(h.Capacity), InUse: h.InUse(), Type: h.Type, Model: h.Model, Resources: cache.Resources(h.Host),
 		HostRule: h.Policy(), Reserved: h.Reserved(), WhyIdle: cache.WhyIdle(h.Host), Member: r.core.Pools.Member(h),
+	}
+	view.Condition = r.conditionOf(h)
+	view.SlotsTaken = slotsTaken(h)
+	if !view.Connected {
+		view.AwaySince = h.AwaySince()
+		view.WhyAway = h.WhyAway()
 	}
 	view.GPUs = cache.GPUsOf(h.Host)
 	if view.GPUs > 0 {

@@ -171,3 +171,67 @@ func (r *Reader) WhyUnschedulable(id model.VariantID) []pend.Reason {
 	}
 	return whyUnschedulable(m)
 }
+
+// HostsInTheWay returns the hosts that are counted under one of the reasons of a pending element, or with index 0 of
+// a job's foremost ones.
+func (r *Reader) HostsInTheWay(id model.JobID, index model.Index, why ReasonKey) []model.HostName {
+	j := r.variantAt(id, index)
+	if j == nil || j.Shard() == nil {
+		return nil
+	}
+	reservation, _ := j.Reservation()
+	return j.Shard().Class.Matcher().HostsWith(j.Template, reservation, why.Code, why.Subject)
+}
+
+// variantAt returns that of a live element or, with index 0, the foremost that waits. It may be nil.
+func (r *Reader) variantAt(id model.JobID, index model.Index) (chosen *jobs.Job) {
+	j := r.core.Jobs.Get(id)
+	if j == nil || !j.HasVariants() {
+		return j
+	} else if index != 0 {
+		return j.VariantOf(index)
+	}
+	for v := range j.Variants {
+		if v.Waits() && (chosen == nil || v.Compare(&chosen.Entry) < 0) {
+			chosen = v
+		}
+	}
+	return chosen
+}
+
+// DependsOn returns what the dependency of a live job or element names, and the job as it has that. Of more than most
+// it leaves some out.
+func (r *Reader) DependsOn(id model.JobID, index model.Index, most int) (job model.Job, named []model.Target) {
+	j := r.variantAt(id, index)
+	if j == nil {
+		return job, nil
+	}
+	var visit func(*model.Condition)
+	visit = func(c *model.Condition) {
+		for i := 0; i < len(c.Operands) && len(named) < most; i++ {
+			visit(&c.Operands[i])
+		}
+		if c.Connective == model.Leaf {
+			named = append(named, r.targetsOf(c.Test, most-len(named))...)
+		}
+	}
+	job = j.Copy()
+	if job.Dependency != nil && job.Dependency.HasCondition() {
+		visit(&job.Dependency.Condition)
+	}
+	return job, named
+}
+
+func (r *Reader) targetsOf(test model.Test, most int) (targets []model.Target) {
+	if test.Roster != 0 {
+		for _, id := range r.core.Jobs.Deps().JobsOn(test, most) {
+			targets = append(targets, model.Target{Job: id})
+		}
+		return targets
+	}
+	target := model.Target{Job: test.Job}
+	if span := test.Span(); !span.IsAll() {
+		target.Elements.AddRange(span.First, span.Last, 1)
+	}
+	return []model.Target{target}
+}

@@ -42,8 +42,10 @@ func (r *Reader) Reservations() []ReservationView {
 // SharedResourceView describes what some hosts share of a resource. Its Failure may also be that of a poll.
 type SharedResourceView struct {
 	place.SharedResource
-	// Waiting counts the elements that ask for the resource, wherever.
-	Waiting int
+	// Waiters count the elements that wait for nothing but room, ask for the resource, and may run on these hosts.
+	// WaitingAnywhere counts them on any hosts.
+	Waiters         map[model.UserName]int
+	WaitingAnywhere int
 	// Consumable is nil for one of the ResourceMap.
 	Consumable *model.Consumable
 }
@@ -55,11 +57,18 @@ func (r *Reader) SharedResources(names ...model.ResourceName) (views []SharedRes
 			return nil, r.core.Resources.NoSuchResource(name)
 		}
 	}
+	reach := reach{cache: r.core.Cache, hosts: r.core.Hosts.Len()}
 	for _, state := range r.core.Cache.SharedResources() {
 		if len(names) > 0 && !slices.Contains(names, state.Resource) {
 			continue
 		}
-		view := SharedResourceView{SharedResource: state, Waiting: r.core.Pending.WaitingFor(state.Resource)}
+		view := SharedResourceView{SharedResource: state, Waiters: map[model.UserName]int{}}
+		for waiter, elements := range r.core.Pending.WaitingFor(state.Resource) {
+			view.WaitingAnywhere += elements
+			if waiter.Request == nil || reach.has(waiter.Request, state.Location) {
+				view.Waiters[waiter.User] += elements
+			}
+		}
 		if live, found := r.core.Cache.Consumable(state.Resource); found {
 			view.Consumable = &live
 			view.Failure = r.core.Resources.PollFailure(state.Resource)
@@ -69,27 +78,19 @@ func (r *Reader) SharedResources(names ...model.ResourceName) (views []SharedRes
 	return views, nil
 }
 
-// ResourceUsage is one user's of one resource.
-type ResourceUsage struct {
-	Held model.Amount
-	// Waiting counts the elements that ask for it and have yet to start.
-	Waiting int
+// reach tells which locations of a resource a request may draw on, for a bounded number of looks at hosts.
+type reach struct {
+	cache        *place.HostCache
+	hosts, looks int
 }
 
-// ResourceUsages returns those of all resources that hosts may share.
-func (r *Reader) ResourceUsages() map[model.ResourceName]map[model.UserName]ResourceUsage {
-	all := map[model.ResourceName]map[model.UserName]ResourceUsage{}
-	of := func(name model.ResourceName) map[model.UserName]ResourceUsage {
-		if all[name] == nil {
-			all[name] = map[model.UserName]ResourceUsage{}
+// has is true if it cannot afford to look. The answers are remembered, so the next reach gets further.
+func (r *reach) has(request *place.Request, at Location) bool {
+	if !r.cache.KnowsDraws(request, at) {
+		if r.looks >= mostHostLooks {
+			return true
 		}
-		return all[name]
+		r.looks += r.hosts
 	}
-	for holder, amount := range r.core.Jobs.Holdings() {
-		of(holder.Resource)[holder.User] = ResourceUsage{Held: amount}
-	}
-	r.core.Pending.EachWaiting(func(name model.ResourceName, user model.UserName, elements int) {
-		of(name)[user] = ResourceUsage{Held: all[name][user].Held, Waiting: elements}
-	})
-	return all
+	return r.cache.MayDrawOn(request, at)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
@@ -15,9 +16,17 @@ import (
 type Stats struct {
 	Hosts HostStats
 	// Waiting counts the elements that are pending or held, by the first thing that is in their way.
-	Waiting map[ReasonKey]int
-	Misses  pending.Misses
-	Traffic map[hosts.Origin]hosts.Traffic
+	Waiting  map[ReasonKey]int
+	Misses   pending.Misses
+	Traffic  map[Origin]hosts.Traffic
+	Capacity map[Origin]Capacity
+}
+
+// Capacity is of some hosts that are connected. What they cost takes in the machines that are not.
+type Capacity struct {
+	Hosts, Slots int
+	Memory       model.Bytes
+	CostPerHour  float64
 }
 
 // ReasonKey is a pend.Reason without its figures.
@@ -30,8 +39,8 @@ func keyOf(r pend.Reason) ReasonKey { return ReasonKey{r.Code, r.Subject} }
 
 // HostStats adds up hosts.
 type HostStats struct {
-	// Of those with slots or a pool, each is in one of these.
-	Open, Closed, Away, NotLaunched int
+	// Conditions counts those that have slots or runs.
+	Conditions map[api.HostCondition]int
 	// The rest is of those that are connected. What is used is only of the ones that measure it.
 	Slots, SlotsTaken, CPUs            int
 	CPUsUsed                           float64
@@ -40,29 +49,63 @@ type HostStats struct {
 
 // Stats takes them.
 func (r *Reader) Stats() Stats {
-	stats := Stats{Waiting: r.countWaiting(), Misses: r.core.Pending.Misses(), Traffic: r.core.Hosts.Traffic()}
+	stats := Stats{
+		Hosts:   HostStats{Conditions: map[api.HostCondition]int{}},
+		Waiting: r.countWaiting(), Misses: r.core.Pending.Misses(), Traffic: r.core.Hosts.Traffic(),
+		Capacity: map[Origin]Capacity{},
+	}
+	for origin, cost := range r.core.Pools.Costs() {
+		stats.Capacity[origin] = Capacity{CostPerHour: cost}
+	}
 	for h := range r.core.Hosts.All {
-		switch {
-		case h.Capacity == 0 && !h.HasRuns():
-		case h.Pool != nil && !r.core.Pools.HasMachine(h):
-			stats.Hosts.NotLaunched++
-		case !h.IsConnected():
-			stats.Hosts.Away++
-		default:
+		condition := r.conditionOf(h)
+		if condition == "" {
+			continue
+		}
+		stats.Hosts.Conditions[condition]++
+		if h.IsConnected() {
 			stats.Hosts.addConnected(h)
+			stats.Capacity[h.Machine().Origin] = stats.Capacity[h.Machine().Origin].with(h)
 		}
 	}
 	return stats
 }
 
-func (sum *HostStats) addConnected(h *hosts.Host) {
-	if h.IsDown() {
-		sum.Closed++
-	} else {
-		sum.Open++
+func (c Capacity) with(h *hosts.Host) Capacity {
+	c.Hosts++
+	c.Slots += int(h.Capacity)
+	c.Memory += h.Memory
+	return c
+}
+
+// conditionOf is empty for a host that only submits.
+func (r *Reader) conditionOf(h *hosts.Host) api.HostCondition {
+	switch machine := h.Machine(); {
+	case h.Capacity == 0 && !h.HasRuns():
+		return ""
+	case h.Pool != nil && !r.core.Pools.HasMachine(h):
+		return api.HostNotLaunched
+	case machine.Down == pend.HostIsLaunching:
+		return api.HostLaunching
+	case !h.IsConnected() && h.HasJoined() && !machine.Leaving:
+		return api.HostAway
+	case h.IsDown():
+		return api.HostClosed
 	}
+	return api.HostOpen
+}
+
+// slotsTaken is never more than a host has. Runs may have more, after brun or a lowered MXJ, but that fills no other.
+func slotsTaken(h *hosts.Host) int {
+	if !h.IsConnected() {
+		return 0
+	}
+	return min(h.Used(), int(h.Capacity))
+}
+
+func (sum *HostStats) addConnected(h *hosts.Host) {
 	sum.Slots += int(h.Capacity)
-	sum.SlotsTaken += h.Used()
+	sum.SlotsTaken += slotsTaken(h)
 	sum.CPUs += int(h.CPUs)
 	sum.Memory += h.Memory
 	sum.MemoryReserved += h.ReservedMemory()
@@ -73,14 +116,16 @@ func (sum *HostStats) addConnected(h *hosts.Host) {
 }
 
 func (r *Reader) countWaiting() map[ReasonKey]int {
-	counts := r.countShards()
+	counts := map[ReasonKey]int{}
+	left := r.core.Pending.InShards()
+	for s, key := range r.shardKeys {
+		counts[key] += s.Elements()
+		left -= s.Elements()
+	}
+	counts[ReasonKey{Code: pend.NotLookedAt}] = left
 	counts[ReasonKey{Code: pend.IsHeld}] = r.core.Pending.Held()
 	r.core.Pending.EachOutside(func(q *queues.Queue, why pend.Code, elements int) {
-		key := ReasonKey{Code: why}
-		if why == pend.ArrayAtLimit {
-			key = cmp.Or(queueKey(q), key)
-		}
-		counts[key] += elements
+		counts[outsideKey(q, why)] += elements
 	})
 	unexplained := 0
 	for _, q := range r.core.Queues.InOrder() {
@@ -102,10 +147,10 @@ const (
 	mostHostLooks = 100_000
 )
 
-func (r *Reader) countShards() map[ReasonKey]int {
-	counts := map[ReasonKey]int{}
+// shardKeys yields the shards that it gets to, each with the first thing in its way.
+func (r *Reader) shardKeys(yield func(*pending.Shard, ReasonKey) bool) {
 	known := map[pending.Alike]ReasonKey{}
-	left, shardLooks, hostLooks := r.core.Pending.InShards(), 0, 0
+	shardLooks, hostLooks := 0, 0
 	for s := range r.core.Pending.LargestFirst {
 		shardLooks++
 		if shardLooks > mostShardLooks {
@@ -123,11 +168,18 @@ func (r *Reader) countShards() map[ReasonKey]int {
 			key = r.shardKey(s)
 			known[s.Alike] = key
 		}
-		counts[key] += s.Elements()
-		left -= s.Elements()
+		if !yield(s, key) {
+			return
+		}
 	}
-	counts[ReasonKey{Code: pend.NotLookedAt}] = left
-	return counts
+}
+
+// outsideKey is for pending elements that are in no shard, for a reason of their own.
+func outsideKey(q *queues.Queue, own pend.Code) ReasonKey {
+	if own == pend.ArrayAtLimit {
+		return cmp.Or(queueKey(q), ReasonKey{Code: own})
+	}
+	return ReasonKey{Code: own}
 }
 
 // queueKey is zero if the queue dispatches.

@@ -52,6 +52,7 @@ func newDispatch(d model.Dispatch) dispatch {
 			Kind: o.Kind, Run: o.Run, Job: o.Job, Slots: o.Slots, Parts: o.Parts, HasGPUs: o.HasGPUs,
 			Requirement: o.Requirement, Holdings: o.Holdings, Failures: o.Failures, Companion: o.IsTaskHost,
 			Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits, Pinning: o.Pinning,
+			Files: o.Files,
 		}
 	}
 	return sent
@@ -73,6 +74,7 @@ type order struct {
 	Serial             model.SignalSerial
 	Limits             *model.Limits
 	Pinning            model.Pinning
+	Files              *model.OutputFiles
 }
 
 func (o order) toModel() model.Order {
@@ -80,5 +82,6 @@ func (o order) toModel() model.Order {
 		Kind: o.Kind, Run: o.Run, Job: o.Job, Slots: o.Slots, Parts: o.Parts, HasGPUs: o.HasGPUs,
 		Requirement: o.Requirement, Holdings: o.Holdings, Failures: o.Failures, IsTaskHost: o.Companion,
 		Pause: o.Pause, Reason: o.Reason, Signal: o.Signal, Serial: o.Serial, Limits: o.Limits, Pinning: o.Pinning,
+		Files: o.Files,
 	}
 }

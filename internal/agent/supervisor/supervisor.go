@@ -47,6 +47,8 @@ type supervisor struct {
 	settings model.Settings
 	attempts map[model.RunID]*attempt // those that have not ended
 	pins     *pinning.Map
+	// tailing counts, for each user, the processes that show the end of some output.
+	tailing map[model.UserName]int
 	// recovered says that the runs of an earlier supervisor have been taken over.
 	recovered bool
 	// outdated says that the agent would now start another program for a supervisor.
@@ -82,6 +84,7 @@ func run(dir string, log *slog.Logger) (err error) {
 	}
 	defer unlock()
 	s := &supervisor{log: log, attempts: map[model.RunID]*attempt{}, cgroups: cgroup.Discover()}
+	s.tailing = map[model.UserName]int{}
 	s.pins = pinning.NewMap(topology.Own())
 	s.health.probe = s.probe
 	s.health.changed = s.publishHealth
@@ -267,6 +270,8 @@ func (s *supervisor) execute(d dispatch) {
 	for _, sent := range d.Orders {
 		order := sent.toModel()
 		switch a := s.attempts[order.Run]; {
+		case order.Kind == model.OrderTail && order.Files != nil:
+			s.tail(order.Run, *order.Files)
 		case order.Kind != model.OrderStart && a != nil:
 			s.followOrder(a, order.Kind)
 			a.orders.Put(order)

@@ -19,7 +19,7 @@ type hostStats struct {
 }
 
 func (s hostStats) size() int {
-	return s.HostsOpen + s.HostsClosed + s.HostsUnavailable + s.HostsNotLaunched
+	return s.HostsOpen + s.HostsClosed + s.HostsUnavailable + s.HostsLaunching + s.HostsNotLaunched
 }
 
 func (h *Host) askForHosts(ctx context.Context, client *api.Client) (s hostStats, err error) {

@@ -1,6 +1,6 @@
 // Package fit sets what a run reserved against what it used, and says which request would have sufficed.
 //
-// It imports nothing of ours, so that bjobs and the job report can share it.
+// Of ours it imports only api, so that bjobs, the job report and the dashboard can share it.
 package fit
 
 import (

@@ -3,6 +3,7 @@ package hosts
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,9 @@ func (s *session) run(ctx context.Context, h *Hosts, first model.Update) error {
 	group.Go(func() error { return s.read(running, h) })
 	group.Go(func() error { return s.write(running, h.blobs.get) })
 	context.AfterFunc(running, func() { s.link.Close(context.Cause(running).Error()) })
-	return errors.Join(group.Wait(), p.Post(ctx, func(c *scheduler.Cluster) { c.Leave(s.info.Name, s.id) }, nil))
+	ended := group.Wait()
+	why := fmt.Sprintf("%.200v", ended) // it may quote the agent
+	return errors.Join(ended, p.Post(ctx, func(c *scheduler.Cluster) { c.Leave(s.info.Name, s.id, why) }, nil))
 }
 
 func (s *session) read(ctx context.Context, h *Hosts) error {

@@ -52,9 +52,9 @@ func declareSeconds(name, help string, leastPower, mostPower int) *family {
 	return f
 }
 
-func familyNamed(name string) *family {
-	if i := slices.IndexFunc(families, func(f *family) bool { return f.name == name }); i >= 0 {
-		return families[i]
+func familyNamed(among []*family, name string) *family {
+	if i := slices.IndexFunc(among, func(f *family) bool { return f.name == name }); i >= 0 {
+		return among[i]
 	}
 	return nil
 }
@@ -73,7 +73,7 @@ var originLabels = []string{"pool", "instance_type", "zone"}
 
 var (
 	slots          = declare(gauge, "slots", "Slots of the hosts that are connected.")
-	slotsUsed      = declare(gauge, "slots_used", "Slots that jobs have on those hosts.")
+	slotsUsed      = declare(gauge, "slots_used", "Slots that jobs have on those hosts, up to all that each has.")
 	hosts          = declare(gauge, "hosts", "Hosts with slots, by whether they take jobs.", "state")
 	cpus           = declare(gauge, "cpus", "CPUs of the hosts that are connected.")
 	cpusUsed       = declare(gauge, "cpus_used", "CPUs that are busy, as those hosts measure it.")
@@ -83,6 +83,7 @@ var (
 
 	jobs = declare(gauge, "jobs", "Jobs and array elements that are waiting, or have started.", "queue",
 		"state")
+	startedJobs = declare(gauge, "started_jobs", "Those that have started, by whether they run.", "queue", "state")
 	waitingJobs = declare(gauge, "waiting_jobs",
 		"Jobs and array elements that wait, by the first thing in their way.", "reason", "subject")
 	queueSlots     = declare(gauge, "queue_slots", "Slots of a queue's jobs, by their state.", "queue", "state")
@@ -96,11 +97,17 @@ var (
 		"resource")
 	resourceUsed    = declare(gauge, "resource_used", "What jobs hold of it.", "resource")
 	resourceWaiting = declare(gauge, "resource_waiting_jobs",
-		"Jobs and array elements that ask for it and have yet to start.", "resource")
+		"Jobs and array elements that ask for it and wait for nothing but room.", "resource")
 
 	poolSlots = declare(gauge, "pool_slots", "A pool's capacity in slots.", "pool", "state")
 	poolHosts = declare(gauge, "pool_hosts", "A pool's capacity in hosts.", "pool", "state")
 	poolCost  = declare(gauge, "pool_hourly_cost", "What a pool's hosts cost, by the prices of lsb.pools.", "pool")
+
+	capacityHosts  = declare(gauge, "capacity_hosts", "Hosts with slots that are connected.", originLabels...)
+	capacitySlots  = declare(gauge, "capacity_slots", "Their slots.", originLabels...)
+	capacityMemory = declare(gauge, "capacity_memory_bytes", "Their memory.", originLabels...)
+	capacityCost   = declare(gauge, "capacity_hourly_cost", "What pools' machines cost, connected or not.",
+		originLabels...)
 
 	submitted = declare(counter, "jobs_submitted_total", "Jobs and array elements accepted.", "queue")
 	started   = declare(counter, "jobs_started_total",
@@ -122,8 +129,8 @@ var (
 	failedLaunches = declare(counter, "failed_launches_total", "Machines that were not launched, or were of no use.",
 		originLabels...)
 
-	waits = declareSeconds("job_wait_seconds", "Time from a job's submission until it is first sent to a host.", -2,
-		6)
+	waits = declareSeconds("job_wait_seconds",
+		"Time from a job's submission or rerun until it is first sent to a host.", -2, 6)
 	deciding = declareSeconds("round_decide_seconds", "Time that the core spent on a round.", -5, 0)
 	syncing  = declareSeconds("round_sync_seconds", "Time that a round took to become durable.", -4, 1)
 )

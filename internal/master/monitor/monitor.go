@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/HdrHistogram/hdrhistogram-go"
+
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/series"
@@ -20,14 +22,16 @@ import (
 // Monitor is safe for concurrent use.
 type Monitor struct {
 	// source tells how things stand, at a cost that does not grow with the jobs.
-	source   *cluster.Service
-	recorder *series.Recorder
+	source             *cluster.Service
+	recorder, accounts *series.Recorder
 
 	mu         sync.Mutex
 	byQueue    map[model.QueueName]*flow
 	pollers    pollers
 	histograms map[*family]*buckets
 	records    int
+	// waited has the same as the histogram of waits, more finely.
+	waited *hdrhistogram.Histogram
 }
 
 // flow counts a queue's transitions.
@@ -44,18 +48,24 @@ func (b *buckets) add(value float64) {
 	b.sum += value
 }
 
-// New returns one whose counters start from zero.
-func New(source *cluster.Service, recorder *series.Recorder) *Monitor {
-	m := &Monitor{
-		source: source, recorder: recorder, byQueue: map[model.QueueName]*flow{}, pollers: newPollers(),
-		histograms: map[*family]*buckets{},
+// New returns one whose counters start from zero. Its series go on from those in the store.
+func New(source *cluster.Service, store series.Store) (m *Monitor, err error) {
+	m = &Monitor{
+		source: source, byQueue: map[model.QueueName]*flow{}, pollers: newPollers(),
+		histograms: map[*family]*buckets{}, waited: newWaits(),
+	}
+	if m.recorder, err = series.Open(store, series.Cluster); err != nil {
+		return nil, err
+	}
+	if m.accounts, err = series.Open(store, series.Accounts); err != nil {
+		return nil, err
 	}
 	for _, f := range families {
 		if f.kind == histogram {
 			m.histograms[f] = &buckets{bounds: f.bounds, counts: make([]int, len(f.bounds)+1)}
 		}
 	}
-	return m
+	return m, nil
 }
 
 // Observe counts a round.
@@ -68,7 +78,6 @@ func (m *Monitor) Observe(r *pipeline.Released) {
 	m.records += len(r.Records)
 	m.histograms[deciding].add(r.Deciding.Seconds())
 	m.histograms[syncing].add(r.Syncing.Seconds())
-	waited := m.histograms[waits]
 	for i := range r.Transitions {
 		t := &r.Transitions[i]
 		f := m.flowOf(t.Like.Queue)
@@ -83,8 +92,8 @@ func (m *Monitor) Observe(r *pipeline.Released) {
 			f.exited += count
 		case t.From == model.PhasePending && t.To == model.PhaseRunning:
 			f.started++
-			if t.Reason == model.EndedByItself {
-				waited.add(t.At.Sub(t.SubmittedAt).Seconds())
+			if t.EndsWait {
+				m.countWait(t.Wait)
 			}
 		}
 	}
@@ -126,9 +135,10 @@ func (m *Monitor) counted(s *sample, queues []api.Queue) {
 		s.add(queries, count, user)
 	}
 	s.add(records, m.records)
+	s.Distributions = map[series.Key]series.Distribution{waitsKey: distributionOf(m.waited)}
 	for f, b := range m.histograms {
 		for i, count := range b.counts {
-			s.counters[f.bucketKey(i)] = float64(count)
+			s.Counters[f.bucketKey(i)] = float64(count)
 		}
 		s.sums[f] = b.sum
 	}

@@ -65,7 +65,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	for valueType, values := range map[prometheus.ValueType]map[series.Key]float64{
-		prometheus.GaugeValue: s.gauges, prometheus.CounterValue: s.counters,
+		prometheus.GaugeValue: s.Gauges, prometheus.CounterValue: s.Counters,
 	} {
 		// Names need not be UTF-8, and two may be the same once they are.
 		valid := map[series.Key]float64{}
@@ -73,7 +73,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			valid[series.Key(strings.ToValidUTF8(string(key), "?"))] += value
 		}
 		for key, value := range valid {
-			if f := familyNamed(key.Family()); f.kind != histogram {
+			if f := familyNamed(families, key.Family()); f.kind != histogram {
 				out <- prometheus.MustNewConstMetric(c.descriptions[f.name], valueType, value, key.Labels()...)
 			}
 		}
@@ -82,7 +82,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		count := uint64(0)
 		below := map[float64]uint64{}
 		for i := range len(f.bounds) + 1 {
-			count += uint64(s.counters[f.bucketKey(i)])
+			count += uint64(s.Counters[f.bucketKey(i)])
 			if i < len(f.bounds) {
 				below[f.bounds[i]] = count
 			}

@@ -15,9 +15,16 @@ import (
 
 // sample is all figures at one moment.
 type sample struct {
-	gauges, counters map[series.Key]float64
+	series.Sample
 	// sums are those of histograms.
 	sums map[*family]float64
+}
+
+func newSample() *sample {
+	return &sample{
+		Sample: series.Sample{Gauges: map[series.Key]float64{}, Counters: map[series.Key]float64{}},
+		sums:   map[*family]float64{},
+	}
 }
 
 func (s *sample) add(f *family, value int, labels ...string) {
@@ -26,9 +33,9 @@ func (s *sample) add(f *family, value int, labels ...string) {
 
 func (s *sample) addFloat(f *family, value float64, labels ...string) {
 	if f.kind == gauge {
-		s.gauges[f.key(labels...)] += value
+		s.Gauges[f.key(labels...)] += value
 	} else {
-		s.counters[f.key(labels...)] += value
+		s.Counters[f.key(labels...)] += value
 	}
 }
 
@@ -49,7 +56,7 @@ func (m *Monitor) sample(ctx context.Context, withAccounts bool) (*sample, error
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	s := &sample{gauges: map[series.Key]float64{}, counters: map[series.Key]float64{}, sums: map[*family]float64{}}
+	s := newSample()
 	s.addStats(stats)
 	s.addQueues(queues)
 	s.addUsers(users)
@@ -57,7 +64,7 @@ func (m *Monitor) sample(ctx context.Context, withAccounts bool) (*sample, error
 	for _, r := range resources {
 		s.addFloat(resourceCapacity, r.Total, r.Name)
 		s.addFloat(resourceUsed, r.InUse, r.Name)
-		s.gauges[resourceWaiting.key(r.Name)] = float64(r.Waiting) // which each of its pools repeats
+		s.Gauges[resourceWaiting.key(r.Name)] = float64(r.WaitingAnywhere) // which each of its pools repeats
 	}
 	m.counted(s, queues)
 	return s, nil
@@ -71,10 +78,16 @@ func (s *sample) addStats(c query.Stats) {
 	} {
 		s.addFloat(f, value)
 	}
-	for state, count := range map[string]int{
-		"open": h.Open, "closed": h.Closed, "unavailable": h.Away, "not_launched": h.NotLaunched,
+	for _, condition := range [...]api.HostCondition{
+		api.HostOpen, api.HostClosed, api.HostAway, api.HostLaunching, api.HostNotLaunched,
 	} {
-		s.add(hosts, count, state)
+		s.add(hosts, h.Conditions[condition], string(condition))
+	}
+	for origin, capacity := range c.Capacity {
+		s.add(capacityHosts, capacity.Hosts, labelsOf(origin)...)
+		s.add(capacitySlots, capacity.Slots, labelsOf(origin)...)
+		s.addFloat(capacityMemory, float64(capacity.Memory), labelsOf(origin)...)
+		s.addFloat(capacityCost, capacity.CostPerHour, labelsOf(origin)...)
 	}
 	for why, count := range c.Waiting {
 		s.add(waitingJobs, count, string(why.Code), why.Subject)
@@ -89,17 +102,13 @@ func (s *sample) addStats(c query.Stats) {
 			joins: t.Joins, leaves: t.Leaves, placements: t.Placements, failedRuns: t.FailedRuns,
 			failedLaunches: t.FailedLaunches,
 		} {
-			s.addFloat(f, float64(count), poolLabel(string(origin.Pool.Queue), origin.Pool.Name), origin.Type,
-				string(origin.Zone))
+			s.addFloat(f, float64(count), labelsOf(origin)...)
 		}
 	}
 }
 
-func poolLabel(queue, name string) string {
-	if name == "" {
-		return ""
-	}
-	return queue + "/" + name
+func labelsOf(origin query.Origin) []string {
+	return []string{origin.Pool.Path(), origin.Type, string(origin.Zone)}
 }
 
 func (s *sample) addQueues(queues []api.Queue) {
@@ -107,6 +116,9 @@ func (s *sample) addQueues(queues []api.Queue) {
 	for _, q := range queues {
 		s.add(jobs, q.Waiting, q.Name, "waiting")
 		s.add(jobs, q.Started, q.Name, "started")
+		s.add(startedJobs, q.Running, q.Name, "running")
+		s.add(startedJobs, q.Suspended, q.Name, "suspended")
+		s.add(startedJobs, q.Unknown, q.Name, "unknown")
 		for state, count := range map[string]int{
 			"pending": q.Slots.Pending, "running": q.Slots.Running, "suspended": q.Slots.Suspended + q.Slots.Paused,
 			"reserved": q.Slots.Reserved,
@@ -149,7 +161,7 @@ func (s *sample) addUsers(users []api.User) {
 
 func (s *sample) addPools(pools []api.Pool) {
 	for _, p := range pools {
-		pool := poolLabel(p.Queue, p.Name)
+		pool := p.Queue + "/" + p.Name
 		s.addFloat(poolCost, p.CostPerHour, pool)
 		for state, c := range map[string]api.Capacity{
 			"desired": p.Desired, "launching": p.Launching, "in_service": p.InService, "draining": p.Draining,

@@ -12,36 +12,44 @@ type Window struct {
 	Edges []model.Time
 	// Means has a gauge's mean in each span, and a counter's growth a second. Those that are all zero are left out.
 	Means map[Key][]float64
+	// Last has the level of each gauge at the last edge, unless that is zero.
+	Last map[Key]float64
+	// Distributions has each as it was at each edge.
+	Distributions map[Key][]Distribution
 }
 
-// Read returns some families from about since to about until, as far as there are samples, in
+// Read returns some families or single series from about since to about until, as far as there are samples, in
 // about that many spans or fewer.
-func (r *Recorder) Read(families []string, since, until model.Time, spans int) (Window, error) {
+func (r *Recorder) Read(wanted []Key, since, until model.Time, spans int) (Window, error) {
 	r.mu.Lock()
 	latest := r.latest
 	knownUntil := r.knownUntil
 	r.mu.Unlock()
-	since = max(since, latest.began, knownUntil.Add(-tiers[len(tiers)-1].keep))
-	w := Window{Means: map[Key][]float64{}}
+	since = max(since, latest.began, knownUntil.Add(-r.plan.tiers[len(r.plan.tiers)-1].keep))
+	w := Window{Means: map[Key][]float64{}, Last: map[Key]float64{}, Distributions: map[Key][]Distribution{}}
 	until = min(until, knownUntil)
 	if until <= since {
 		return w, nil
 	}
-	tier, step := chooseStep(knownUntil.Sub(since), until.Sub(since)/time.Duration(spans))
+	tier, step := r.plan.chooseStep(knownUntil.Sub(since), until.Sub(since)/time.Duration(spans))
 	for edge := since / step * step; len(w.Edges) == 0 || w.Edges[len(w.Edges)-1] < until; edge += step {
 		w.Edges = append(w.Edges, min(edge, knownUntil))
 	}
+	chosen := choice{}
+	for _, key := range wanted {
+		chosen[key] = true
+	}
 	frames := make([]frame, len(w.Edges))
-	err := r.store.Samples(tier, w.Edges, func(i int, at model.Time, data []byte) (err error) {
+	err := r.store.Samples(r.plan.firstTier+tier, w.Edges, func(i int, at model.Time, data []byte) (err error) {
 		if i > 0 && frames[i-1].at == at {
 			frames[i] = frames[i-1]
 		} else {
-			frames[i], err = decode(at, data, families)
+			frames[i], err = decode(at, data, chosen)
 		}
 		return err
 	})
 	// The latest is in no coarser tier until another follows it.
-	recent, _ := decode(latest.at, latest.encode(), families)
+	recent := latest.only(chosen)
 	for i, edge := range w.Edges {
 		if edge >= latest.at {
 			frames[i] = recent
@@ -50,11 +58,28 @@ func (r *Recorder) Read(families []string, since, until model.Time, spans int) (
 			w.addSpan(i-1, &frames[i-1], &frames[i])
 		}
 	}
+	w.addEnd(frames)
 	return w, err
 }
 
+// addEnd goes by the last frame, which has every distribution that those before it have.
+func (w *Window) addEnd(frames []frame) {
+	last := &frames[len(frames)-1]
+	for key, s := range last.sums {
+		if s.level != 0 {
+			w.Last[key] = s.level
+		}
+	}
+	for key := range last.distributions {
+		for i := range frames {
+			w.Distributions[key] = append(w.Distributions[key], frames[i].distributions[key])
+		}
+	}
+}
+
 // chooseStep takes the coarsest tier that is fine enough, among those that go back far enough.
-func chooseStep(age, least time.Duration) (tier int, step model.Time) {
+func (p *Plan) chooseStep(age, least time.Duration) (tier int, step model.Time) {
+	tiers := p.tiers
 	for tier+1 < len(tiers) && (tiers[tier].keep < age+least || tiers[tier+1].step <= least) {
 		tier++
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-type memoryStore [len(tiers)]map[model.Time][]byte
+type memoryStore [len(Cluster.tiers)]map[model.Time][]byte
 
 func newStore() *memoryStore { return &memoryStore{{}, {}, {}, {}} }
 
@@ -64,11 +64,11 @@ func TestEverySpanHasItsTrueMean(t *testing.T) {
 		store := newStore()
 		now := origin
 		count := 0.0
-		r := must(Open(store))
+		r := must(Open(store, Cluster))
 		var samples []sample
 		for range rapid.IntRange(1, 40).Draw(t, "samples") {
 			if rapid.IntRange(0, 9).Draw(t, "restart") == 9 {
-				r = must(Open(store))
+				r = must(Open(store, Cluster))
 				count = 0
 			}
 			now = now.Add(gaps.Draw(t, "gap"))
@@ -80,10 +80,12 @@ func TestEverySpanHasItsTrueMean(t *testing.T) {
 			}
 			samples = append(samples, s)
 			count += s.grown
-			must(0, r.Record(now, map[Key]float64{"level": s.level}, map[Key]float64{"count": count, "other": count}))
+			must(0, r.Record(now, Sample{
+				Gauges: map[Key]float64{"level": s.level}, Counters: map[Key]float64{"count": count, "other": count},
+			}))
 		}
 		back := gaps.Draw(t, "back") * time.Duration(rapid.IntRange(1, 30).Draw(t, "times"))
-		w := must(r.Read([]string{"level", "count"}, now.Add(-back), now, rapid.IntRange(1, 50).Draw(t, "spans")))
+		w := must(r.Read([]Key{"level", "count"}, now.Add(-back), now, rapid.IntRange(1, 50).Draw(t, "spans")))
 		if len(w.Edges) < 2 || w.Edges[0] > max(now.Add(-back), samples[0].at) || w.Edges[len(w.Edges)-1] != now ||
 			w.Means["other"] != nil {
 			t.Fatalf("got %+v", w)
@@ -115,25 +117,25 @@ func TestEverySpanHasItsTrueMean(t *testing.T) {
 
 func TestTheSpaceIsBounded(t *testing.T) {
 	store := newStore()
-	r := must(Open(store))
+	r := must(Open(store, Cluster))
 	// A new user comes every two hours, for longer than anything is kept.
 	for i := range 500 * 12 {
-		must(0, r.Record(origin.Add(time.Duration(i)*2*time.Hour), map[Key]float64{KeyOf("slots", fmt.Sprint(i)): 1},
-			nil))
+		must(0, r.Record(origin.Add(time.Duration(i)*2*time.Hour),
+			Sample{Gauges: map[Key]float64{KeyOf("slots", fmt.Sprint(i)): 1}}))
 	}
-	for i, tier := range tiers {
+	for i, tier := range Cluster.tiers {
 		if most := int(tier.keep/max(tier.step, 2*time.Hour)) + 3; len(store[i]) > most {
 			t.Errorf("tier %d has %d samples, and not up to %d", i, len(store[i]), most)
 		}
 	}
-	if _, has := r.latest.sums[KeyOf("slots", "5999")]; !has || len(r.latest.sums) > MostOfFamily {
+	if _, has := r.latest.sums[KeyOf("slots", "5999")]; !has || len(r.latest.sums) > Cluster.MostOfFamily {
 		t.Errorf("there are %d series; the newest is among them: %t", len(r.latest.sums), has)
 	}
 }
 
 func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 	const users, minutes = 300, 30
-	r := must(Open(newStore()))
+	r := must(Open(newStore(), Cluster))
 	counters := map[Key]float64{}
 	// Three crowds take turns of five minutes. The last user of each is the heaviest.
 	for minute := range minutes + 1 {
@@ -145,11 +147,11 @@ func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 			gauges[KeyOf("slots", user)] = weight
 			counters[KeyOf("queries", user)] += 60 * weight
 		}
-		must(0, r.Record(origin.Add(time.Duration(minute)*time.Minute), gauges, counters))
+		must(0, r.Record(origin.Add(time.Duration(minute)*time.Minute), Sample{Gauges: gauges, Counters: counters}))
 	}
 	for _, family := range []string{"slots", "queries"} {
 		for _, spans := range []int{minutes, 4, 1} {
-			w := must(r.Read([]string{family}, origin, origin.Add(minutes*time.Minute), spans))
+			w := must(r.Read([]Key{Key(family)}, origin, origin.Add(minutes*time.Minute), spans))
 			for span := range len(w.Edges) - 1 {
 				var all float64
 				for _, means := range w.Means {
@@ -160,9 +162,9 @@ func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 				}
 			}
 		}
-		w := must(r.Read([]string{family}, origin.Add(28*time.Minute), origin.Add(29*time.Minute), 1))
+		w := must(r.Read([]Key{Key(family)}, origin.Add(28*time.Minute), origin.Add(29*time.Minute), 1))
 		if heaviest := w.Means[KeyOf(family, "2-299")]; !slices.Equal(heaviest, []float64{100}) ||
-			len(w.Means) > MostOfFamily {
+			len(w.Means) > Cluster.MostOfFamily {
 			t.Errorf("%s has %d lines, and for the heaviest %v", family, len(w.Means), heaviest)
 		}
 	}
@@ -170,9 +172,12 @@ func TestAFullFamilyLosesNothingAndMakesRoom(t *testing.T) {
 
 func TestNothingIsWrittenWhileNothingChanges(t *testing.T) {
 	store := newStore()
-	r := must(Open(store))
+	r := must(Open(store, Cluster))
 	for i := range 100 {
-		must(0, r.Record(origin.Add(time.Duration(i)*Every), map[Key]float64{"slots": 8}, map[Key]float64{"jobs": 3}))
+		must(0, r.Record(origin.Add(time.Duration(i)*Every), Sample{
+			Gauges: map[Key]float64{"slots": 8}, Counters: map[Key]float64{"jobs": 3},
+			Distributions: map[Key]Distribution{"waits": {{5, 3}}},
+		}))
 	}
 	if written := len(store[0]) + len(store[1]); written != 1 {
 		t.Errorf("%d samples were written", written)
@@ -183,6 +188,42 @@ func TestADamagedSampleIsAnError(t *testing.T) {
 	whole := (&frame{sums: map[Key]sum{"slots": {}}}).encode()
 	for size := range whole {
 		if _, err := decode(origin, whole[:size], nil); err == nil && size != 8 { // which is a frame with no series
+			t.Errorf("%d of its %d bytes were taken", size, len(whole))
+		}
+	}
+}
+
+func TestADistributionOfAnySpanOutlivesARestart(t *testing.T) {
+	store := newStore()
+	record := func(r *Recorder, minute time.Duration, bars ...Bar) {
+		must(0, r.Record(origin.Add(minute*time.Minute), Sample{
+			Gauges: map[Key]float64{"slots": float64(minute)}, Distributions: map[Key]Distribution{"waits": bars},
+		}))
+	}
+	r := must(Open(store, Cluster))
+	record(r, 1)
+	record(r, 2, Bar{0, 1}, Bar{700, 2})
+	record(r, 3, Bar{0, 1}, Bar{8, 1}, Bar{700, 3})
+	r = must(Open(store, Cluster))
+	record(r, 4, Bar{8, 2}, Bar{1 << 40, 1})
+
+	w := must(r.Read([]Key{"waits", "slots"}, origin.Add(time.Minute), origin.Add(4*time.Minute), 3))
+	var spans []Distribution
+	for i, atEnd := range w.Distributions["waits"][1:] {
+		spans = append(spans, atEnd.Since(w.Distributions["waits"][i]))
+	}
+	if got, want := fmt.Sprint(spans), "[[{0 1} {700 2}] [{8 1} {700 1}] [{8 2} {1099511627776 1}]]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if w.Last["slots"] != 4 {
+		t.Errorf("the last level is %v", w.Last)
+	}
+}
+
+func TestADamagedDistributionIsAnError(t *testing.T) {
+	whole := (&frame{distributions: map[Key]Distribution{"waits": {{300, 300}, {900, 1}}}}).encode()
+	for size := 9; size < len(whole); size++ {
+		if _, err := decode(origin, whole[:size], nil); err == nil {
 			t.Errorf("%d of its %d bytes were taken", size, len(whole))
 		}
 	}

@@ -108,6 +108,49 @@ func (b *browser) shows(selector, words string) {
 		strings.Join(strings.Fields(words), " "))
 }
 
+// says waits until the first that a selector finds has some text in it.
+func (b *browser) says(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.querySelector(%s)?.innerText.includes(%s)`, must(json.Marshal(selector)),
+		must(json.Marshal(text))), "true")
+}
+
+// resolves asks for a promise again and again, until one has that value.
+func (b *browser) resolves(promise, want string) {
+	b.t.Helper()
+	var got string
+	if !eventually(func() bool {
+		b.value("(window.answer = null, " + promise + ".then(String, String).then(text => window.answer = text))")
+		b.await("window.answer !== null", "true")
+		got = b.value("window.answer")
+		return got == want
+	}) {
+		b.t.Fatalf("%s gives\n%s\nand not\n%s", promise, got, want)
+	}
+}
+
+func (b *browser) signIn(token string) {
+	b.t.Helper()
+	b.open("/login")
+	b.enter("#token", token)
+	b.isAt("/")
+}
+
+// press clicks the button itself, which a refresh could move from under a pointer.
+func (b *browser) press(job, action string) {
+	b.t.Helper()
+	const click = `(button => button && !button.disabled ? (button.click(), true) : false)`
+	b.await(fmt.Sprintf(`%s(document.querySelector('[data-job="%s"] [data-action=%s]'))`, click, job, action), "true")
+}
+
+// follow goes where a link leads, which a refresh could move likewise.
+func (b *browser) follow(selector string) {
+	b.t.Helper()
+	link := fmt.Sprintf("document.querySelector(%s)", must(json.Marshal(selector)))
+	b.await(link+" !== null", "true")
+	b.do(chromedp.Navigate(b.value(link + ".href")))
+}
+
 func (b *browser) isAt(path string) {
 	b.t.Helper()
 	b.await("location.href", b.base+path)

@@ -76,24 +76,25 @@ func TestThePagesShowWhatTheCommandsDo(t *testing.T) {
 	b.await(`document.querySelectorAll("figure svg").length > 1`, "true")
 
 	b.click(`header a[href="/queues"]`)
-	b.shows(column("#queues", 1, 3, 5, 6),
+	b.shows(column("#queues", 1, 3, 8, 9),
 		strings.Replace(s.output(`bqueues | awk 'NR>1 {print $1, $2, $9, $10}'`), "normal", "normal default", 1))
 	b.shows(column("#resources", 1, 2, 3, 4, 6, 7, 8),
 		s.output(`scoria resource list | awk 'NR>1 {print $1, $2, $3, $4, $5, "me", $3, "me", $5}'`))
 	b.shows("#limits td", "UJOB_LIMIT user me, queue normal slots 2 5")
 
 	b.click(`header a[href="/fairshare"]`)
-	b.shows(column(".tree", 1, 2, 3), s.output(`bqueues -l normal | awk '$1 == "me" {print $1, $2, $4}'`))
-	b.shows(".portions th:first-child", "Share of slots Share of vcs")
-	b.shows(column(".portions", 1, 2, 3), "me 100% 100% me 100% 100%")
+	b.shows(column(".tree [data-key=me]", 1, 2, 3), s.output(`bqueues -l normal | awk '$1 == "me" {print $1, $2, $4}'`))
+	b.follow(`.choice a[href*="resource=vcs"]`)
+	b.shows(column(".tree [data-key=me]", 4, 5, 6, 7), "118 2 100% 100%")
 
 	b.click(`header a[href="/hosts"]`)
 	b.shows(column("#hosts", 1, 2, 3), s.output(`bhosts | awk 'NR>1 {print $1, "partly used", $5, "of", $4}'`))
 	s.output("badmin hclose -C '" + hostileName + "' h1")
-	b.shows(column("#hosts", 2, 10), "closed or draining closed by me: "+hostileName) // without being asked
+	b.shows(column("#hosts", 2), "closed or draining") // without being asked
+	b.says("#hosts .remark", hostileName)
 	b.click(".map a")
-	b.isAt("/jobs?host=h1")
-	b.shows(column("#jobs", 1), "5 3 2")
+	b.isAt("/jobs?host=h1&state=started")
+	b.shows(column("#jobs", 1), "3 2")
 
 	b.click(`header a[href="/scheduler"]`)
 	b.await(`[...document.querySelectorAll("#pollers td:first-child")].map(e => e.innerText).sort()`, "(anonymous),me")
@@ -115,7 +116,7 @@ func TestFiltersAndLinks(t *testing.T) {
 	b.click(`.choice a[href$="=1h"]`)
 	b.click(`.tiles a[href*="pending"]`)
 	b.isAt("/jobs?range=1h&state=pending")
-	b.shows(column("#jobs", 1, 2, 3), "4 =1+1 PSUSP 2 sim[1-120] 2 RUN, 118 PEND")
+	b.shows(column("#jobs", 1, 2, 3), "4 =1+1 PSUSP 2 sim[1-120] 118 PEND of 120")
 
 	b.open("/jobs")
 	b.shows(column("#jobs", 2), "failing =1+1 "+hostileName+" sim[1-120] quick[1-10]")
@@ -126,14 +127,16 @@ func TestFiltersAndLinks(t *testing.T) {
 	b.shows(column("#jobs", 1), "5 3 1")
 	b.enter("[name=state]", "exi")
 	b.click(".filters button")
-	b.shows(column("#jobs", 1, 3, 8), "5 EXIT Exited with exit code 3 1 7 DONE, 3 EXIT")
+	b.shows(column("#jobs", 1, 3, 8), "5 EXIT Exited with exit code 3 1 3 EXIT of 10")
 	b.enter("[name=host]", "nowhere"+kb.Enter)
 	b.await(`document.querySelector("main .notice")?.innerText.includes("nowhere")`, "true")
 
 	b.open("/jobs")
-	b.enter("[name=q]", "2"+kb.Enter)
-	b.isAt("/jobs/2")
-	b.shows("#verdict li", strings.TrimSuffix(s.output("bjobs -p -w -noheader '2[3]' | sed 1d"), ";\n"))
+	b.enter("[name=q]", "4"+kb.Enter)
+	b.isAt("/jobs/4")
+	b.open("/jobs/2")
+	b.shows("#verdict li > span", strings.TrimSuffix(s.output("bjobs -p -w -noheader '2[3]' | sed 1d"), ";\n"))
+	b.shows(column("#resources", 1, 7), "vcs me 2")
 	b.click("[rel=next]")
 	b.isAt("/jobs/2?from=50")
 	b.click("[rel=next]")
@@ -152,7 +155,7 @@ func TestFiltersAndLinks(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Enter))
 	b.isAt("/jobs")
 	b.do(chromedp.EmulateViewport(360, 700))
-	for _, path := range strings.Fields("/ /jobs /jobs/2 /jobs/3 /fairshare /queues /hosts /scheduler /login") {
+	for _, path := range strings.Fields("/ /jobs /jobs/2 /jobs/3 /fairshare /queues /hosts /capacity /scheduler") {
 		b.open(path)
 		b.await("document.documentElement.scrollWidth", "360")
 	}
@@ -168,7 +171,7 @@ func TestActionsTakeAToken(t *testing.T) {
 	s, url := newBusySite(t, "")
 	b := newBrowser(t, url)
 	b.open("/jobs?state=unfinished")
-	b.await(`document.querySelector("[data-action]").checkVisibility()`, "false")
+	b.shows("[data-action]", "")
 	b.click("#sign-in")
 	b.enter("#token", "wrong"+kb.Enter)
 	b.await(`document.getElementById("outcome").innerText.startsWith("The token is not known")`, "true")
@@ -177,33 +180,18 @@ func TestActionsTakeAToken(t *testing.T) {
 	b.isAt("/jobs?state=unfinished")
 	b.shows("#user", "me")
 
-	// A refresh may move a button between finding where it is and clicking there, so this clicks the button itself.
-	act := func(job, action string) {
-		const press = `(button => button?.checkVisibility() ? (button.click(), true) : false)`
-		button := fmt.Sprintf(`document.querySelector('[data-job="%s"] [data-action=%s]')`, job, action)
-		b.await(press+"("+button+")", "true")
-	}
-	act("3", "stop")
+	b.press("3", "stop")
 	s.await("", "is USUSP 3")
-	act("3", "resume")
+	b.press("3", "resume")
 	s.await("", "is RUN 3")
-	act("4", "kill")
+	b.press("4", "kill")
 	b.click("dialog [value=no]")
-	act("3", "requeue")
+	b.press("3", "requeue")
 	b.click("dialog [value=yes]")
 	s.await("", "test $(wc -l <secret-script.pid) = 2 && is PSUSP 4")
 
-	// A new row leaves the focus with its job.
-	b.do(chromedp.Focus(chromedp.CSS(`[data-job="4"] [data-action=kill]`)))
-	s.output("bsub -H true")
-	b.shows(column("#jobs", 1), "6 4 3 2")
-	b.do(chromedp.KeyEvent(kb.Enter))
-	b.shows("#question", "Kill job 4?")
-	b.do(chromedp.KeyEvent(kb.Tab + kb.Enter))
-	s.await("", "is EXIT 4")
-
 	b.open("/jobs/2")
-	act("2[7]", "kill")
+	b.press("2[7]", "kill")
 	b.click("dialog [value=yes]")
 	s.await("", "is EXIT '2[7]' && is PEND '2[8]'")
 
@@ -211,10 +199,11 @@ func TestActionsTakeAToken(t *testing.T) {
 	b.enter("#token", s.output("scoria token user ana"))
 	b.isAt("/")
 	b.open("/jobs")
-	act("3", "stop")
-	b.shows("#outcome", "Job 3: User permission denied")
+	// The row of a new job shows that the page has been fetched with the token.
+	s.output("bsub -H true")
+	b.shows(column("#jobs", 1)+",#user,[data-action]", "ana 6 5 4 3 2 1")
 	s.output("scoria token revoke --user ana")
-	act("3", "stop")
+	b.says("#outcome", "You have been signed out")
 	b.await(`document.getElementById("sign-in").hidden`, "false")
 	s.output("is RUN 3")
 }

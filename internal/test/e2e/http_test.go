@@ -116,6 +116,7 @@ func TestWhatLoopbackAnswers(t *testing.T) {
 		{"GET /hosts?by=colour", "", 400, "told apart"}, {
 			"GET /hosts?from=9223372036854775807", "", 200, "No host",
 		}, {"GET /jobs/2?from=500", "", 200, "Earlier"},
+		{"GET /nowhere", "Accept: text/html", 404, "no page at this address"},
 		{"GET /nowhere", "", 404, "no route"}, {"GET /api/v1/jobs/page?usr=me", "", 400, "usr"}, {
 			"GET /api/v1/jobs/page?limit=1001", "", 400, "up to 1000",
 		},

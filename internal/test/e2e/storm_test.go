@@ -34,6 +34,9 @@ func TestASmallStormRunsEveryJobOnce(t *testing.T) {
 				!strings.Contains(s.output("cat report"), "<b>4,000</b>") {
 				t.Errorf("the pages were %v, and the report is\n%s", result.Pages, s.output("cat report"))
 			}
+			if size := result.LargestRefresh.Bytes; (size > 0) != (variant == "--watch") || size > 200_000 {
+				t.Errorf("the largest refresh was %+v", result.LargestRefresh)
+			}
 			if f := result.Forecasts; (f != nil && f.Age.Count > 0) != strings.HasSuffix(variant, "--forecast") {
 				t.Errorf("the forecasts were %+v", f)
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/go-analyze/charts"
 )
 
-// Colours is how many lines a chart may have. Each has its own, from the CSS variable --line-0 on.
+// Colours is how many lines a chart may have.
 const Colours = 10
 
 // Chart is some lines with the same times.
@@ -22,6 +22,8 @@ type Chart struct {
 	// Times are evenly spaced. Each line has a value for each, which is NaN where it has none.
 	Times []time.Time
 	Lines [][]float64
+	// Palette has, for each, the number of its CSS variable, such as --line-0. Without one they are numbered in order.
+	Palette []int
 	// Stacked puts each on top of those before. Filled shades what is under them.
 	Stacked, Filled bool
 	// Label writes a value for the axis, which ends at Top or, without one, at a round number.
@@ -29,9 +31,14 @@ type Chart struct {
 	Top   float64
 	// Units are those beside 1 in which a number may be round, rising. Each is used from twice its size on.
 	Units []float64
+	// Whole keeps the grid lines at whole numbers.
+	Whole bool
 }
 
 const width, height, gridLines = 560, 190, 4
+
+// scale is what the package is told that the axis ends at. With a small range of its own it would go below zero.
+const scale = 100.0
 
 // The package takes only real colours, so these stand for variables until it has drawn.
 const (
@@ -66,26 +73,34 @@ func (c Chart) SVG() ([]byte, error) {
 		return nil, err
 	}
 	svg, err := painter.Bytes()
-	return marked.ReplaceAllFunc(font.ReplaceAll(svg, nil), func(style []byte) []byte {
-		m := marked.FindStringSubmatch(string(style))
-		variable := map[string]string{strconv.Itoa(inkMark): "--faint", strconv.Itoa(gridMark): "--rule"}[m[2]]
-		if variable == "" {
-			variable = "--line-" + m[2]
-		}
-		style = []byte(m[1] + ":var(" + variable + ")")
-		if m[3] != "" {
-			style = append(style, ";"+m[1]+"-opacity:"+m[3]...)
-		}
-		return style
-	}), err
+	return marked.ReplaceAllFunc(compact(font.ReplaceAll(svg, nil)), c.recolour), err
+}
+
+func (c Chart) recolour(style []byte) []byte {
+	m := marked.FindStringSubmatch(string(style))
+	variable := "--line-" + m[2]
+	switch mark, _ := strconv.Atoi(m[2]); {
+	case mark == inkMark:
+		variable = "--faint"
+	case mark == gridMark:
+		variable = "--rule"
+	case mark < len(c.Palette):
+		variable = "--line-" + strconv.Itoa(c.Palette[mark])
+	}
+	style = []byte(m[1] + ":var(" + variable + ")")
+	if m[3] != "" {
+		style = append(style, ";"+m[1]+"-opacity:"+m[3]...)
+	}
+	return style
 }
 
 func (c Chart) option() charts.LineChartOption {
+	top := c.top()
 	var values [][]float64
 	for _, line := range c.Lines {
 		drawn := make([]float64, len(line))
 		for i, v := range line {
-			drawn[i] = v
+			drawn[i] = v * shaved / top * scale
 			if math.IsNaN(v) {
 				drawn[i] = charts.GetNullValue()
 			}
@@ -104,8 +119,8 @@ func (c Chart) option() charts.LineChartOption {
 		},
 		YAxis: []charts.YAxisOption{
 			{
-				Min: new(0.0), Max: new(c.top()), LabelCount: gridLines + 1, ValueFormatter: c.Label,
-				LabelFontStyle: small,
+				Min: new(0.0), Max: new(scale), LabelCount: gridLines + 1, LabelFontStyle: small,
+				ValueFormatter: func(v float64) string { return c.Label(v / scale * top) },
 			},
 		},
 	}
@@ -153,6 +168,9 @@ func labelCount(labels []string) int {
 	return 2
 }
 
+// shaved keeps a sum's rounding from making an axis longer.
+const shaved = 1 - 1e-9
+
 // top returns the least that is above all lines, and has a round number at each grid line.
 func (c Chart) top() float64 {
 	var most float64
@@ -167,7 +185,8 @@ func (c Chart) top() float64 {
 			}
 		}
 	}
-	if most == 0 || most <= c.Top {
+	most *= shaved
+	if most == 0 || most <= c.Top || c.Whole && most <= gridLines {
 		return cmp.Or(c.Top, gridLines)
 	}
 	unit := 1.0
@@ -178,7 +197,8 @@ func (c Chart) top() float64 {
 	}
 	magnitude := unit * math.Pow(10, math.Floor(math.Log10(most/unit/gridLines)))
 	for _, step := range [...]float64{1, 1.5, 2, 2.5, 3, 4, 5, 6, 8} {
-		if top := gridLines * step * magnitude; top >= most {
+		gap := step * magnitude
+		if top := gridLines * gap; top >= most && (!c.Whole || gap == math.Trunc(gap)) {
 			return top
 		}
 	}

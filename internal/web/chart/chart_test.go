@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -68,6 +69,38 @@ func TestTheAxisEndsAtARoundNumberAboveAllLines(t *testing.T) {
 		c.Times = times(1)
 		if math.Abs(c.top()-want) > 1e-9 {
 			t.Errorf("%v ends at %v, and not %v", c.Lines, c.top(), want)
+		}
+	}
+}
+
+func TestAnAxisRunsFromZeroInRoundSteps(t *testing.T) {
+	valueLabel := regexp.MustCompile(`>=([^<]*)<`)
+	for want, c := range map[string]Chart{
+		"0.1 0.075 0.05 0.025 0": {Lines: [][]float64{{0, 0.085, 0.085}}, Stacked: true},
+		"4 3 2 1 0":              {Lines: [][]float64{{0, 1, 0}}, Whole: true},
+		"8 6 4 2 0":              {Lines: [][]float64{{0, 4.5, 5}}, Whole: true},
+		"1 0.75 0.5 0.25 0":      {Lines: [][]float64{{0, 1, 1 + 1e-12}}, Top: 1},
+	} {
+		c.Times = times(3)
+		c.Label = func(x float64) string { return fmt.Sprintf("=%.3g", x) }
+		svg, err := c.SVG()
+		var labels []string
+		for _, m := range valueLabel.FindAllStringSubmatch(string(svg), -1) {
+			labels = append(labels, m[1])
+		}
+		if got := strings.Join(labels, " "); err != nil || got != want {
+			t.Errorf("%v has the axis %s, and not %s: %v", c.Lines, got, want, err)
+		}
+	}
+}
+
+func TestACompactPathGoesThroughTheSamePoints(t *testing.T) {
+	for path, want := range map[string]string{
+		"M 1 9\nL 5 9\nL 8 9\nL 10 2\nL 12 2\nL 4 2\nL 1 9\nZ": "M1 9h7l2-7h2l-8 0l-3 7Z",
+		"M 1 1\nL 2 2\nQ3,3 4,4":                               "M 1 1\nL 2 2\nQ3,3 4,4",
+	} {
+		if got := string(appendRelative(nil, []byte(path))); got != want {
+			t.Errorf("%q became %q", path, got)
 		}
 	}
 }

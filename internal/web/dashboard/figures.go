@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/web/chart"
@@ -18,27 +19,82 @@ type figures api.Series
 type line struct {
 	name   string
 	values []float64
+	// level is a gauge's at the last sample, where values has its means.
+	level  float64
+	colour colour
+	lead   lead
+}
+
+// lead is the list that an entry of a legend leads to. If it says what the entry's value counts, that is the link, and
+// otherwise the name is.
+type lead struct {
+	of    counted
+	path  string
+	pairs []string
+}
+
+func toJobs(of counted, pairs ...string) lead  { return lead{of, "/jobs", pairs} }
+func toHosts(of counted, pairs ...string) lead { return lead{of, "/hosts", pairs} }
+
+func (l line) in(c colour) line {
+	l.colour = c
+	return l
+}
+
+func (l line) leading(to lead) line {
+	l.lead = to
+	return l
+}
+
+// minus never goes below zero, as it could by rounding.
+func (l line) minus(other line) line {
+	for i := range l.values {
+		l.values[i] = max(0, l.values[i]-other.values[i])
+	}
+	l.level -= other.level
+	return l
 }
 
 func (f figures) zeros() []float64 { return make([]float64, max(0, len(f.Edges)-1)) }
 
 func (f figures) lengthOf(span int) float64 { return f.Edges[span+1].Sub(f.Edges[span]).Seconds() }
 
-// inState keeps the lines with that label of state.
-func (f figures) inState(state string) figures {
-	f.Lines = slices.DeleteFunc(slices.Clone(f.Lines), func(l api.Line) bool { return l.Labels["state"] != state })
+// since is the parameter for the time at which the spans begin.
+func (f figures) since() string {
+	if len(f.Edges) == 0 {
+		return ""
+	}
+	return timeParameter(f.Edges[0])
+}
+
+// where keeps the lines whose label has one of some values.
+func (f figures) where(label string, values ...string) figures {
+	f.Lines = slices.DeleteFunc(slices.Clone(f.Lines), func(l api.Line) bool {
+		return !slices.Contains(values, l.Labels[label])
+	})
 	return f
 }
 
-// sum adds up all lines of some names.
-func (f figures) sum(names ...string) []float64 {
-	total := f.zeros()
+func (f figures) inState(states ...string) figures { return f.where("state", states...) }
+
+// line adds up all of some series, under a name.
+func (f figures) line(name string, series ...string) line {
+	sum := line{name: name, values: f.zeros()}
 	for _, l := range f.Lines {
-		if slices.Contains(names, l.Name) {
-			addTo(total, l.Values)
+		if slices.Contains(series, l.Name) {
+			addTo(sum.values, l.Values)
+			sum.level += l.Last
 		}
 	}
-	return total
+	return sum
+}
+
+// sum is the values of that line.
+func (f figures) sum(series ...string) []float64 { return f.line("", series...).values }
+
+// part is a line of what one series is of another.
+func (f figures) part(name, parts, wholes string) line {
+	return line{name: name, values: over(f.sum(parts), f.sum(wholes))}
 }
 
 func addTo(total, more []float64) {
@@ -47,37 +103,46 @@ func addTo(total, more []float64) {
 	}
 }
 
-func (f figures) groups(name, label string) map[string][]float64 {
-	groups := map[string][]float64{}
+func (f figures) groups(name, label string) map[string]line {
+	groups := map[string]line{}
 	for _, l := range f.Lines {
 		if key := l.Labels[label]; l.Name == name {
-			if groups[key] == nil {
-				groups[key] = f.zeros()
+			group, known := groups[key]
+			if !known {
+				group = line{name: cmp.Or(key, "no "+words(label)), values: f.zeros()}
 			}
-			addTo(groups[key], l.Values)
+			addTo(group.values, l.Values)
+			group.level += l.Last
+			groups[key] = group
 		}
 	}
 	return groups
 }
 
-// by has a line for each value of a label, or for the largest few and the rest. They come by
-// name, so that their colours stay.
-func (f figures) by(name, label string) (lines []line) {
+// by has a line for each value of a label, or for the largest few and the rest. LeadOf may be nil.
+func (f figures) by(name, label string, leadOf func(value string) lead) (lines []line) {
+	const others = "(others)" // the series' own
 	groups := f.groups(name, label)
+	totals := map[string]float64{}
+	for key, group := range groups {
+		totals[key] = f.total(group.values)
+	}
 	keys := slices.Sorted(maps.Keys(groups))
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(f.total(groups[b]), f.total(groups[a])) })
-	shown := keys
-	rest := line{"all others", f.zeros()}
-	if len(keys) > chart.Colours {
-		shown = keys[:chart.Colours-1]
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(totals[b], totals[a]) })
+	rest := line{name: "all others", values: f.zeros(), colour: grey}
+	for _, key := range keys {
+		l := groups[key]
+		if key == others || len(lines) == chart.Colours-1 {
+			addTo(rest.values, l.values)
+			rest.level += l.level
+			continue
+		} else if leadOf != nil {
+			l.lead = leadOf(key)
+		}
+		lines = append(lines, l)
 	}
-	for _, key := range keys[len(shown):] {
-		addTo(rest.values, groups[key])
-	}
-	for _, key := range slices.Sorted(slices.Values(shown)) {
-		lines = append(lines, line{cmp.Or(key, "no "+words(label)), groups[key]})
-	}
-	if len(shown) < len(keys) {
+	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.name, b.name) })
+	if len(lines) < len(keys) {
 		lines = append(lines, rest)
 	}
 	return lines
@@ -99,31 +164,43 @@ func (f figures) mean(values []float64) float64 {
 	return f.total(values) / f.Edges[len(values)].Sub(f.Edges[0]).Seconds()
 }
 
-// running turns a rate into a count from the first span on.
-func (f figures) running(rates []float64) []float64 {
-	counts := f.zeros()
+// running turns a line of rates into one of counts from the first span on.
+func (f figures) running(l line) line {
 	count := 0.0
-	for i, rate := range rates {
+	for i, rate := range l.values {
 		count += rate * f.lengthOf(i)
-		counts[i] = math.Round(count)
+		l.values[i] = math.Round(count)
 	}
-	return counts
+	l.level = math.Round(count)
+	return l
 }
 
-func scaled(factor float64, lines ...line) []line {
+// counts turns lines of rates into what each span has counted.
+func (f figures) counts(lines []line) []line {
 	for _, l := range lines {
-		for i := range l.values {
-			l.values[i] *= factor
+		for i, rate := range l.values {
+			l.values[i] = math.Round(rate * f.lengthOf(i))
 		}
 	}
 	return lines
 }
 
+// over is at most 1: release 0.1.0 could sample more slots in use than there were.
 func over(parts, wholes []float64) []float64 {
 	for i := range parts {
-		parts[i] = ratio(parts[i], wholes[i])
+		parts[i] = min(1, ratio(parts[i], wholes[i]))
 	}
 	return parts
+}
+
+// utilisation is that of utilisationPanel, over all the spans.
+func (f figures) utilisation() float64 {
+	slots := f.sum("slots")
+	used := over(f.sum("slots_used"), slots)
+	for i := range used {
+		used[i] *= slots[i]
+	}
+	return min(1, ratio(f.total(used), f.total(slots)))
 }
 
 // bucket is one of a histogram's, with what it has counted.
@@ -160,13 +237,34 @@ func quantile(q float64, buckets []bucket) float64 {
 	return math.NaN()
 }
 
-// percentiles has the median, and the 90th and 99th, of each span.
+func (f figures) percentileLines() []line {
+	return []line{
+		{name: "median", values: f.zeros(), colour: blue}, {name: "90th", values: f.zeros(), colour: teal},
+		{name: "99th", values: f.zeros(), colour: purple},
+	}
+}
+
+// percentiles has the median, and the 90th and 99th, of each span of a histogram.
 func (f figures) percentiles(name string) []line {
-	lines := []line{{"median", f.zeros()}, {"90th", f.zeros()}, {"99th", f.zeros()}}
+	lines := f.percentileLines()
 	for span := range lines[0].values {
 		buckets := f.buckets(name, func(rates []float64) float64 { return rates[span] })
 		for i, q := range [...]float64{0.5, 0.9, 0.99} {
 			lines[i].values[span] = quantile(q, buckets)
+		}
+	}
+	return lines
+}
+
+// waits is percentiles for jobs' waits, which the master has far more finely.
+func (f figures) waits() []line {
+	lines := f.percentileLines()
+	for span, w := range f.Waits {
+		for i, wait := range [...]time.Duration{w.Median, w.P90, w.P99} {
+			lines[i].values[span] = wait.Seconds()
+			if w.Count == 0 {
+				lines[i].values[span] = math.NaN()
+			}
 		}
 	}
 	return lines

@@ -35,7 +35,7 @@ func TestTheSmallestLinesAreOneAndNothingIsLost(t *testing.T) {
 	}
 	f := sampled(lines...)
 	got := ""
-	for _, l := range f.by("slots", "user") {
+	for _, l := range f.by("slots", "user", nil) {
 		got += fmt.Sprint(l.name, "=", f.total(l.values), " ")
 	}
 	if want := "u03=40 u04=50 u05=60 u06=70 u07=80 u08=90 u09=100 u10=110 u11=120 all others=60 "; got != want {
@@ -58,6 +58,59 @@ func TestPercentilesLieInTheirBuckets(t *testing.T) {
 	}
 	if got := quantile(0.5, []bucket{{1, 0}}); !math.IsNaN(got) {
 		t.Errorf("the median of nothing is %v", got)
+	}
+}
+
+func TestUtilisationIsOfTheSameSamplesAndNeverOverAll(t *testing.T) {
+	// In the last span are figures such as release 0.1.0 stored when hosts had died under their jobs.
+	f := sampled(api.Line{Name: "slots", Values: []float64{10, 20, 6}},
+		api.Line{Name: "slots_used", Values: []float64{5, 0, 10}})
+	if diff := cmp.Diff([]float64{0.5, 0, 1}, utilisationPanel.lines(f)[0].values); diff != "" {
+		t.Error(diff)
+	}
+	if got, want := f.utilisation(), (50.0+30)/(100+200+30); got != want {
+		t.Errorf("over all spans it is %v, not %v", got, want)
+	}
+}
+
+func TestRunningLeavesOutTheSuspended(t *testing.T) {
+	f := sampled(labelled("jobs", "state", "started", 5, 5, 5), labelled("started_jobs", "state", "suspended", 0, 2, 5))
+	if diff := cmp.Diff([]float64{5, 3, 0}, workload(f)[0].values); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOneHostThatJoinsIsDrawnAsOne(t *testing.T) {
+	f := sampled(labelled("joins", "zone", "a", 0, 0.1, 0.2))
+	if diff := cmp.Diff([]float64{0, 1, 1}, eventsBy("", "joins", "zone", nil).lines(f)[0].values); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestANameHasOneColourInAllChartsAndSharesItInNone(t *testing.T) {
+	charts := [][]line{{{name: "fixed", colour: red}}, nil}
+	for i := range 9 {
+		charts[0] = append(charts[0], line{name: fmt.Sprint("user", i)})
+		charts[1] = append(charts[1], line{name: fmt.Sprint("user", 12-i)})
+	}
+	paint(charts)
+	byName := map[string]colour{"fixed": red}
+	for _, lines := range charts {
+		taken := map[colour]bool{}
+		for _, l := range lines {
+			if earlier, seen := byName[l.name]; l.colour == 0 || taken[l.colour] || seen && earlier != l.colour {
+				t.Errorf("%s has colour %d, in %v", l.name, l.colour, charts)
+			}
+			byName[l.name] = l.colour
+			taken[l.colour] = true
+		}
+	}
+}
+
+func TestLongNamesThatDifferAtTheirEndsLookDifferent(t *testing.T) {
+	long := strings.Repeat("é", 500)
+	if a := clip(40, long+"_seed1"); a == clip(40, long+"_seed2") || len([]rune(a)) > 40 {
+		t.Errorf("one is shown as %s", a)
 	}
 }
 

@@ -17,9 +17,14 @@ import (
 
 var formats = template.FuncMap{
 	"amount": amount, "percent": percent, "seconds": seconds, "ratio": ratio, "resource": resource, "when": when,
-	"readable": Readable, "words": words,
+	"readable": Readable, "words": words, "clip": clip, "exact": exact, "ending": describeEnd, "moment": describeMoment,
+	"output": plainOutput, "reason": reasonParameter,
 
-	"count": func(n int) string { return grouped(float64(n), 0) },
+	"basis": func(b api.Basis) string { return basisTexts[b] },
+	"name":  func(s string) string { return clip(shortName, s) },
+	"prose": func(t any) string { return clip(longestProse, fmt.Sprint(t)) },
+
+	"count": whole,
 	"fixed": func(places int, x float64) string { return grouped(x, places) },
 	"hours": func(x float64) string { return amount(math.Round(x*1000) / 1000) },
 	"float": func(n int) float64 { return float64(n) },
@@ -52,12 +57,41 @@ func ParseSpan(text string) (time.Duration, error) {
 // Readable is text.Printable for a page, which must be UTF-8 throughout.
 func Readable(s string) string { return text.Printable(strings.ToValidUTF8(s, "\ufffd")) }
 
+// shortName is how many letters of a name a table shows, and longestProse how many of any other text a page does.
+const shortName, longestProse = 48, 400
+
+// clip is Readable for a text that may be long. It leaves out the middle, since names often differ only at their ends.
+func clip(most int, s string) string {
+	const longestLetter = 4
+	if len(s) <= most {
+		return Readable(s)
+	}
+	window := min(len(s), most*longestLetter)
+	head, tail := []rune(s[:window]), []rune(s[len(s)-window:])
+	if window == len(s) && len(head) <= most {
+		return Readable(s)
+	}
+	return Readable(string(head[:most/2]) + "…" + string(tail[len(tail)-(most-1)/2:]))
+}
+
 func words(code string) string { return strings.ReplaceAll(code, "_", " ") }
 
 var english = message.NewPrinter(language.English)
 
 // grouped puts commas between the thousands.
 func grouped(x float64, places int) string { return english.Sprintf("%.*f", places, x) }
+
+func whole(n int) string { return grouped(float64(n), 0) }
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return whole(n) + " " + many
+}
+
+// exact has all the digits of a count, or of an amount of a resource.
+func exact(x float64) string { return strings.TrimSuffix(strings.TrimRight(grouped(x, 3), "0"), ".") }
 
 // amount has three digits that count, or all of the whole part.
 func amount(x float64) string {
@@ -111,9 +145,11 @@ func size(bytes float64) string {
 	return amount(scaled) + " " + unit
 }
 
+func isSize(resource string) bool { return resource == "mem" || resource == "swp" || resource == "tmp" }
+
 // resource writes an amount of one. The API has sizes in MB.
 func resource(name string, x float64) string {
-	if name == "mem" || name == "swp" || name == "tmp" {
+	if isSize(name) {
 		return size(x * (1 << 20))
 	}
 	return amount(x)

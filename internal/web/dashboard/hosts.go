@@ -11,201 +11,200 @@ import (
 	"github.com/scoria-sched/scoria/api"
 )
 
-// mostHostRows is how many a page of the table has. The map has all.
-const mostHostRows = 25
+// hostsShown is how many a page of the table has. The map has all.
+const hostsShown = 25
 
-var origins = []string{"pool", "instance_type", "zone"}
-
-// condition is how a host stands, the gravest first.
-type condition struct{ Class, Title string }
-
-var conditions = []condition{
-	{"away", "unavailable"}, {"closed", "closed or draining"}, {"launching", "launching"}, {"full", "full"},
-	{"busy", "partly used"}, {"idle", "idle"}, {"off", "not launched"},
+// look is how a host stands. It divides those that are open more finely than its condition does.
+type look struct {
+	Class, Title string
+	condition    api.HostCondition
 }
 
-// conditionOf returns a place in conditions.
-func conditionOf(h *api.Host) int {
+// looks has the gravest first.
+var looks = []look{
+	{"away", "unavailable", api.HostAway},
+	{"closed", "closed or draining", api.HostClosed},
+	{"launching", "launching", api.HostLaunching},
+	{"barred", "open, but takes no jobs now", api.HostOpen},
+	{"full", "full", api.HostOpen},
+	{"busy", "partly used", api.HostOpen},
+	{"idle", "idle", api.HostOpen},
+	{"off", "not launched", api.HostNotLaunched},
+}
+
+// rankOf returns a place in looks.
+func rankOf(h *api.Host) int {
 	class := "idle"
-	switch state := cmp.Or(h.Pool, &api.PoolHost{}).State; {
-	case state == api.NotLaunched:
-		class = "off"
-	case state == api.Launching:
-		class = "launching"
-	case state == api.Draining || state == api.Terminating || h.Connected && (h.Closure != nil || h.Fault != nil):
-		class = "closed"
-	case !h.Connected:
-		class = "away"
-	case h.Slots.Total() >= h.MaxSlots || h.Hindrance != nil && h.Slots.Total() > 0:
+	switch {
+	case h.SlotsUsed >= h.MaxSlots || h.Hindrance != nil && h.Hindrance.Code == "host_exclusive":
 		class = "full"
 	case h.Hindrance != nil:
-		class = "closed"
-	case h.Slots.Total() > 0:
+		class = "barred"
+	case h.SlotsUsed > 0:
 		class = "busy"
 	}
-	return slices.IndexFunc(conditions, func(c condition) bool { return c.Class == class })
+	return slices.IndexFunc(looks, func(l look) bool {
+		return l.condition == h.Condition && (h.Condition != api.HostOpen || l.Class == class)
+	})
 }
 
 type hostRow struct {
 	*api.Host
-	condition
+	look
 	rank int
 }
 
-// Note says why it takes no jobs, if that is known.
-func (h hostRow) Note() string {
-	switch {
-	case h.Closure != nil:
-		return Readable(strings.TrimSuffix("closed by "+h.Closure.By+": "+string(h.Closure.Comment), ": "))
-	case h.Fault != nil:
-		return Readable(string(h.Fault.Reason))
-	case h.Pool != nil && h.Pool.Cause != "":
-		return words(h.Pool.Cause)
-	case h.Hindrance != nil:
-		return h.Hindrance.Text
+// Stopped counts the slots of its jobs that are suspended, by whomever.
+func (h hostRow) Stopped() int { return h.Slots.Suspended + h.Slots.Paused }
+
+// Machine says what it is.
+func (h hostRow) Machine() string {
+	if h.Pool == nil {
+		return h.Model
 	}
-	return ""
+	traits := []string{h.origin("pool"), h.Pool.InstanceType, h.Pool.Zone}
+	if h.Pool.Spot {
+		traits = append(traits, "spot")
+	}
+	return strings.Join(strings.Fields(strings.Join(traits, " ")), " ")
+}
+
+// Note says why it takes no jobs, and since when, as far as that is known.
+func (h hostRow) Note() string {
+	var notes []string
+	add := func(format string, args ...any) {
+		notes = append(notes, strings.TrimSuffix(fmt.Sprintf(format, args...), ": "))
+	}
+	if a := h.Absence; a != nil && a.Reason != "" {
+		add("left at %s: %s", when(a.Since), a.Reason)
+	} else if a != nil && !a.Since.IsZero() {
+		add("not heard from since this master began, at %s", when(a.Since))
+	}
+	if c := h.Closure; c != nil {
+		add("closed by %s at %s: %s", c.By, when(c.At), c.Comment)
+	}
+	if f := h.Fault; f != nil && h.Connected {
+		add("closed itself at %s: %s", when(f.Since), f.Reason)
+	}
+	if p := h.Pool; p != nil && !p.ReclaimAt.IsZero() {
+		add("reclaimed: it goes by %s", when(p.ReclaimAt))
+	} else if p != nil && p.State != api.InService && p.State != api.NotLaunched {
+		add("%s since %s: %s", words(string(p.State)), when(p.Since), words(p.Cause))
+	}
+	if p := h.Pool; p != nil && p.OtherState != "" {
+		add("another machine of its name is %s", words(string(p.OtherState)))
+	}
+	if h.Hindrance != nil {
+		add("%s", h.Hindrance.Text)
+	}
+	return strings.Join(notes, "; ")
 }
 
 type hostsView struct {
-	Map     template.HTML
-	Key     []keyEntry
-	Rows    []hostRow
-	Matches int
-	neighbours
-	Pools []api.Pool
-	// By is the one of Origins that the Traffic is parted by.
-	By              string
-	Origins         []string
-	Charts, Traffic []drawing
+	Chips []chip
+	// HasAny is of the whole cluster. The Map and the Key are of the hosts that match in all but their state.
+	HasAny bool
+	hostMap
+	Key    []keyEntry
+	Hosts  paged[hostRow]
+	Total  string
+	Charts []drawing
 }
 
 type keyEntry struct {
-	condition
-	Count int
+	look
+	Count template.HTML
 }
 
-// Conditions and Density are for the template.
-func (hostsView) Conditions() []condition { return conditions }
+// Looks is for the template.
+func (hostsView) Looks() []look { return looks }
 
-func (page hostsView) Density() string {
-	hosts := 0
-	for _, entry := range page.Key {
-		hosts += entry.Count
-	}
-	if hosts > 2500 {
-		return "thousands"
-	} else if hosts > 150 {
-		return "hundreds"
-	}
-	return ""
-}
-
-// byState has a line for each of some states of a series, in that order.
-func byState(name string, states ...string) func(figures) []line {
-	return func(f figures) (lines []line) {
-		for _, state := range states {
-			lines = append(lines, line{words(state), f.inState(state).sum(name)})
-		}
-		return lines
-	}
-}
-
-func hostPanels(withPools bool) []panel {
-	panels := []panel{
-		{title: "CPU: reserved against used", needs: "slots slots_used cpus cpus_used", unit: inPercent,
-			lines: func(f figures) []line {
-				return []line{
-					{
-						"slots reserved", over(f.sum("slots_used"), f.sum("slots")),
-					}, {"CPUs used", over(f.sum("cpus_used"), f.sum("cpus"))},
-				}
-			}},
-		{title: "Memory: reserved against used", needs: "memory_bytes memory_reserved_bytes memory_used_bytes",
-			unit: inPercent, lines: func(f figures) []line {
-				return []line{
-					{"reserved", over(f.sum("memory_reserved_bytes"), f.sum("memory_bytes"))}, {
-						"used", over(f.sum("memory_used_bytes"), f.sum("memory_bytes")),
-					},
-				}
-			}},
-		{title: "Pools' slots: desired against in service", needs: "pool_slots", unit: inNumbers,
-			lines: byState("pool_slots", "in_service", "desired", "launching", "draining")},
-		stackBy("Pools' cost an hour", "pool_hourly_cost", "pool"),
-	}
-	if !withPools {
-		return panels[:2]
-	}
-	return panels
-}
-
-func trafficPanels(by string) []panel {
-	return []panel{
-		perMinute("Placements a minute", "placements_total", by),
-		perMinute("Failed runs a minute", "failed_runs_total", by),
-		perMinute("Hosts joining, a minute", "host_joins_total", by),
-		perMinute("Hosts leaving, a minute", "host_leaves_total", by),
-		perMinute("Failed launches a minute", "failed_launches_total", by),
-		{title: "Hosts", needs: "hosts", unit: inNumbers, stacked: true,
-			lines: byState("hosts", "open", "closed", "unavailable")},
-	}
+var hostPanels = []panel{
+	{title: "CPU: reserved against used", needs: "slots slots_used cpus cpus_used", unit: inPercent,
+		lines: func(f figures) []line {
+			return []line{
+				f.part("slots reserved", "slots_used", "slots").in(blue),
+				f.part("CPUs used", "cpus_used", "cpus").in(teal),
+			}
+		}},
+	{title: "Memory: reserved against used", needs: "memory_bytes memory_reserved_bytes memory_used_bytes",
+		unit: inPercent, lines: func(f figures) []line {
+			return []line{
+				f.part("reserved", "memory_reserved_bytes", "memory_bytes").in(blue),
+				f.part("used", "memory_used_bytes", "memory_bytes").in(teal),
+			}
+		}},
+	{title: "Hosts by state", needs: "hosts", unit: inCounts, stacked: true, legend: level,
+		lines: func(f figures) []line {
+			of := func(condition api.HostCondition, parameter string) line {
+				name := string(condition)
+				return f.inState(name).line(name, "hosts").leading(toHosts(ofHosts, "state", parameter))
+			}
+			return []line{
+				of(api.HostOpen, "open").in(blue), of(api.HostClosed, "closed").in(purple),
+				of(api.HostLaunching, "launching").in(orange), of(api.HostAway, "away").in(red),
+			}
+		}},
 }
 
 func hostsPage(v *visit) (_ any, err error) {
-	page := hostsView{By: cmp.Or(v.Get("by"), origins[0]), Origins: origins}
-	if !slices.Contains(origins, page.By) {
-		return nil, api.Errorf(api.BadRequest, "Hosts can be told apart by %s, but not by %.40q",
-			strings.Join(origins, ", "), page.By)
+	if by := v.Get("by"); by != "" { // that page was once a part of this
+		v.redirect = v.Link("/capacity", "by", by)
+		return nil, checkOrigin(by)
 	}
-	from, err := v.number("from")
-	if err != nil {
-		return nil, err
-	}
+	var page hostsView
 	var hosts []api.Host
 	var f figures
-	err = v.ask(into(&page.Pools, v.services.Cluster.Pools),
-		v.series(&f, append(hostPanels(true), trafficPanels(page.By)...)),
+	filter, questions := v.hostFilter()
+	questions = append(questions, v.series(&f, hostPanels),
 		into(&hosts, func(ctx context.Context) ([]api.Host, error) { return v.services.Cluster.Hosts(ctx, nil) }))
-	if err != nil {
+	if err := v.ask(questions...); err != nil {
 		return nil, err
 	}
-	page.addHosts(v, slices.DeleteFunc(hosts, func(h api.Host) bool { return h.MaxSlots == 0 }))
-	page.Matches = len(page.Rows)
-	page.neighbours = neighboursOf(from, mostHostRows, len(page.Rows))
-	page.Rows = page.Rows[min(from, uint64(page.Matches)):min(from+mostHostRows, uint64(page.Matches))]
-	if page.Charts, err = f.draw(hostPanels(len(page.Pools) > 0)); err == nil {
-		page.Traffic, err = f.draw(trafficPanels(page.By))
-	}
+	rows := hostRows(hosts)
+	page.HasAny = len(rows) > 0
+	page.Chips = filter.chips
+	rows = slices.DeleteFunc(rows, func(h hostRow) bool { return !filter.matches(h) })
+	page.hostMap = v.drawHosts(rows)
+	page.addKey(v, rows)
+	page.addTable(v, slices.DeleteFunc(rows, func(h hostRow) bool { return !h.isIn(v.Get("state")) }))
+	page.Charts, err = v.draw(f, hostPanels)
 	return page, err
 }
 
-// addHosts writes the map by hand, since a template takes ten times as long over each of its thousands of cells.
-func (page *hostsView) addHosts(v *visit, hosts []api.Host) {
-	slices.SortStableFunc(hosts, func(a, b api.Host) int { return compareNames(a.Name, b.Name) })
-	var cells strings.Builder
-	counts := make([]int, len(conditions))
-	search := v.Get("host")
-	only := v.Get("state")
+// hostRows has those with slots or jobs, by name.
+func hostRows(hosts []api.Host) (rows []hostRow) {
 	for i := range hosts {
-		h := &hosts[i]
-		row := hostRow{Host: h, rank: conditionOf(h)}
-		row.condition = conditions[row.rank]
-		counts[row.rank]++
-		fmt.Fprintf(&cells,
-			`<a class="%s" tabindex="-1" href="%s" title="%s: %s, %d of %d slots" style="--used:%.2f"></a>`, row.Class,
-			template.HTMLEscapeString(v.Link("/jobs", "host", h.Name)), template.HTMLEscapeString(h.Name), row.Title,
-			h.Slots.Total(), h.MaxSlots, ratio(float64(h.Slots.Total()), float64(h.MaxSlots)))
-		if strings.Contains(h.Name, search) && (only == "" || only == row.Class) {
-			page.Rows = append(page.Rows, row)
+		if rank := rankOf(&hosts[i]); rank >= 0 {
+			rows = append(rows, hostRow{&hosts[i], looks[rank], rank})
 		}
 	}
-	for i, count := range counts {
-		if count > 0 {
-			page.Key = append(page.Key, keyEntry{conditions[i], count})
+	slices.SortFunc(rows, func(a, b hostRow) int { return compareNames(a.Name, b.Name) })
+	return rows
+}
+
+func (page *hostsView) addKey(v *visit, rows []hostRow) {
+	counts := make([]int, len(looks))
+	for _, h := range rows {
+		counts[h.rank]++
+	}
+	for rank, count := range counts {
+		if l := looks[rank]; count > 0 {
+			page.Key = append(page.Key, keyEntry{l, v.Count(ofHosts, count, v.With("state", l.Class))})
 		}
 	}
-	slices.SortStableFunc(page.Rows, func(a, b hostRow) int { return cmp.Compare(a.rank, b.rank) })
-	page.Map = template.HTML(cells.String())
+}
+
+func (page *hostsView) addTable(v *visit, rows []hostRow) {
+	var slots, used int
+	for _, h := range rows {
+		slots += h.MaxSlots
+		used += h.SlotsUsed
+	}
+	page.Total = fmt.Sprintf("%s, with %s of %s in use", plural(len(rows), "host", "hosts"), whole(used),
+		plural(slots, "slot", "slots"))
+	slices.SortStableFunc(rows, func(a, b hostRow) int { return cmp.Compare(a.rank, b.rank) })
+	page.Hosts = pageOf(v, "from", rows, hostsShown)
 }
 
 // compareNames puts node9 before node10.

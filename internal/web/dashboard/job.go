@@ -4,88 +4,64 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service/listing"
 )
 
-// elementsShown is how many of an array's elements a page has.
-const elementsShown = 50
-
+// jobView is a job, an element or an array.
 type jobView struct {
 	jobRow
-	// Whole is set for an array, and Index for one of its elements.
-	Whole bool
+	// Index is set for an element, and Array for a whole array.
 	Index api.Index
-	// Elements are those of an array from one place on.
-	Elements []jobRow
-	neighbours
-	Timeline []stretch
+	Array *arrayView
+	// IsOwn says that the visitor is its user.
+	IsOwn bool
+	waitView
 }
 
-// stretch is an event, and the time until the next.
-type stretch struct {
-	api.Event
-	Lasted time.Duration
-	// From and Part place it in the job's life, whose length is 1.
-	From, Part float64
-}
-
-// Words says what happened.
-func (s stretch) Words() string {
-	switch s.Kind {
-	case api.EventDoomed:
-		return "told to end: " + api.EndReason(s.Detail).Describe()
-	case api.EventDispatched:
-		return "dispatched to " + s.Detail
+// jobRef reads the one in the page's path.
+func (v *visit) jobRef() (ref api.JobRef, _ error) {
+	if text := v.request.PathValue("job"); ref.UnmarshalText([]byte(text)) != nil {
+		return ref, api.Errorf(api.BadRequest, "%.40q is not a job such as 42, or an element such as 42[7]", text)
 	}
-	return strings.TrimSuffix(string(s.Kind)+": "+api.EndReason(s.Detail).Describe(), ": ")
+	return ref, nil
 }
 
-func timeline(events []api.Event, now time.Time) []stretch {
-	stretches := make([]stretch, len(events))
-	var life time.Duration
-	for i, event := range events {
-		s := &stretches[i]
-		s.Event = event
-		if i+1 < len(events) {
-			s.Lasted = max(0, events[i+1].At.Sub(event.At))
-		} else if !event.State.Finished() {
-			s.Lasted = max(0, now.Sub(event.At))
+// narrowed gives an array the elements of the parameter "index".
+func (v *visit) narrowed(ref api.JobRef) api.JobRef {
+	if text := v.Get("index"); text != "" && len(ref.Elements) == 0 {
+		var err error
+		if ref.Elements, err = api.ParseIndexList(text); err != nil {
+			v.refuse("index", "a list such as 1-10,15")
 		}
-		life += s.Lasted
 	}
-	var from float64
-	for i := range stretches {
-		s := &stretches[i]
-		s.From, s.Part = min(from, 0.99), ratio(s.Lasted.Seconds(), life.Seconds()) // the last mark is to show
-		from += s.Part
-	}
-	return stretches
+	return ref
 }
 
 func jobPage(v *visit) (any, error) {
-	var ref api.JobRef
-	if text := v.request.PathValue("job"); ref.UnmarshalText([]byte(text)) != nil || ref.Elements.Count() > 1 {
-		return nil, api.Errorf(api.BadRequest, "%.40q is not a job such as 42, or an element such as 42[7]", text)
+	ref, err := v.jobRef()
+	if err != nil {
+		return nil, err
+	} else if ref.Elements.Count() > 1 {
+		v.redirect = v.Within("/jobs/"+api.JobRef{ID: ref.ID}.String(), "index", ref.Elements.String())
+		return nil, nil
 	}
 	v.Title = "Job " + ref.String()
 	missing := api.Errorf(api.NoSuchJob, "Job %v is not found", ref)
-	var found api.JobPage
-	if err := v.ask(v.jobPageOf(&found, api.PageQuery{
-		JobFilter: api.JobFilter{User: api.AllUsers}, Before: ref.ID + 1, Limit: 1,
-	})); err != nil {
-		return nil, err
-	} else if len(found.Jobs) == 0 || found.Jobs[0].Job.ID != ref.ID {
-		return nil, missing
+	q := naming(api.JobRef{ID: ref.ID})
+	q.WithElements = len(ref.Elements) == 0
+	var found listing.Rows
+	if err := v.ask(v.search(&found, q)); err != nil || len(found.Rows) == 0 {
+		return nil, cmp.Or[error](err, missing)
 	}
-	page := &jobView{jobRow: jobRow(found.Jobs[0])}
-	page.Whole = page.Job.Array != "" && len(ref.Elements) == 0
-	if page.Whole {
-		return page, page.addElements(v)
+	page := &jobView{jobRow: rowsOf(found, v.Link)[0]}
+	page.IsOwn = v.caller.User == page.Job.User
+	if page.IsArray() && len(ref.Elements) == 0 {
+		page.Array, err = v.arrayView(page.jobRow)
+		return page, cmp.Or(err, page.explain(v))
 	}
-	rows, err := v.elements(ref, true)
+	rows, err := v.elements(page.jobRow, api.JobQuery{Events: true, Charges: true}, ref)
 	if err != nil || len(rows) == 0 {
 		return nil, cmp.Or[error](err, missing)
 	}
@@ -93,49 +69,86 @@ func jobPage(v *visit) (any, error) {
 	if len(ref.Elements) > 0 {
 		page.Index = ref.Elements[0].First
 	}
-	page.Timeline = timeline(page.Job.Events, time.Now())
-	return page, nil
+	return page, page.explain(v)
 }
 
-// elements returns a row for each, by index.
-func (v *visit) elements(ref api.JobRef, withEvents bool) (rows []jobRow, err error) {
-	query := api.JobQuery{JobFilter: api.JobFilter{Jobs: []api.JobRef{ref}}, Explain: true, Events: withEvents}
-	err = v.ask(func(ctx context.Context) error {
-		return v.services.Listing.Jobs(ctx, v.caller, query, func(e api.Entry) error {
-			for i := 0; e.Job != nil && i < max(1, len(e.Job.Indices)); i++ {
-				row := jobRow{Job: *e.Job, Counts: map[api.State]int{e.Job.State: 1}}
-				row.Job.Indices = slices.Clone(e.Job.Indices[i:min(i+1, len(e.Job.Indices))])
-				rows = append(rows, row)
-			}
-			return nil
-		})
-	})
+// elements returns a row for each of some of a job's, by index.
+func (v *visit) elements(of jobRow, q api.JobQuery, refs ...api.JobRef) (rows []jobRow, err error) {
+	q.Jobs = refs
+	q.Explain = true
+	add := func(e api.Entry) error {
+		for i := 0; e.Job != nil && i < max(1, len(e.Job.Indices)); i++ {
+			row := jobRow{link: v.Link}
+			row.Job = *e.Job
+			row.Job.Indices = slices.Clone(e.Job.Indices[i:min(i+1, len(e.Job.Indices))])
+			row.Counts = map[api.State]int{e.Job.State: 1}
+			row.Found = row.Counts
+			row.Slots = slotsOf(e.Job, v.Get("host"))
+			row.MayControl = of.MayControl
+			rows = append(rows, row)
+		}
+		return nil
+	}
+	err = v.ask(func(ctx context.Context) error { return v.services.Listing.Jobs(ctx, v.caller, q, add) })
 	slices.SortFunc(rows, func(a, b jobRow) int { return slices.Compare(a.Job.Indices, b.Job.Indices) })
 	return rows, err
 }
 
-func (page *jobView) addElements(v *visit) error {
-	from, err := v.number("from")
+// mostParts bounds the hosts that are named for a run.
+const mostParts = 12
+
+// FirstHosts are those that are.
+func (page *jobView) FirstHosts() []api.Part { return page.Hosts()[:min(len(page.Hosts()), mostParts)] }
+
+// HasForecast says that something of it lies ahead which can be told.
+func (page *jobView) HasForecast() bool { return page.Counts[api.Pending]+page.Counts[api.Running] > 0 }
+
+// forecastFragment has the job with its Forecast and RunTime.
+func forecastFragment(v *visit) (any, error) {
+	ref, err := v.jobRef()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	written, _, _ := strings.Cut(strings.TrimPrefix(page.Job.Array, "["), "]")
-	all, err := api.ParseIndexList(written)
-	if err != nil {
-		return err
-	}
-	ref := api.JobRef{ID: page.Job.ID}
-	skip := from
-	for _, r := range all {
-		size := uint64((r.Last-r.First)/r.Step) + 1
-		for ; skip < size && ref.Elements.Count() < elementsShown; skip++ {
-			ref.Elements = ref.Elements.Append(r.First + api.Index(skip)*r.Step)
+	q := api.JobQuery{Forecast: true, States: unfinished, Arrays: v.Get("array") != ""}
+	q.Jobs = []api.JobRef{ref}
+	var job *api.Job
+	keep := func(e api.Entry) error {
+		if e.Array != nil {
+			job = &e.Array.Job
+		} else if e.Job != nil && (e.Job.Array == "" || ref.Elements.Count() == 1) {
+			job = new(*e.Job)
+		} else if e.Job != nil {
+			return api.Errorf(api.BadRequest, "Job %v is an array", ref)
 		}
-		skip -= min(skip, size)
+		return nil
 	}
-	page.neighbours = neighboursOf(from, elementsShown, all.Count())
-	if len(ref.Elements) > 0 {
-		page.Elements, err = v.elements(ref, false)
+	err = v.ask(func(ctx context.Context) error { return v.services.Listing.Jobs(ctx, v.caller, q, keep) })
+	return job, err
+}
+
+// describeMoment words a start or an end that lies ahead.
+func describeMoment(m api.Moment) string {
+	switch m.Outlook {
+	case api.OutlookExpected:
+		text := "about " + when(m.At)
+		if m.Host != "" {
+			text += ", on " + m.Host
+		}
+		if m.MayBeSooner {
+			text += ", or sooner"
+		}
+		return text
+	case api.OutlookLater:
+		return "later than " + when(m.At)
+	case api.OutlookUnknown:
+		return "not known: it may have to wait for jobs of which nothing tells when they end"
+	case api.OutlookNever:
+		return "never, unless somebody acts"
 	}
-	return err
+	return "no forecast covers it yet"
+}
+
+var basisTexts = map[api.Basis]string{
+	api.ByEstimate: "its estimate", api.ByArray: "the finished elements of its array", api.ByLimit: "its run limit",
+	api.ByLikeJobs: "its user's like jobs", api.ByApplication: "its application's RUNTIME",
 }

@@ -10,36 +10,25 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/cluster"
 )
 
-// mostStakes bounds the holders, and the waiters, that are named for a resource, and mostLimits the rows of limits.
-const mostStakes, mostLimits = 6, 20
+// rowsShown is how many each table of the page has.
+const rowsShown = 20
 
 var queuePanels = []panel{
-	{
-		title: "Pending jobs by queue", needs: "jobs", unit: inNumbers, stacked: true, lines: func(f figures) []line {
-			return f.inState("waiting").by("jobs", "queue")
-		},
-	},
-	{title: "Running slots by queue", needs: "queue_slots", unit: inNumbers, stacked: true,
+	{title: "Pending jobs by queue", needs: "jobs", unit: inCounts, stacked: true, legend: level,
 		lines: func(f figures) []line {
-			return f.inState("running").by("queue_slots", "queue")
-		}},
-}
-
-var resourcePanels = []panel{
-	{title: "Use of each resource", needs: "resource_used resource_capacity", unit: inPercent,
-		lines: func(f figures) []line {
-			capacities := f.groups("resource_capacity", "resource")
-			return slices.DeleteFunc(f.by("resource_used", "resource"), func(l line) bool {
-				capacity, known := capacities[l.name]
-				return !known || over(l.values, capacity) == nil
+			return f.inState("waiting").by("jobs", "queue", func(queue string) lead {
+				return toJobs(ofJobs, "queue", queue, "state", "pending")
 			})
 		}},
-	{
-		title: "Jobs that wait for each", needs: "resource_waiting_jobs", unit: inNumbers,
-		lines: func(f figures) []line { return f.by("resource_waiting_jobs", "resource") },
-	},
+	{title: "Running slots by queue", needs: "queue_slots", unit: inCounts, stacked: true, legend: level,
+		lines: func(f figures) []line {
+			return f.inState("running").by("queue_slots", "queue", func(queue string) lead {
+				return toJobs(ofSlots, "queue", queue, "state", "running", "known", "last")
+			})
+		}},
 }
 
 type queueRow struct{ api.Queue }
@@ -68,6 +57,18 @@ func (q queueRow) Limits() string {
 type limitRow struct {
 	Name, Consumer string
 	api.Allowance
+	position int
+}
+
+// Parameter selects the jobs that count against it.
+func (l limitRow) Parameter() string { return limitParameter(l.position, l.Allowance) }
+
+// Unit is that of its amounts, if they have one.
+func (l limitRow) Unit() string {
+	if isSize(l.Resource) {
+		return " MB"
+	}
+	return ""
 }
 
 // consumerOf says whose an allowance is.
@@ -75,7 +76,7 @@ func consumerOf(l api.ResourceLimit, a api.Allowance) string {
 	var parts []string
 	add := func(kind, one string, all api.Consumers) {
 		if name := cmp.Or(one, all.Written); name != "" {
-			parts = append(parts, kind+" "+Readable(name))
+			parts = append(parts, kind+" "+clip(shortName, name))
 		}
 	}
 	add("user", a.User, l.Users)
@@ -85,66 +86,103 @@ func consumerOf(l api.ResourceLimit, a api.Allowance) string {
 	return cmp.Or(strings.Join(parts, ", "), "all together")
 }
 
-func fullest(limits []api.ResourceLimit) (shown []limitRow, more int) {
-	for _, limit := range limits {
+// fullestFirst is given all limits, in the order of the configuration.
+func fullestFirst(v *visit, limits []api.ResourceLimit) paged[limitRow] {
+	var rows []limitRow
+	for i, limit := range limits {
 		for _, allowance := range limit.Allowances {
-			shown = append(shown, limitRow{cmp.Or(limit.Name, limit.Key), consumerOf(limit, allowance), allowance})
+			rows = append(rows, limitRow{Name: cmp.Or(limit.Name, limit.Key), Allowance: allowance, position: i + 1})
 		}
 	}
-	slices.SortStableFunc(shown, func(a, b limitRow) int {
+	slices.SortStableFunc(rows, func(a, b limitRow) int {
 		return cmp.Compare(ratio(b.Used, b.Total), ratio(a.Used, a.Total))
 	})
-	return shown[:min(len(shown), mostLimits)], max(0, len(shown)-mostLimits)
-}
-
-type resourceRow struct {
-	api.Resource
-	Holders, Waiters         []api.Stake
-	MoreHolders, MoreWaiters bool
-}
-
-func queuesPage(v *visit) (_ any, err error) {
-	var page struct {
-		Queues                 []queueRow
-		Resources              []resourceRow
-		Limits                 []limitRow
-		MoreLimits             int
-		Charts, ResourceCharts []drawing
+	shown := pageOf(v, "limits_from", rows, rowsShown)
+	for i := range shown.Rows {
+		row := &shown.Rows[i]
+		row.Consumer = consumerOf(limits[row.position-1], row.Allowance)
 	}
+	return shown
+}
+
+type guaranteeRow struct {
+	api.Guarantee
+	Of *api.GuaranteePool
+}
+
+// IsHeld says that what it counts is held by jobs, each its own part. Jobs may share a host or a package.
+func (g guaranteeRow) IsHeld() bool { return g.Type == "slots" || g.Type == "resource" }
+
+// Unit is what it counts.
+func (g guaranteeRow) Unit() string {
+	return cmp.Or(g.Of.Resource, strings.TrimSuffix(g.Type, "s")+"s")
+}
+
+type queuesView struct {
+	Queues                 paged[queueRow]
+	Resources              paged[resourceRow]
+	Limits                 paged[limitRow]
+	Guarantees             paged[guaranteeRow]
+	Groups                 []cluster.GroupLoad
+	NextGroup              string
+	IsIdle                 bool
+	Charts, ResourceCharts []drawing
+}
+
+func queuesPage(v *visit) (any, error) {
+	var page queuesView
 	var queues []api.Queue
 	var limits []api.ResourceLimit
 	var resources []api.Resource
+	var pools []api.GuaranteePool
 	var f figures
-	allLimits := func(ctx context.Context) ([]api.ResourceLimit, error) {
-		return v.services.Cluster.ResourceLimits(ctx, v.caller, api.LimitFilter{})
-	}
-	err = v.ask(v.queues(&queues, false), into(&limits, allLimits),
-		v.series(&f, slices.Concat(queuePanels, resourcePanels)),
+	c := v.services.Cluster
+	panels := slices.Concat(queuePanels, resourcePanels)
+	err := v.ask(v.queues(&queues), v.series(&f, panels),
+		into(&limits, func(ctx context.Context) ([]api.ResourceLimit, error) {
+			return c.ResourceLimits(ctx, v.caller, api.LimitFilter{})
+		}),
 		into(&resources, func(ctx context.Context) ([]api.Resource, error) {
-			return v.services.Cluster.Resources(ctx, service.Caller{}, nil)
-		}))
+			return c.Resources(ctx, service.Caller{}, nil)
+		}),
+		into(&pools, func(ctx context.Context) ([]api.GuaranteePool, error) { return c.GuaranteePools(ctx, nil) }),
+		func(ctx context.Context) (err error) {
+			// The path of a group is a part of its jobs' summaries.
+			if !v.JobsHidden() {
+				page.Groups, page.NextGroup, err = c.GroupLoads(ctx, v.Get("groups_from"), rowsShown)
+			}
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
-	for _, q := range queues {
-		page.Queues = append(page.Queues, queueRow{q})
+	page.addQueues(v, queues)
+	page.addGuarantees(v, pools)
+	page.Limits = fullestFirst(v, limits)
+	page.Resources = pageOf(v, "resources_from", resourceRows(resources), rowsShown)
+	charts, err := v.draw(f, panels)
+	if err != nil {
+		return nil, err
 	}
-	page.Limits, page.MoreLimits = fullest(limits)
-	for _, r := range resources {
-		row := resourceRow{Resource: r}
-		row.Holders, row.MoreHolders = largest(r.Stakes, func(s api.Stake) float64 { return s.Held })
-		row.Waiters, row.MoreWaiters = largest(r.Stakes, func(s api.Stake) float64 { return float64(s.Waiting) })
-		page.Resources = append(page.Resources, row)
-	}
-	page.Charts, err = f.draw(queuePanels)
-	if err == nil && len(resources) > 0 {
-		page.ResourceCharts, err = f.draw(resourcePanels)
-	}
-	return page, err
+	page.Charts, page.ResourceCharts = charts[:len(queuePanels)], charts[len(queuePanels):]
+	return page, nil
 }
 
-func largest(stakes []api.Stake, size func(api.Stake) float64) (shown []api.Stake, more bool) {
-	stakes = slices.DeleteFunc(slices.Clone(stakes), func(s api.Stake) bool { return size(s) == 0 })
-	slices.SortStableFunc(stakes, func(a, b api.Stake) int { return cmp.Compare(size(b), size(a)) })
-	return stakes[:min(len(stakes), mostStakes)], len(stakes) > mostStakes
+func (page *queuesView) addQueues(v *visit, queues []api.Queue) {
+	var rows []queueRow
+	for _, q := range queues {
+		rows = append(rows, queueRow{q})
+	}
+	page.Queues = pageOf(v, "queues_from", rows, rowsShown)
+	page.IsIdle = !slices.ContainsFunc(queues, func(q api.Queue) bool { return q.Waiting+q.Started > 0 })
+}
+
+func (page *queuesView) addGuarantees(v *visit, pools []api.GuaranteePool) {
+	var rows []guaranteeRow
+	for i := range pools {
+		for _, g := range pools[i].Guarantees {
+			rows = append(rows, guaranteeRow{g, &pools[i]})
+		}
+	}
+	page.Guarantees = pageOf(v, "guarantees_from", rows, rowsShown)
 }

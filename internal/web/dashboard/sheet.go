@@ -23,8 +23,10 @@ type Plot struct {
 	lines []line
 }
 
-// Add gives it another line.
-func (p *Plot) Add(name string, values []float64) { p.lines = append(p.lines, line{name, values}) }
+// Add gives it another line, in the next colour.
+func (p *Plot) Add(name string, values []float64) {
+	p.lines = append(p.lines, line{name: name, values: values, colour: blue + colour(len(p.lines))})
+}
 
 // Write writes the page.
 func (s Sheet) Write(w io.Writer) error {

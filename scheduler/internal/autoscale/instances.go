@@ -109,7 +109,7 @@ func (s *Scaler) end(i *instance) {
 		s.core.Keyring.Revoke(h.Name)
 	}
 	if i.Joined && h.IsConnected() {
-		s.core.Hosts.Disconnect(h)
+		s.core.Hosts.Disconnect(h, "its machine is gone")
 	}
 	wasCurrent := s.current(h) == i
 	s.Record(model.InstanceEnded{Instance: i.Instance})

@@ -58,6 +58,8 @@ type MemberView struct {
 	model.HostIndex
 	// Instance is nil if it has no machine.
 	Instance *model.Instance
+	// Other is nil unless it has two: one that is leaving, and one that replaces that.
+	Other *model.Instance
 }
 
 // Member returns nil for a host that is in no pool.
@@ -66,10 +68,23 @@ func (s *Scaler) Member(h *hosts.Host) *MemberView {
 		return nil
 	}
 	v := &MemberView{Pool: h.Pool.PoolID, HostIndex: h.HostIndex}
-	if s.HasMachine(h) {
-		v.Instance = new(cmp.Or(s.current(h), s.onHost[h][0]).Instance)
+	for _, i := range s.onHost[h] {
+		if i == cmp.Or(s.current(h), s.onHost[h][0]) {
+			v.Instance = new(i.Instance)
+		} else {
+			v.Other = new(i.Instance)
+		}
 	}
 	return v
+}
+
+// Costs returns what the machines of each origin cost an hour, in whatever state.
+func (s *Scaler) Costs() map[hosts.Origin]float64 {
+	costs := map[hosts.Origin]float64{}
+	for _, i := range s.instances.Scan {
+		costs[i.origin()] += i.pool.typeOf(i).PriceIn(i.Spot)
+	}
+	return costs
 }
 
 // HasMachine reports whether a pool's host has any, in whatever state.

@@ -187,3 +187,21 @@ func (t *Tracker) cutUnusedRosters(budget int) {
 		}
 	}
 }
+
+// JobsOn returns up to most of those that a test of a roster is about, beginning with the ones that fail it.
+func (t *Tracker) JobsOn(test model.Test, most int) (jobs []model.JobID) {
+	r, exists := t.rosters.byID.Get(test.Roster)
+	if !exists {
+		return nil
+	}
+	for _, set := range [...]*btree.Set[model.JobID]{&r.unmet, &r.jobs} {
+		set.Scan(func(job model.JobID) bool {
+			isWanted := job <= test.Job && len(jobs) < most
+			if isWanted && !slices.Contains(jobs, job) {
+				jobs = append(jobs, job)
+			}
+			return isWanted
+		})
+	}
+	return jobs
+}

@@ -73,6 +73,14 @@ func (r *Registry) Page(after model.JobGroupPath, most int) (page []model.JobGro
 	return page
 }
 
+// From is Page, beginning with the group at the path if that has been made.
+func (r *Registry) From(path model.JobGroupPath, most int) []model.JobGroup {
+	if g, made := r.get(path); made {
+		return append([]model.JobGroup{g}, r.Page(path, most-1)...)
+	}
+	return r.Page(path, most)
+}
+
 // Add makes a group, with the actor as its owner, or refuses.
 func (r *Registry) Add(by model.Actor, g model.JobGroup) error {
 	if earlier, made := r.get(g.Path); made && !earlier.IsDeleted {

@@ -24,6 +24,7 @@ type Host struct {
 	machine   Machine
 	session   model.SessionID // zero while the host is away
 	awaySince model.Time
+	whyAway   string
 	health    model.Health
 	silence   silence
 }
@@ -49,6 +50,9 @@ func (h *Host) Machine() Machine { return h.machine }
 
 // AwaySince returns when it was last connected. That is zero again once it is back, and its runs have been reconciled.
 func (h *Host) AwaySince() model.Time { return h.awaySince }
+
+// WhyAway returns why its last session ended, or "" if it has had none with this master.
+func (h *Host) WhyAway() string { return h.whyAway }
 
 // Reconciled is for a host that has joined.
 func (h *Host) Reconciled() { h.awaySince = 0 }

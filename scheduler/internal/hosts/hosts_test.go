@@ -34,7 +34,7 @@ func TestAHostKeepsTheNameThatItJoinedUnder(t *testing.T) {
 func TestAHostThatIsAwayGetsNoOrders(t *testing.T) {
 	r, h := newRegistry()
 	r.Send(h, model.Order{Kind: model.OrderKill})
-	r.Disconnect(h)
+	r.Disconnect(h, "")
 	r.Send(h, model.Order{Kind: model.OrderResume})
 	if orders := r.TakeOrders(); len(orders) != 1 || orders[0].Session != 1 || !h.IsDown() {
 		t.Errorf("the orders are %+v", orders)
@@ -43,7 +43,7 @@ func TestAHostThatIsAwayGetsNoOrders(t *testing.T) {
 
 func TestTheMastersOwnAbsenceIsNotCountedAsSilence(t *testing.T) {
 	r, h := newRegistry()
-	r.Disconnect(h)
+	r.Disconnect(h, "")
 	r.Await(h)
 	beats := 0
 	for ; !h.HasTimedOut() && beats < 100; beats++ {

@@ -17,9 +17,10 @@ func (r *Registry) Connect(h *Host, session model.SessionID) {
 }
 
 // Disconnect ends a session. The caller then has the host Awaited.
-func (r *Registry) Disconnect(h *Host) {
+func (r *Registry) Disconnect(h *Host, why string) {
 	r.TrafficOf(h).Leaves++
 	h.awaySince = r.Now
+	h.whyAway = why
 	h.session = 0
 	r.refresh(h)
 	r.cache.Observe(h.Host, nil)

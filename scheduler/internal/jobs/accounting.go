@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"iter"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,15 +10,6 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
-
-// Holder is a user who holds some of a resource.
-type Holder struct {
-	Resource model.ResourceName
-	User     model.UserName
-}
-
-// Holdings yields what users' runs hold of the resources that hosts may share, in no order.
-func (s *Store) Holdings() iter.Seq2[Holder, model.Amount] { return maps.All(s.holdings) }
 
 // hold counts what a run has, wherever that is counted.
 func (s *Store) hold(r *Run) {
@@ -50,20 +39,11 @@ func (s *Store) count(r *Run, sign int) {
 	s.payerOf(r).Hold(s.chargeable(r), int64(sign))
 	j.Queue.CountRun(&r.Run, sign)
 	j.owner.slots.Add(&r.Run, sign*int(r.Slots))
-	if r.Allocation == nil {
-		return
-	}
-	for _, h := range r.Allocation.Holdings {
-		if !h.Resource.IsShared() || !r.Keeps(h) {
-			continue
-		}
-		key := Holder{h.Resource, j.Template.User}
-		s.holdings[key] += model.Amount(sign) * h.Amount
-		if s.holdings[key] == 0 {
-			delete(s.holdings, key)
-		}
-	}
+	s.groups.count(j, GroupCounts{Started: sign})
 }
+
+// AccountOf returns the share account under which a run is counted, or nil.
+func (s *Store) AccountOf(r *Run) *fairshare.Account { return s.payerOf(r).Share() }
 
 // payerOf returns who is charged for a run.
 func (s *Store) payerOf(r *Run) *queues.Payer {

@@ -46,7 +46,7 @@ func (s *Store) Apply(event model.Event) error {
 			r.Ending = new(e.Exit)
 		})
 	case model.RunMarkedUnknown:
-		return s.changeRun(e.Run, func(r *Run) { s.noting(r, func() { r.Unknown = e.Unknown }) })
+		return s.changeRun(e.Run, func(r *Run) { s.applyUnknown(r, e.Unknown) })
 	case model.JobSubmitted:
 		return s.applySubmission(e)
 	case model.JobState:
@@ -233,7 +233,7 @@ func (s *Store) enter(j *Job, waiting int) error {
 	j.Queue.CountJob(+1)
 	j.countStored(+1, 0)
 	j.countKind(+1)
-	j.countWaiting(waiting)
+	s.countWaiting(j, waiting)
 	s.setTimers(j)
 	s.groups.add(j)
 	return nil
@@ -245,7 +245,7 @@ func (s *Store) withdraw(j *Job) {
 	j.Queue.CountJob(-1)
 	j.countStored(-1, 0)
 	j.countKind(-1)
-	j.countWaiting(-int(j.waiting))
+	s.countWaiting(j, -int(j.waiting))
 	s.clearTimers(j)
 	s.groups.remove(j)
 }

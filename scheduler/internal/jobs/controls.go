@@ -91,7 +91,7 @@ func (s *Store) endWaiting(j *Job, e model.JobControlled) {
 		return
 	}
 	whole := j.Whole()
-	j.countWaiting(-killed.Len())
+	s.countWaiting(j, -killed.Len())
 	exit := model.Exit{At: s.Now, Code: model.NoExitCode, Reason: e.Reason}
 	if e.Control == model.Finish {
 		exit.Reason = model.KilledByOwner

@@ -85,7 +85,7 @@ func (s *Store) applyWithholding(j *Job, elements model.IndexSet) {
 
 // Recheck is for an element that has been requeued. A job that it waited for may have been rerun while it ran.
 func (s *Store) Recheck(id model.RunID) {
-	if v := s.Get(id.Job).variantOf(id.Index); v.waiter != nil && v.waiter.Met.Has(id.Index) {
+	if v := s.Get(id.Job).VariantOf(id.Index); v.waiter != nil && v.waiter.Met.Has(id.Index) {
 		s.deps.Recheck(v.waiter, id.Index)
 	}
 }

@@ -2,14 +2,27 @@ package jobs
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/tidwall/btree"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// groupIndex finds the variants that are in a job group.
-type groupIndex struct{ members *btree.BTreeG[Member] }
+// groupIndex finds the variants that are in a job group, and counts their elements.
+type groupIndex struct {
+	members *btree.BTreeG[Member]
+	counts  *btree.BTreeG[*GroupCounts]
+}
+
+// GroupCounts is of the live elements in and below a job group.
+type GroupCounts struct {
+	Path             model.JobGroupPath
+	Waiting, Started int
+}
+
+// CountedDepth is how many levels of job groups have GroupCounts. Each costs every job in them some time.
+const CountedDepth = 6
 
 // Member is a variant's place among those that are in job groups.
 type Member struct {
@@ -26,7 +39,40 @@ func (m Member) before(other Member) bool {
 }
 
 func newGroupIndex() groupIndex {
-	return groupIndex{btree.NewBTreeGOptions(Member.before, btree.Options{NoLocks: true})}
+	byPath := func(a, b *GroupCounts) bool { return a.Path.Compare(b.Path) < 0 }
+	return groupIndex{
+		members: btree.NewBTreeGOptions(Member.before, btree.Options{NoLocks: true}),
+		counts:  btree.NewBTreeGOptions(byPath, btree.Options{NoLocks: true}),
+	}
+}
+
+// count adds to the counts of a variant's group, and of those that hold that.
+func (x groupIndex) count(j *Job, more GroupCounts) {
+	for path := j.Template.JobGroup(); len(path) > len(model.RootGroup); path = path.Parent() {
+		if strings.Count(string(path), "/") > CountedDepth {
+			continue
+		}
+		key := &GroupCounts{Path: path}
+		c, known := x.counts.Get(key)
+		if !known {
+			c = key
+			x.counts.Set(c)
+		}
+		c.Waiting += more.Waiting
+		c.Started += more.Started
+		if c.Waiting == 0 && c.Started == 0 {
+			x.counts.Delete(c)
+		}
+	}
+}
+
+// GroupsFrom returns the counts of up to most job groups that have live jobs, in order from a path on.
+func (s *Store) GroupsFrom(path model.JobGroupPath, most int) (page []GroupCounts) {
+	s.groups.counts.Ascend(&GroupCounts{Path: path}, func(c *GroupCounts) bool {
+		page = append(page, *c)
+		return len(page) < most
+	})
+	return page
 }
 
 func memberOf(j *Job) Member { return Member{j.Template.JobGroup(), j.VariantID(), j} }

@@ -93,6 +93,11 @@ func (j *Job) Waits() bool { return j.waiting > 0 }
 // HasPending reports whether an element of the variant is neither held nor waiting for its dependency.
 func (j *Job) HasPending() bool { return !j.pending.Empty() }
 
+// WaitingSets divides the variant's elements that are not on hosts. The caller must not change them.
+func (j *Job) WaitingSets() (pending, unmet, held model.IndexSet) {
+	return j.pending, j.unmet(), j.held
+}
+
 // HasHeld reports whether any of the chosen elements is held.
 func (j *Job) HasHeld(chosen model.IndexSet) bool {
 	for v := range j.Variants {
@@ -119,14 +124,16 @@ func (j *Job) Startable() int {
 	return j.pending.Len()
 }
 
+// Finished counts the elements that are.
+func (j *Job) Finished() (done, exited int) { return int(j.done), int(j.exited) }
+
 // Counts has the number of elements in each phase, at a cost that is that of its runs.
 func (j *Job) Counts() (counts model.PhaseCounts) {
 	for v := range j.Variants {
 		counts[model.PhaseHeld] += v.held.Len()
 	}
 	counts[model.PhasePending] = j.Waiting() - counts[model.PhaseHeld]
-	counts[model.PhaseDone] = int(j.done)
-	counts[model.PhaseExited] = int(j.exited)
+	counts[model.PhaseDone], counts[model.PhaseExited] = j.Finished()
 	for r := range j.Runs {
 		counts[r.Phase()]++
 	}
@@ -237,14 +244,14 @@ func (j *Job) noteRetry(retry model.Retry) {
 	}
 }
 
-func (j *Job) countWaiting(elements int) {
+func (s *Store) countWaiting(j *Job, elements int) {
 	slots := elements * int(j.Template.MinSlots)
 	j.waiting += int32(elements)
 	j.owner.waiting += elements
 	j.countStored(0, elements)
 	j.owner.slots.Pending += slots
 	j.Queue.CountWaiting(elements, slots)
-	j.Request().CountWaiting(j.Template.User, elements)
+	s.groups.count(j, GroupCounts{Waiting: elements})
 }
 
 // SharedAreBlank is for tests. It reports whether nothing has written to what all fresh jobs share.

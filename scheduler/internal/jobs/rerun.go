@@ -19,6 +19,9 @@ func (j *Job) Ended(among model.IndexSet) model.IndexSet {
 // HasEnded reports whether any element has finished.
 func (j *Job) HasEnded() bool { return j.done+j.exited > 0 }
 
+// WasRerun reports whether any element has been, since the job was last made live.
+func (j *Job) WasRerun() bool { return !j.reruns.Elements.Empty() }
+
 // Awaits reports whether the variant's dependency is still being followed.
 func (j *Job) Awaits() bool { return j.waiter != nil }
 

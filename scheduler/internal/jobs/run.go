@@ -52,7 +52,7 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 	j := s.Get(e.Run.Job)
 	index := e.Run.Index
 	if j != nil && j.variants != nil {
-		j = j.variantOf(index)
+		j = j.VariantOf(index)
 	}
 	if j == nil || !j.pending.Has(index) {
 		return fmt.Errorf("element %d[%d] is not pending", e.Run.Job, index)
@@ -71,14 +71,19 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 		}
 		j.Starting()
 		j.pending.Remove(index)
-		j.countWaiting(-1)
+		s.countWaiting(j, -1)
 		j.avoiding.Remove(index)
+		t := model.Transition{
+			Host: e.Host, Index: index, From: model.PhasePending, To: model.PhaseRunning, Reason: state.Requeued,
+		}
+		if _, wasSent := j.retries[index]; !wasSent {
+			t.EndsWait = true
+			t.Wait = j.waitOf(state.Earlier, s.Now)
+		}
 		delete(j.retries, index)
 		s.touch(e.Run)
 		s.cache.Spend(&state, +1)
-		s.note(j, model.Transition{
-			Host: e.Host, Index: index, From: model.PhasePending, To: model.PhaseRunning, Reason: state.Requeued,
-		})
+		s.note(j, t)
 	})
 	return err
 }
@@ -151,6 +156,12 @@ func (s *Store) noting(r *Run, change func()) {
 var phaseNotes = [...]model.NoteKind{
 	model.PhaseRunning: model.NoteRunning, model.PhaseSuspended: model.NoteSuspended,
 	model.PhasePaused: model.NotePaused, model.PhaseUnknown: model.NoteUnknown,
+}
+
+func (s *Store) applyUnknown(r *Run, unknown bool) {
+	r.Job.Queue.CountRun(&r.Run, -1)
+	s.noting(r, func() { r.Unknown = unknown })
+	r.Job.Queue.CountRun(&r.Run, +1)
 }
 
 func (s *Store) applyPause(r *Run, e model.RunPaused) {
@@ -238,7 +249,7 @@ func (s *Store) retry(r *Run, earlier model.Earlier) {
 	} else {
 		j.pending.Add(r.ID.Index)
 	}
-	j.countWaiting(1)
+	s.countWaiting(j, 1)
 	s.noteRun(r, r.Phase(), to, earlier.Requeued)
 	j.noteRetry(model.Retry{Index: r.ID.Index, Attempt: r.ID.Attempt, Earlier: earlier})
 }

@@ -49,8 +49,6 @@ type Store struct {
 	timers       *btree.BTreeG[timer]
 	receipts     receipts
 	blobs        blobCounts
-	// holdings has what users' runs hold of the resources that hosts may share.
-	holdings map[Holder]model.Amount
 	// wholeHosts has what each exclusive run is charged for: all that its hosts had when it was counted.
 	wholeHosts map[*Run]place.HostTotals
 	scratch    []fairshare.Holding
@@ -95,7 +93,6 @@ func NewStore(
 		timers:     btree.NewBTreeGOptions(timer.before, btree.Options{NoLocks: true}),
 		receipts:   receipts{byKey: map[receiptKey]*model.Receipt{}},
 		blobs:      blobCounts{users: map[model.Digest]int{}},
-		holdings:   map[Holder]model.Amount{},
 		wholeHosts: map[*Run]place.HostTotals{},
 		groups:     newGroupIndex(),
 	}
@@ -215,7 +212,6 @@ func (s *Store) Configure() error {
 				return err
 			}
 			v.countKind(+1)
-			v.Request().CountWaiting(v.Template.User, int(v.waiting))
 			s.setOrphanTimer(v)
 		}
 		for r := range j.Runs {

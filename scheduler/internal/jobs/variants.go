@@ -59,8 +59,8 @@ func (s *Store) Variant(id model.VariantID) *Job {
 	return nil
 }
 
-// variantOf returns that of an element, or nil if it is not live.
-func (j *Job) variantOf(index model.Index) *Job {
+// VariantOf returns that of an element, or nil if it is not live.
+func (j *Job) VariantOf(index model.Index) *Job {
 	if r := j.Run(index); r != nil {
 		return r.Job
 	}
@@ -198,7 +198,7 @@ func (s *Store) dropEmptyVariants(j *Job) {
 
 // separate moves elements to the variant of a change, and returns that and the one that they were of.
 func (s *Store) separate(j *Job, e model.JobModified) (from, to *Job, err error) {
-	from, to = j.variantOf(e.Elements.Min()), j.variant(e.Job.Variant)
+	from, to = j.VariantOf(e.Elements.Min()), j.variant(e.Job.Variant)
 	if from == nil || from == to {
 		return nil, nil, fmt.Errorf("element %d[%d] is not live in another variant", j.ID, e.Elements.Min())
 	}
@@ -211,7 +211,7 @@ func (s *Store) separate(j *Job, e model.JobModified) (from, to *Job, err error)
 	var waiting model.IndexSet
 	from.addWaitingTo(&waiting)
 	waiting = waiting.Intersection(e.Elements)
-	from.countWaiting(-waiting.Len())
+	s.countWaiting(from, -waiting.Len())
 	from.pending.Subtract(waiting)
 	held := from.held.Intersection(waiting)
 	from.held.Subtract(held)
@@ -244,7 +244,7 @@ func (s *Store) admitWaiting(j *Job, waiting, held, unmet model.IndexSet) {
 	j.pending.Merge(waiting)
 	j.pending.Subtract(held)
 	j.held.Merge(held)
-	j.countWaiting(waiting.Len())
+	s.countWaiting(j, waiting.Len())
 	s.addUnmet(j, unmet)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
 	"github.com/scoria-sched/scoria/scheduler/pend"
 )
@@ -19,6 +20,8 @@ type counts struct {
 // elementCount is of pending elements that wait for the same reason.
 type elementCount struct {
 	size int
+	// why is set if they are in no shard.
+	why pend.Code
 	// shard is set if they are a shard's, and then at is its place in its rank.
 	shard *Shard
 	at    int
@@ -28,6 +31,13 @@ type elementCount struct {
 type counted struct {
 	in            *elementCount
 	pending, held int32
+}
+
+func (c counted) inShard() int {
+	if c.in == nil || c.in.shard == nil {
+		return 0
+	}
+	return int(c.pending)
 }
 
 // Count follows every change to a job's waiting elements or to its shard. Why is for pending ones that are in none.
@@ -41,10 +51,11 @@ func (x *Index) Count(e *Entry, why pend.Code, pending, held int) {
 		e.counted.in = &e.shard.elements
 	default:
 		if outside[why] == nil {
-			outside[why] = new(elementCount)
+			outside[why] = &elementCount{why: why}
 		}
 		e.counted.in = outside[why]
 	}
+	e.request.countWaiting(e.Template.User, e.counted.inShard()-was.inShard())
 	if was.in == e.counted.in {
 		x.counts.grow(was.in, pending-int(was.pending))
 	} else {
@@ -54,6 +65,14 @@ func (x *Index) Count(e *Entry, why pend.Code, pending, held int) {
 	if was.in != nil && was.in.shard != nil {
 		x.trimCollectors(was.in.shard)
 	}
+}
+
+// WhyOutside is the reason under which EachOutside has its pending elements, if it has them.
+func (e *Entry) WhyOutside() pend.Code {
+	if e.counted.in == nil {
+		return ""
+	}
+	return e.counted.in.why
 }
 
 func (all *counts) grow(c *elementCount, by int) {
@@ -112,4 +131,29 @@ func (x *Index) LargestFirst(yield func(*Shard) bool) {
 			}
 		}
 	}
+}
+
+// Work returns what each account of a share tree has in shards. Past mostShards of all trees, the smallest, it counts
+// their elements and not what those want.
+func (x *Index) Work(tree *queues.Tree, mostShards int) map[*fairshare.Account]fairshare.Work {
+	all := map[*fairshare.Account]fairshare.Work{}
+	for share, a := range x.accounts {
+		if a.elements > 0 {
+			all[share] = fairshare.Work{Jobs: a.elements}
+		}
+	}
+	for s := range x.LargestFirst {
+		mostShards--
+		if mostShards < 0 {
+			break
+		} else if s.Class.queue.Tree() != tree {
+			continue
+		}
+		work := all[s.account.share]
+		for _, h := range s.Class.holdings(0) {
+			work.Wanted = fairshare.AddHolding(work.Wanted, h.Resource, h.Amount*int64(s.Elements()))
+		}
+		all[s.account.share] = work
+	}
+	return all
 }

@@ -1,6 +1,10 @@
 package pending
 
 import (
+	"cmp"
+	"iter"
+	"maps"
+
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/fairshare"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
@@ -21,13 +25,19 @@ type Request struct {
 	wants []*want
 }
 
-// want counts the elements, pending or held, that ask for one resource.
+// want is the jobs in shards that ask for one resource.
 type want struct {
-	waiting int
-	// byUser is nil unless hosts may share the resource.
-	byUser map[model.UserName]int
-	// classes are those of them that are in shards.
+	// waiting counts their pending elements. It is nil unless hosts may share the resource.
+	waiting map[Waiter]int
+	isSplit bool
 	classes fairshare.ClassSet
+}
+
+// Waiter is a user's jobs that wait for a resource.
+type Waiter struct {
+	User model.UserName
+	// Request is nil unless it bears on which amount of the resource they would draw on.
+	Request *place.Request
 }
 
 type requestKey struct {
@@ -71,7 +81,9 @@ func (x *Index) RequestOf(configured *queues.Queue, spec *model.Request) (*Reque
 	}
 	r := &Request{Request: read, Spec: spec, queue: q}
 	for name := range r.Reserved {
-		r.wants = append(r.wants, all.wantOf(name))
+		w := all.wantOf(name)
+		w.isSplit = x.cache.IsSplit(name)
+		r.wants = append(r.wants, w)
 	}
 	all.add(key, r)
 	if spec == nil {
@@ -153,42 +165,33 @@ func (c *requestCache) wantOf(name model.ResourceName) *want {
 	if w == nil {
 		w = new(want)
 		if name.IsShared() {
-			w.byUser = map[model.UserName]int{}
+			w.waiting = map[Waiter]int{}
 		}
 		c.wanted[name] = w
 	}
 	return w
 }
 
-// CountWaiting takes in a change of how many elements of a user's wait with the request, pending or held.
-func (r *Request) CountWaiting(user model.UserName, elements int) {
+// countWaiting takes in a change of how many elements of a user's are in shards with the request.
+func (r *Request) countWaiting(user model.UserName, elements int) {
 	for _, w := range r.wants {
-		w.waiting += elements
-		if w.byUser == nil {
+		if w.waiting == nil || elements == 0 {
 			continue
 		}
-		w.byUser[user] += elements
-		if w.byUser[user] == 0 {
-			delete(w.byUser, user)
+		key := Waiter{User: user}
+		if w.isSplit {
+			key.Request = r.Request
+		}
+		w.waiting[key] += elements
+		if w.waiting[key] == 0 {
+			delete(w.waiting, key)
 		}
 	}
 }
 
-// WaitingFor counts the elements that ask for a resource and have yet to start.
-func (x *Index) WaitingFor(name model.ResourceName) int {
-	if w := x.requests.wanted[name]; w != nil {
-		return w.waiting
-	}
-	return 0
-}
-
-// EachWaiting is WaitingFor for each user and each resource that hosts may share, in no order.
-func (x *Index) EachWaiting(visit func(model.ResourceName, model.UserName, int)) {
-	for name, w := range x.requests.wanted {
-		for user, elements := range w.byUser {
-			visit(name, user, elements)
-		}
-	}
+// WaitingFor yields, in no order, how many elements ask for a shared resource and wait for nothing but room.
+func (x *Index) WaitingFor(name model.ResourceName) iter.Seq2[Waiter, int] {
+	return maps.All(cmp.Or(x.requests.wanted[name], new(want)).waiting)
 }
 
 // JobsNaming counts the live jobs whose request has the resource anywhere.

@@ -159,3 +159,15 @@ func (x *Index) EachReservation(visit func(q *queues.Queue, r *place.SlotReserva
 		visit(c.queue().Queue, c.reservation, c.idle)
 	}
 }
+
+// ReservedSlots has those of EachReservation by job. All that a shard collects are taken to be for its first.
+func (x *Index) ReservedSlots() map[*Entry]int {
+	slots := map[*Entry]int{}
+	for _, q := range x.reserving {
+		slots[q.holder] += q.reserved
+	}
+	for _, c := range x.collectors.all {
+		slots[c.shard.First()] += c.idle
+	}
+	return slots
+}

@@ -225,6 +225,7 @@ func (hc *HostCache) count(alloc *Allocation, sign int32) {
 		}
 		if amount := model.Amount(sign) * c.amount; alloc.holds(c) {
 			hc.take(c.counter, amount)
+			c.counter.countUser(alloc.Job.User, amount)
 		} else if waits {
 			c.counter.owed += amount
 			hc.moved(c.counter, sign < 0)

@@ -37,6 +37,8 @@ type Counter struct {
 	keeps       keeps
 	// holders has the runs that will give back some of a pool, the first to end first.
 	holders *btree.BTreeG[holder]
+	// byUser divides what is Used of a pool.
+	byUser map[model.UserName]model.Amount
 	// lifted is what runs hold that are imagined gone, and planned what the trial under way has taken.
 	lifted, planned model.Amount
 	changed         bool

@@ -27,7 +27,28 @@ func (m *Matcher) Shortages(job *model.Job) (reasons []pend.Reason) {
 
 // Reasons looks at every host, and returns nil if the job could start. Own is
 // the reservation that the job holds, if any.
-func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) (reasons []pend.Reason) {
+func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) []pend.Reason {
+	reasons := m.explain(job, own, func(int, *Host) {})
+	slices.SortFunc(reasons, func(a, b pend.Reason) int {
+		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
+	})
+	return reasons
+}
+
+// HostsWith returns the hosts that those of Reasons count which have a code and a subject.
+func (m *Matcher) HostsWith(job *model.Job, own *SlotReservation, code pend.Code, subject string) []model.HostName {
+	counted := map[int][]model.HostName{}
+	var hosts []model.HostName
+	for i, r := range m.explain(job, own, func(i int, h *Host) { counted[i] = append(counted[i], h.Name) }) {
+		if r.Code == code && r.Subject == subject {
+			hosts = append(hosts, counted[i]...)
+		}
+	}
+	return hosts
+}
+
+// explain tells count of each host, with the position of its reason.
+func (m *Matcher) explain(job *model.Job, own *SlotReservation, count func(int, *Host)) (reasons []pend.Reason) {
 	outlook := present
 	if m.Unschedulable() {
 		job = nil
@@ -53,7 +74,9 @@ func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) (reasons []pend.
 	}
 	for _, h := range m.cache.hosts {
 		if h.Capacity > 0 && (h.down != pend.HostIsNotLaunched || m.Request.mayUse(h)) {
-			reasons = tally(reasons, t.reasonOn(h))
+			var position int
+			reasons, position = tally(reasons, t.reasonOn(h))
+			count(position, h)
 		}
 	}
 	for i, r := range reasons {
@@ -65,9 +88,6 @@ func (m *Matcher) Reasons(job *model.Job, own *SlotReservation) (reasons []pend.
 			reasons[i].Code = pend.WholeHostsAreTooFew
 		}
 	}
-	slices.SortFunc(reasons, func(a, b pend.Reason) int {
-		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
-	})
 	return reasons
 }
 
@@ -116,13 +136,13 @@ func (t *trial) reasonTogether(otherwise pend.Reason) pend.Reason {
 }
 
 // tally keeps of each kind of reason the most that any host has free, or for too few slots their sum.
-func tally(reasons []pend.Reason, o pend.Reason) []pend.Reason {
+func tally(reasons []pend.Reason, o pend.Reason) (_ []pend.Reason, position int) {
 	i := slices.IndexFunc(reasons, func(r pend.Reason) bool {
 		return r.Code == o.Code && r.Subject == o.Subject && r.Of == o.Of
 	})
 	if i < 0 {
 		o.Hosts = 1
-		return append(reasons, o)
+		return append(reasons, o), len(reasons)
 	}
 	r := &reasons[i]
 	r.Hosts++
@@ -131,7 +151,7 @@ func tally(reasons []pend.Reason, o pend.Reason) []pend.Reason {
 	} else {
 		r.Free, r.Total = max(r.Free, o.Free), max(r.Total, o.Total)
 	}
-	return reasons
+	return reasons, i
 }
 
 // Resources returns what a host has of the site's resources and labels, as lsf.cluster would write them.

@@ -20,6 +20,9 @@ type Request struct {
 	asked, allowed *resreq.Hosts
 	// broad marks one that stands for all of its queue's, and so has every label's leave.
 	broad bool
+	// draws has the answers of MayDrawOn, as of a shape of the cache.
+	draws   map[Location]bool
+	drawsIn uint64
 }
 
 // noRequest is never written.

@@ -211,12 +211,13 @@ func (hc *HostCache) Names() iter.Seq[model.ResourceName] {
 
 // SharedResource describes what some hosts share of a resource.
 type SharedResource struct {
-	Resource model.ResourceName
-	Hosts    model.HostList
+	Location
 	// Total is what is in use and available, where only an elim tells it.
 	Total, InUse, Available model.Amount
 	// Failure is that of an elim on one of its hosts.
 	Failure string
+	// Holders divide what is InUse.
+	Holders map[model.UserName]model.Amount
 }
 
 // SharedResources describes those of all consumable resources, by name.
@@ -225,7 +226,8 @@ func (hc *HostCache) SharedResources() (states []SharedResource) {
 		for _, p := range hc.resources[name].pools {
 			if p.resource.Consumable {
 				states = append(states, SharedResource{
-					name, p.written, p.size(), p.Used, max(0, p.Room()), hc.elimFailure(p),
+					Location{name, p.written}, p.size(), p.Used, max(0, p.Room()), hc.elimFailure(p),
+					maps.Clone(p.byUser),
 				})
 			}
 		}

@@ -37,6 +37,14 @@ func (p *Payer) Account() *model.Account {
 	return p.account
 }
 
+// Share returns the account under which its runs are counted, or nil if its queue has no share tree.
+func (p *Payer) Share() *fairshare.Account {
+	if p.share == nil && p.queue != nil && p.queue.tree != nil {
+		return p.queue.tree.At([]string{fairshare.NoShare})
+	}
+	return p.share
+}
+
 // Import has fairshare remember what runs have used that another scheduler ran, as far as that has not faded.
 func (s *Set) Import(outcomes []model.Outcome) {
 	const fadesAfter = 6 // histories, in which it falls to a millionth

@@ -40,6 +40,8 @@ type Counts struct {
 	// Waiting is of elements, pending or held.
 	Waiting int
 	Slots   model.SlotCounts
+	// Started divides the Runs.
+	Started model.PhaseCounts
 }
 
 // Comment returns that of an administrator's last action on it.
@@ -60,6 +62,7 @@ func (q *Queue) CountWaiting(elements, slots int) {
 // CountRun is CountJob for a run in its present state.
 func (q *Queue) CountRun(r *model.Run, sign int) {
 	q.counts.Runs += sign
+	q.counts.Started[r.Phase()] += sign
 	q.counts.Slots.Add(r, sign*int(r.Slots))
 }
 

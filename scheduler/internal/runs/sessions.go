@@ -82,8 +82,8 @@ func (m *Manager) reconcile(r *jobs.Run, h *hosts.Host, journalLost bool, loss m
 }
 
 // Leave ends a host's session. Its runs stay as they are for its grace.
-func (m *Manager) Leave(h *hosts.Host) {
-	m.hosts.Disconnect(h)
+func (m *Manager) Leave(h *hosts.Host, why string) {
+	m.hosts.Disconnect(h, why)
 	for _, r := range m.jobs.RunsOn(h) {
 		if r.Ending != nil {
 			m.settle(r)

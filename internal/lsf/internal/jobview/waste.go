@@ -12,30 +12,9 @@ import (
 
 // The lines of this file avoid what clients look for in bjobs -l, such as "MEM", "Job <" and "Started".
 
-// latestRun joins the charges of the run that the job has, or ended with. It has no Peak if there is none.
-func (r Row) latestRun() fit.Run {
-	run := fit.Run{Hosts: len(r.parts()), Exclusive: r.Exclusive, CPU: r.Run.CPU, Ran: r.runTime()}
-	for i := range r.Charges {
-		if c := &r.Charges[i]; c.Attempt == r.Run.Attempt {
-			run.Slots = max(run.Slots, int(c.Slots))
-			run.Reserved = max(run.Reserved, uint64(c.Reserved["mem"]*(1<<20)))
-			run.Peak = c.MaxMemory
-		}
-	}
-	switch r.End.Reason {
-	case api.MemoryLimitReached, api.RunLimitReached, api.CPULimitReached, api.ProcessLimitReached:
-		run.End = fit.AtLimit
-	case "":
-		if r.State == api.Done {
-			run.End = fit.Succeeded
-		}
-	}
-	return run
-}
-
 // printWaste leaves the advice on an element to ArrayNeeds.
 func (r Row) printWaste(w io.Writer) {
-	run := r.latestRun()
+	run := fit.LatestRun(r.Job, r.runTime())
 	if run.Peak == 0 {
 		return
 	}
@@ -72,7 +51,7 @@ func (a ArrayNeeds) Add(r Row) {
 	}
 	need := a[r.ID]
 	need.isOpen = need.isOpen || !r.State.Finished()
-	if run := r.latestRun(); run.Slots > 0 {
+	if run := fit.LatestRun(r.Job, r.runTime()); run.Slots > 0 {
 		need.Add(run)
 		need.elements++
 	}

@@ -82,26 +82,37 @@ func (s *Service) Ready(ctx context.Context) error {
 
 // pendingReasonTexts may have one % for the subject.
 var pendingReasonTexts = map[pend.Code]string{
-	pend.NoCapacity:          "No room on a suitable host",
-	pend.ReservedForOthers:   "Room is kept for a reservation or a larger job",
-	pend.Unschedulable:       "No host or pool can fit it",
-	pend.IsHeld:              "Held by a user",
-	pend.AwaitsDependency:    "Waits for other jobs",
-	pend.AwaitsVictims:       "Its victims have yet to end",
-	pend.ArrayAtLimit:        "Its array is at its limit",
-	pend.BeforeBeginTime:     "Its time has not come",
-	pend.PreExecHasFailed:    "Rests after its pre-execution command failed",
-	pend.QueueIsInactive:     "Queue % is inactive",
-	pend.QueueWindowIsClosed: "Queue % is outside its window",
-	pend.PoolIsLaunching:     "A host of pool % is launching",
-	pend.PoolCannotLaunch:    "Pool % cannot launch a host",
-	pend.PoolGaveUp:          "Pool % has given up on spot capacity",
-	pend.PoolTypeIsUnfit:     "The hosts of pool % have failed to fit it",
-	pend.NotLookedAt:         "Not looked into: too many kinds of job wait",
-	pend.ResourceIsUnknown:   "The poll or elim of % is failing",
-	"resource":               "Not enough of %",
-	"limit":                  "Limit % is reached",
-	"reservation_ahead":      "Its reservation is not active",
+	pend.NoCapacity:           "No room on a suitable host",
+	pend.ReservedForOthers:    "Room is kept for a reservation or a larger job",
+	pend.Unschedulable:        "No host or pool can fit it",
+	pend.IsHeld:               "Held by a user",
+	pend.AwaitsDependency:     "Waits for other jobs",
+	pend.AwaitsVictims:        "Its victims have yet to end",
+	pend.ArrayAtLimit:         "Its array is at its limit",
+	pend.BeforeBeginTime:      "Its time has not come",
+	pend.PreExecHasFailed:     "Rests after its pre-execution command failed",
+	pend.QueueIsInactive:      "Queue % is inactive",
+	pend.QueueWindowIsClosed:  "Queue % is outside its window",
+	pend.PoolIsLaunching:      "A host of pool % is launching",
+	pend.PoolCannotLaunch:     "Pool % cannot launch a host",
+	pend.PoolGaveUp:           "Pool % has given up on spot capacity",
+	pend.PoolTypeIsUnfit:      "The hosts of pool % have failed to fit it",
+	pend.NotLookedAt:          "Not looked into: too many kinds of job wait",
+	pend.ResourceIsUnknown:    "The poll or elim of % is failing",
+	pend.QueueIsGone:          "Queue % is no longer configured",
+	pend.ApplicationIsGone:    "Its application is no longer configured",
+	pend.WrapperIsUnsupported: "It needs a starter, hook or container that this version lacks",
+	pend.AwaitingTurn:         "It has only just been submitted",
+	pend.JobGroupAtLimit:      "Job group % is at its limit",
+	pend.HostIsGuaranteed:     "What is free is guaranteed to others by pool %",
+	"resource":                "Not enough of %",
+	"limit":                   "Limit % is reached",
+	"reservation_ahead":       "Its reservation is not active",
+}
+
+// ReasonText returns the words that an api.Overview has for a reason.
+func ReasonText(code, subject string) string {
+	return strings.Replace(cmp.Or(pendingReasonTexts[pend.Code(code)], code), "%", subject, 1)
 }
 
 // Stats returns the cluster in numbers.
@@ -115,14 +126,14 @@ func (s *Service) Overview(ctx context.Context) (api.Overview, error) {
 	h := stats.Hosts
 	o := api.Overview{
 		Slots: h.Slots, SlotsUsed: h.SlotsTaken, Waiting: []api.Reason{},
-		HostsOpen: h.Open, HostsClosed: h.Closed, HostsUnavailable: h.Away, HostsNotLaunched: h.NotLaunched,
+		HostsOpen: h.Conditions[api.HostOpen], HostsClosed: h.Conditions[api.HostClosed],
+		HostsUnavailable: h.Conditions[api.HostAway], HostsLaunching: h.Conditions[api.HostLaunching],
+		HostsNotLaunched: h.Conditions[api.HostNotLaunched],
 	}
 	for why, count := range stats.Waiting {
-		text := strings.Replace(cmp.Or(pendingReasonTexts[why.Code], string(why.Code)), "%", why.Subject,
-			1)
-		o.Waiting = append(o.Waiting, api.Reason{
-			Code: string(why.Code), Subject: why.Subject, Text: text, Count: count,
-		})
+		reason := api.Reason{Code: string(why.Code), Subject: why.Subject, Count: count}
+		reason.Text = ReasonText(reason.Code, reason.Subject)
+		o.Waiting = append(o.Waiting, reason)
 	}
 	slices.SortFunc(o.Waiting, func(a, b api.Reason) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Text, b.Text))

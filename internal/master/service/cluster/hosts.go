@@ -113,6 +113,10 @@ func describeHost(v query.HostView) api.Host {
 		OnlyUser: string(v.OnlyUser), Sockets: v.Sockets, Cores: v.Cores, Threads: v.CPUs, NUMANodes: v.NUMANodes,
 		GPUs: v.GPUs, Type: v.Type, Model: v.Model, Resources: v.Resources, Reserved: convert.Amounts(v.Reserved),
 		Thresholds: describeThresholds(v.Thresholds), DispatchWindow: v.Windows.String(),
+		Condition: v.Condition, SlotsUsed: v.SlotsTaken,
+	}
+	if v.Condition == api.HostAway {
+		host.Absence = &api.Absence{Since: v.AwaySince.Std(), Reason: api.Text(v.WhyAway)}
 	}
 	for number := range v.GPUs {
 		host.Devices = append(host.Devices, describeGPU(&v, number))
@@ -266,6 +270,9 @@ func describeMember(v *query.MemberView) api.PoolHost {
 		host.Zone = string(i.Zone)
 		host.Spot = i.Spot
 		host.Instance = api.Text(i.Machine)
+	}
+	if v.Other != nil {
+		host.OtherState = api.InstanceState(v.Other.State)
 	}
 	return host
 }

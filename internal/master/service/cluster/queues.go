@@ -38,7 +38,9 @@ func (s *Service) describeQueue(v query.QueueView) api.Queue {
 		Default: slices.Contains(s.core.Config().DefaultQueues, v.Name), Open: !v.Closed, Active: !v.Inactive,
 		Comment: api.Text(v.Comment),
 		Slots:   api.Slots(v.Slots), Waiting: v.Waiting, Started: v.Started,
-		SlotPool: v.SlotPool, SlotShare: v.SlotShare,
+		Running: v.Phases[model.PhaseRunning], Unknown: v.Phases[model.PhaseUnknown],
+		Suspended: v.Phases[model.PhaseSuspended] + v.Phases[model.PhasePaused],
+		SlotPool:  v.SlotPool, SlotShare: v.SlotShare,
 		Admins: convert.Names[string](v.Admins), Rerunnable: v.Rerunnable,
 		DefaultLimits: convert.Limits(v.DefaultLimits), MaxLimits: convert.Limits(v.MaxLimits),
 		OutsideWindow: v.OutsideWindow, QueuePolicy: describePolicy(&v.Queue, s.core.Config()),
@@ -85,14 +87,10 @@ func describeAccounts(standings []fairshare.Standing, treeSlots int) (accounts [
 			CPUSeconds: s.CPUSeconds, RunSeconds: s.RunSeconds, Below: describeAccounts(s.Below, treeSlots),
 		}
 		for _, p := range s.Portions {
-			portion := api.Portion{Resource: string(p.Resource), Due: p.Due, Had: p.Had}
-			switch model.ResourceName(p.Resource) {
-			case model.Slots:
+			if p.Resource == fairshare.Slots {
 				a.Entitled = p.Due * float64(treeSlots)
-			case model.GPUs:
-				portion.Resource = "ngpus_physical"
 			}
-			a.Portions = append(a.Portions, portion)
+			a.Portions = append(a.Portions, api.Portion{Resource: resourceName(p.Resource), Due: p.Due, Had: p.Had})
 		}
 		accounts = append(accounts, a)
 	}

@@ -27,20 +27,12 @@ func (s *Service) Resources(ctx context.Context, caller service.Caller, names []
 	if len(names) > service.BatchSize {
 		return nil, api.Errorf(api.LimitExceeded, "Over %d resources are named, which is the limit", service.BatchSize)
 	}
-	var usages map[model.ResourceName]map[model.UserName]query.ResourceUsage
 	views, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]query.SharedResourceView, error) {
-		usages = c.Query().ResourceUsages()
 		return c.Query().SharedResources(convert.Names[model.ResourceName](names)...)
 	})
 	resources := make([]api.Resource, len(views))
 	for i, view := range views {
 		resources[i] = describeResource(caller, view)
-		for _, user := range slices.Sorted(maps.Keys(usages[view.Resource])) {
-			usage := usages[view.Resource][user]
-			resources[i].Stakes = append(resources[i].Stakes, api.Stake{
-				User: string(user), Held: usage.Held.Units(), Waiting: usage.Waiting,
-			})
-		}
 	}
 	return resources, err
 }
@@ -49,8 +41,16 @@ func (s *Service) Resources(ctx context.Context, caller service.Caller, names []
 func describeResource(caller service.Caller, v query.SharedResourceView) api.Resource {
 	r := api.Resource{
 		Name: string(v.Resource), Total: v.Total.Units(), InUse: v.InUse.Units(), Available: v.Available.Units(),
-		Waiting: v.Waiting,
-		Hosts:   string(v.Hosts), Configured: v.Consumable == nil, Failure: api.Text(v.Failure),
+		WaitingAnywhere: v.WaitingAnywhere,
+		Hosts:           string(v.Hosts), Configured: v.Consumable == nil, Failure: api.Text(v.Failure),
+	}
+	users := slices.AppendSeq(slices.Collect(maps.Keys(v.Holders)), maps.Keys(v.Waiters))
+	slices.Sort(users)
+	for _, user := range slices.Compact(users) {
+		r.Waiting += v.Waiters[user]
+		r.Stakes = append(r.Stakes, api.Stake{
+			User: string(user), Held: v.Holders[user].Units(), Waiting: v.Waiters[user],
+		})
 	}
 	if live := v.Consumable; live != nil {
 		r.NonReplenishable = live.NonReplenishable

@@ -152,6 +152,9 @@ func (s *Service) OpenChannel(ctx context.Context, caller service.Caller, in api
 	if _, err := fmt.Sscanf(in.Run, "%d.%d.%d", &run.Job, &run.Index, &run.Attempt); err != nil {
 		return nil, api.Errorf(api.BadRequest, "%.40q is not a run, which is written JOB.INDEX.ATTEMPT", in.Run)
 	}
+	if in.To == api.ToTail && in.Accept {
+		return s.meetForTail(ctx, caller, run, true)
+	}
 	hidden, err := s.listing.Hidden(ctx, caller, []model.JobID{run.Job})
 	if err != nil {
 		return nil, err
@@ -175,7 +178,8 @@ func (s *Service) OpenChannel(ctx context.Context, caller service.Caller, in api
 		if err != nil {
 			return nil, err
 		}
-		if stream := s.channels.connect(ctx, channelKey{run, in.To, host}, in.Accept, changed); stream != nil {
+		at := channelKey{run, in.To, host, caller.User}
+		if stream := s.channels.connect(ctx, at, in.Accept, changed); stream != nil {
 			return stream, nil
 		} else if ctx.Err() != nil {
 			return nil, errCutShort
@@ -187,6 +191,7 @@ type channelKey struct {
 	run  model.RunID
 	to   api.Party
 	host model.HostName
+	user string
 }
 
 // channels has a rendezvous for each channel at which one side waits for the other.

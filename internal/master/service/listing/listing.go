@@ -27,6 +27,7 @@ type Service struct {
 	cluster   *cluster.Service
 	forecasts *forecasts.Service
 	feed      *Feed
+	ends      endsCache
 }
 
 // New returns the service for one term. The feed has what the log had when the term began.
@@ -38,6 +39,7 @@ func New(core *service.Core, cluster *cluster.Service, forecasts *forecasts.Serv
 func (s *Service) Observe(r *pipeline.Released) {
 	if len(r.Records) > 0 {
 		s.feed.Add(r.Transitions)
+		s.ends.follow(&r.Round)
 	}
 }
 

@@ -5863,6 +5863,7 @@ type Order struct {
 	PinnedUnit    string                 `protobuf:"bytes,17,opt,name=pinned_unit,json=pinnedUnit,proto3" json:"pinned_unit,omitempty"`
 	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
 	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
+	Files         *OutputFiles           `protobuf:"bytes,20,opt,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6030,6 +6031,97 @@ func (x *Order) GetPinnedShared() bool {
 	return false
 }
 
+func (x *Order) GetFiles() *OutputFiles {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+type OutputFiles struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          []byte                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	UnixGroup     []byte                 `protobuf:"bytes,2,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
+	Dir           []byte                 `protobuf:"bytes,3,opt,name=dir,proto3" json:"dir,omitempty"`
+	Stdout        []byte                 `protobuf:"bytes,4,opt,name=stdout,proto3" json:"stdout,omitempty"`
+	Stderr        []byte                 `protobuf:"bytes,5,opt,name=stderr,proto3" json:"stderr,omitempty"`
+	Kept          []byte                 `protobuf:"bytes,6,opt,name=kept,proto3" json:"kept,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OutputFiles) Reset() {
+	*x = OutputFiles{}
+	mi := &file_scoria_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OutputFiles) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OutputFiles) ProtoMessage() {}
+
+func (x *OutputFiles) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OutputFiles.ProtoReflect.Descriptor instead.
+func (*OutputFiles) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *OutputFiles) GetUser() []byte {
+	if x != nil {
+		return x.User
+	}
+	return nil
+}
+
+func (x *OutputFiles) GetUnixGroup() []byte {
+	if x != nil {
+		return x.UnixGroup
+	}
+	return nil
+}
+
+func (x *OutputFiles) GetDir() []byte {
+	if x != nil {
+		return x.Dir
+	}
+	return nil
+}
+
+func (x *OutputFiles) GetStdout() []byte {
+	if x != nil {
+		return x.Stdout
+	}
+	return nil
+}
+
+func (x *OutputFiles) GetStderr() []byte {
+	if x != nil {
+		return x.Stderr
+	}
+	return nil
+}
+
+func (x *OutputFiles) GetKept() []byte {
+	if x != nil {
+		return x.Kept
+	}
+	return nil
+}
+
 type Update struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Host          *Host                  `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
@@ -6042,7 +6134,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6054,7 +6146,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6067,7 +6159,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{55}
+	return file_scoria_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Update) GetHost() *Host {
@@ -6118,7 +6210,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6130,7 +6222,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6143,7 +6235,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{56}
+	return file_scoria_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -6241,7 +6333,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6253,7 +6345,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6266,7 +6358,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{57}
+	return file_scoria_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Reading) GetResource() string {
@@ -6300,7 +6392,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6312,7 +6404,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6325,7 +6417,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{58}
+	return file_scoria_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *Health) GetFault() []byte {
@@ -6890,7 +6982,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xaa\x04\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xd5\x04\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -6912,7 +7004,16 @@ const file_scoria_proto_rawDesc = "" +
 	"\vpinned_unit\x18\x11 \x01(\tR\n" +
 	"pinnedUnit\x12!\n" +
 	"\fpinned_count\x18\x12 \x01(\x05R\vpinnedCount\x12#\n" +
-	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\"\x9b\x01\n" +
+	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\x12)\n" +
+	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\"\x96\x01\n" +
+	"\vOutputFiles\x12\x12\n" +
+	"\x04user\x18\x01 \x01(\fR\x04user\x12\x1d\n" +
+	"\n" +
+	"unix_group\x18\x02 \x01(\fR\tunixGroup\x12\x10\n" +
+	"\x03dir\x18\x03 \x01(\fR\x03dir\x12\x16\n" +
+	"\x06stdout\x18\x04 \x01(\fR\x06stdout\x12\x16\n" +
+	"\x06stderr\x18\x05 \x01(\fR\x06stderr\x12\x12\n" +
+	"\x04kept\x18\x06 \x01(\fR\x04kept\"\x9b\x01\n" +
 	"\x06Update\x12 \n" +
 	"\x04host\x18\x01 \x01(\v2\f.scoria.HostR\x04host\x12%\n" +
 	"\areports\x18\x02 \x03(\v2\v.scoria.RunR\areports\x12 \n" +
@@ -6955,7 +7056,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 60)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -7012,11 +7113,12 @@ var file_scoria_proto_goTypes = []any{
 	(*Dispatch)(nil),       // 52: scoria.Dispatch
 	(*Settings)(nil),       // 53: scoria.Settings
 	(*Order)(nil),          // 54: scoria.Order
-	(*Update)(nil),         // 55: scoria.Update
-	(*Load)(nil),           // 56: scoria.Load
-	(*Reading)(nil),        // 57: scoria.Reading
-	(*Health)(nil),         // 58: scoria.Health
-	nil,                    // 59: scoria.Settings.ClientFilesEntry
+	(*OutputFiles)(nil),    // 55: scoria.OutputFiles
+	(*Update)(nil),         // 56: scoria.Update
+	(*Load)(nil),           // 57: scoria.Load
+	(*Reading)(nil),        // 58: scoria.Reading
+	(*Health)(nil),         // 59: scoria.Health
+	nil,                    // 60: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10,  // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -7110,20 +7212,21 @@ var file_scoria_proto_depIdxs = []int32{
 	53,  // 88: scoria.Dispatch.settings:type_name -> scoria.Settings
 	0,   // 89: scoria.Dispatch.jobs:type_name -> scoria.Job
 	54,  // 90: scoria.Dispatch.orders:type_name -> scoria.Order
-	59,  // 91: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	60,  // 91: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
 	18,  // 92: scoria.Order.parts:type_name -> scoria.Part
 	10,  // 93: scoria.Order.limits:type_name -> scoria.Limits
 	19,  // 94: scoria.Order.holdings:type_name -> scoria.Holding
-	27,  // 95: scoria.Update.host:type_name -> scoria.Host
-	12,  // 96: scoria.Update.reports:type_name -> scoria.Run
-	56,  // 97: scoria.Update.load:type_name -> scoria.Load
-	58,  // 98: scoria.Update.health:type_name -> scoria.Health
-	57,  // 99: scoria.Load.external:type_name -> scoria.Reading
-	100, // [100:100] is the sub-list for method output_type
-	100, // [100:100] is the sub-list for method input_type
-	100, // [100:100] is the sub-list for extension type_name
-	100, // [100:100] is the sub-list for extension extendee
-	0,   // [0:100] is the sub-list for field type_name
+	55,  // 95: scoria.Order.files:type_name -> scoria.OutputFiles
+	27,  // 96: scoria.Update.host:type_name -> scoria.Host
+	12,  // 97: scoria.Update.reports:type_name -> scoria.Run
+	57,  // 98: scoria.Update.load:type_name -> scoria.Load
+	59,  // 99: scoria.Update.health:type_name -> scoria.Health
+	58,  // 100: scoria.Load.external:type_name -> scoria.Reading
+	101, // [101:101] is the sub-list for method output_type
+	101, // [101:101] is the sub-list for method input_type
+	101, // [101:101] is the sub-list for extension type_name
+	101, // [101:101] is the sub-list for extension extendee
+	0,   // [0:101] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -7191,7 +7294,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   60,
+			NumMessages:   61,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

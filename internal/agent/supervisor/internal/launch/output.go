@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/text"
@@ -95,10 +96,7 @@ func fileName(id model.RunID, extension string) string {
 // Peek starts a process that shows the output to the user's bpeek, and returns
 // when that ends. Once over is closed, it expects no more output.
 func (r *Run) Peek(launch model.Launch, over <-chan struct{}) error {
-	child, input, err := r.User.start(helper{
-		script: r.locateStreams(launch) + "; exec " + r.thin(`peek "$1" "$2"`),
-		env:    []string{api.DirVariable + "=" + r.Site.StateDir, api.RunVariable + "=" + r.ID.String(), plainPath},
-	})
+	child, input, err := r.User.start(r.viewer("peek", launch))
 	if err != nil {
 		return err
 	}
@@ -110,4 +108,20 @@ func (r *Run) Peek(launch model.Launch, over <-chan struct{}) error {
 	<-child.Exited()
 	child.Reap()
 	return err
+}
+
+// Tail runs a process that shows the end of a run's output to its user.
+func Tail(id model.RunID, files model.OutputFiles, user User, site Site) error {
+	const timeout = 15 * time.Second
+	job := &model.Job{Stdout: model.OutputFile{Path: files.Stdout}, Stderr: model.OutputFile{Path: files.Stderr}}
+	r := &Run{ID: id, Order: model.Order{Job: job}, Site: site, User: user}
+	return user.run(r.viewer("tail", model.Launch{Dir: files.Dir, Output: files.Kept}), timeout)
+}
+
+// viewer runs one of the thin binary's helpers on the run's two files.
+func (r *Run) viewer(name string, launch model.Launch) helper {
+	return helper{
+		script: r.locateStreams(launch) + "; exec " + r.thin(name+` "$1" "$2"`),
+		env:    []string{api.DirVariable + "=" + r.Site.StateDir, api.RunVariable + "=" + r.ID.String(), plainPath},
+	}
 }

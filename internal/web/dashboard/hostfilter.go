@@ -1,0 +1,118 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/scoria-sched/scoria/api"
+)
+
+// origins are what hosts' capacity is told apart by. Each is a label of series, and a parameter.
+var origins = []string{"pool", "instance_type", "zone"}
+
+// noOrigin is that parameter for a host that has none.
+const noOrigin = "-"
+
+func (h hostRow) origin(kind string) string {
+	switch {
+	case h.Pool == nil:
+		return ""
+	case kind == "pool":
+		return h.Pool.Queue + "/" + h.Pool.Pool
+	case kind == "zone":
+		return h.Pool.Zone
+	}
+	return h.Pool.InstanceType
+}
+
+// isIn takes a value of the parameter "state".
+func (h hostRow) isIn(state string) bool {
+	return state == "" || state == h.Class || state == string(h.Condition) || state == "connected" && h.Connected
+}
+
+// hasMachine is how a pool counts: a host may have two, and one that is being terminated counts as draining.
+func (h hostRow) hasMachine(state api.InstanceState) bool {
+	is := func(own api.InstanceState) bool {
+		return own == state || own == api.Terminating && state == api.Draining
+	}
+	return h.Pool != nil && (is(h.Pool.State) || is(h.Pool.OtherState))
+}
+
+// hostFilter is what the page's address says of which hosts to show, but for their state.
+type hostFilter struct {
+	tests []func(hostRow) bool
+	chips []chip
+}
+
+func (f *hostFilter) matches(h hostRow) bool {
+	return !slices.ContainsFunc(f.tests, func(passes func(hostRow) bool) bool { return !passes(h) })
+}
+
+// hostFilter is of no use until the questions have been asked.
+func (v *visit) hostFilter() (f *hostFilter, questions []question) {
+	f = new(hostFilter)
+	add := func(key, text string, passes func(h hostRow, value string) bool) {
+		if value := v.Get(key); value != "" {
+			f.chips = append(f.chips, chip{key, value, text + words(value)})
+			f.tests = append(f.tests, func(h hostRow) bool { return passes(h, value) })
+		}
+	}
+	for word := range strings.FieldsSeq(strings.ToLower(v.Get("host"))) {
+		f.tests = append(f.tests, func(h hostRow) bool {
+			return strings.Contains(strings.ToLower(h.Name+" "+h.Machine()), word)
+		})
+	}
+	for _, kind := range origins {
+		add(kind, words(kind)+" ", func(h hostRow, value string) bool {
+			return cmp.Or(h.origin(kind), noOrigin) == value
+		})
+	}
+	add("name", "named ", func(h hostRow, name string) bool { return h.Name == name })
+	add("first", "from ", func(h hostRow, name string) bool { return compareNames(h.Name, name) >= 0 })
+	add("last", "up to ", func(h hostRow, name string) bool { return compareNames(h.Name, name) <= 0 })
+	add("machine", "with a machine ", func(h hostRow, state string) bool {
+		return h.hasMachine(api.InstanceState(state))
+	})
+	if v.Get("job") == "" {
+		return f, nil
+	}
+	var ref api.JobRef
+	if ref.UnmarshalText([]byte(v.Get("job"))) != nil || ref.Elements.Count() > 1 {
+		v.refuse("job", "a job or an element")
+		return f, nil
+	}
+	ofJob := map[string]bool{}
+	add("job", "of job ", func(h hostRow, _ string) bool { return ofJob[h.Name] })
+	add("reason", "in its way by ", func(hostRow, string) bool { return true })
+	return f, []question{func(ctx context.Context) error { return v.findHostsOf(ctx, ref, ofJob) }}
+}
+
+// findHostsOf finds those of a job's run or, with the parameter "reason", those that are in its way.
+func (v *visit) findHostsOf(ctx context.Context, ref api.JobRef, found map[string]bool) error {
+	var index api.Index
+	if len(ref.Elements) > 0 {
+		index = ref.Elements[0].First
+	}
+	if reason := v.Get("reason"); reason != "" {
+		names, err := v.services.Listing.HostsInTheWay(ctx, v.caller, ref.ID, index, parseReason(reason))
+		for _, name := range names {
+			found[name] = true
+		}
+		return err
+	}
+	q := api.JobQuery{JobFilter: api.JobFilter{Jobs: []api.JobRef{ref}}}
+	return v.services.Listing.Jobs(ctx, v.caller, q, func(e api.Entry) error {
+		if e.Job == nil {
+			return api.Errorf(api.NoSuchJob, "Job %v is not found", ref)
+		} else if e.Job.Array != "" && index == 0 {
+			return api.Errorf(api.BadRequest, "Job %v is an array; name one of its elements", ref)
+		}
+		found[e.Job.Run.Host] = true
+		for _, part := range e.Job.Run.Parts {
+			found[part.Host] = true
+		}
+		return nil
+	})
+}
