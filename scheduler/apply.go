@@ -29,6 +29,9 @@ func (c *Cluster) ReplayTransitions(records []model.Record) ([]model.Transition,
 		if err := c.apply(r.Event); err != nil {
 			return nil, fmt.Errorf("replaying %T: %w", r.Event, err)
 		}
+		if _, isOfAStart := r.Event.(model.Configured); !isOfAStart {
+			c.lastWorkedAt = r.At
+		}
 	}
 	for c.groups.Regroup(math.MaxInt) {
 	}
@@ -58,6 +61,8 @@ func (c *Cluster) apply(event model.Event) error {
 		}
 	case model.HostSwitched:
 		return c.hosts.ApplySwitch(e)
+	case model.HostUnheard:
+		return c.hosts.ApplyUnheard(e)
 	case model.HostRemoved:
 		return c.hosts.ApplyRemoval(e)
 	case model.InstanceSet:

@@ -43,6 +43,8 @@ type Cluster struct {
 	ruleChanges uint64
 	// isDispatchOwed says that filing has been put off since the last dispatch.
 	isDispatchOwed bool
+	// lastWorkedAt is the last time at which the log shows that an earlier master was at work.
+	lastWorkedAt model.Time
 	// These are of the round so far.
 	records []model.Record
 	imports []model.Import

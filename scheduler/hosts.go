@@ -9,7 +9,7 @@ import (
 // ExpectHosts begins the grace of the hosts that a recovered cluster has runs on.
 // Call it when they are able to join: until then, pools launch and retire nothing.
 func (c *Cluster) ExpectHosts() {
-	c.hosts.AwaitAll()
+	c.hosts.AwaitAll(c.lastWorkedAt)
 	c.pools.Wake()
 }
 

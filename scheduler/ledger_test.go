@@ -132,9 +132,7 @@ func TestTheLedgerAgreesWithTheHosts(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"submit": w.submit, "submit too": w.submit, "wait": wait, "wait too": wait, "end": w.endSome,
 			"control": w.control, "control too": w.control, "lose a host": w.loseHost, "restart": w.restartMaster,
-			"project": func(t *rapid.T) {
-				_ = w.setProject(w.anyTarget(t), rapid.SampledFrom([]string{"p", "q"}).Draw(t, "project"))
-			},
+			"project": w.changeProject, "cut the power": w.cutPower,
 			"configure": func(t *rapid.T) { w.core.Configure(rapid.SampledFrom(configs).Draw(t, "config")) },
 			"":          func(*rapid.T) { w.pass(0) },
 		})
@@ -259,8 +257,30 @@ func (w *billedWorld) loseHost(t *rapid.T) {
 			delete(w.processes, here)
 		}
 	}
-	w.pass(rapid.SampledFrom([]time.Duration{time.Second, 10 * time.Minute}).Draw(t, "absence"))
+	for range rapid.IntRange(1, 3).Draw(t, "turns") {
+		w.pass(rapid.SampledFrom([]time.Duration{time.Second, 10 * time.Minute}).Draw(t, "absence"))
+		rapid.SampledFrom([]func(*rapid.T){w.control, w.changeProject, w.restartMaster}).Draw(t, "meanwhile")(t)
+	}
+	w.pass(0)
 	must(0, w.rebootHost(name, ""))
+}
+
+// cutPower has all die at once, just after a submission.
+func (w *billedWorld) cutPower(t *rapid.T) {
+	w.submit(t)
+	w.pass(0)
+	clear(w.processes)
+	for range rapid.IntRange(1, 2).Draw(t, "starts") {
+		w.now = w.now.Add(48 * time.Hour)
+		w.restart()
+	}
+	for _, name := range sortedKeys(w.hosts) {
+		must(0, w.rebootHost(name, ""))
+	}
+}
+
+func (w *billedWorld) changeProject(t *rapid.T) {
+	_ = w.setProject(w.anyTarget(t), rapid.SampledFrom([]string{"p", "q"}).Draw(t, "project"))
 }
 
 // restartMaster goes by a checkpoint or by the log. Runs go on meanwhile.
@@ -269,8 +289,9 @@ func (w *billedWorld) restartMaster(t *rapid.T) {
 		records, _ := w.core.BeginCheckpoint().Next(math.MaxInt)
 		w.log = [][]byte{wire.AppendBatch(nil, wire.Batch{Records: records})}
 	}
+	connected := slices.DeleteFunc(sortedKeys(w.hosts), func(h model.HostName) bool { return w.hosts[h].session == 0 })
 	w.restart()
-	for _, name := range sortedKeys(w.hosts) {
+	for _, name := range connected {
 		must(0, w.join(w.hosts[name].info))
 	}
 }
@@ -357,6 +378,8 @@ func TestAHostsClockMovesNoCharge(t *testing.T) {
 		if c := w.filed[0].Charge; c.Begin != began || c.End() != began.Add(time.Minute) {
 			t.Errorf("with a clock that is off by %v, a minute's run is charged from %v to %v after its start", skew,
 				c.Begin.Sub(began), c.End().Sub(began))
+		} else if heard := w.filed[0].HeardAt(); heard != w.now {
+			t.Errorf("with a clock that is off by %v, the end is heard of %v too soon", skew, w.now.Sub(heard))
 		}
 	}
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // The ledger is history's outcomes, interim ones too, read by time. Its index has each entry of history under the
-// minute in which its charges end, and in a class by how long before that they begin. So the entries that bear on a
-// period lie, in each class, between its beginning and a known time after its end.
+// minute in which its end was heard of, and in a class by how long before that it begins. So the entries that bear on
+// a period lie, in each class, between its beginning and a known time after its end.
 
 const classes = 8
 
@@ -53,9 +53,9 @@ type indexSlot struct {
 func (x *ledgerIndex) add(ref entryRef, outcomes []*model.Outcome) {
 	var from, to model.Time
 	for _, o := range outcomes {
-		first, last := o.Extent()
+		first, _ := o.Extent()
 		from = from.OrSooner(first)
-		to = max(to, last)
+		to = max(to, o.HeardAt())
 	}
 	slot := indexSlot{minute: minuteOf(to), sequence: ref.sequence}
 	for slot.minute-minuteOf(from) > reachOf(slot.class) {
@@ -137,8 +137,8 @@ func (r *classReader) fill(db *pebble.DB) error {
 	return err
 }
 
-// Ledger passes visit every outcome whose Extent meets a period, and some others, a few at a time and about in the
-// order of their ends. It does not tell which are superseded. Visit may take long, and must not keep the list.
+// Ledger passes visit every outcome whose Extent or HeardAt meets a period, and some others, a few at a time and about
+// in the order of their ends. It does not tell which are superseded. Visit may take long, and must not keep the list.
 func (s *Store) Ledger(since, until model.Time, visit func([]model.Outcome) error) error {
 	durable := model.Sequence(s.durable.Load())
 	var readers [classes]classReader

@@ -40,6 +40,7 @@ func reportCommand() *cli.Command {
 				Usage:       "group by `WHAT`, or by two: user, group, account, project, queue, application or pool",
 				DefaultText: "each of user, group, project and queue",
 			},
+			&cli.BoolFlag{Name: "waste", Usage: "have the table set what was reserved against what was used"},
 			&cli.StringFlag{Name: "html", Usage: "write one page, with charts, to `FILE`, or to - for the output"},
 			&cli.StringFlag{Name: "csv", Usage: "write the table to `FILE`, or to - for the output"},
 		},
@@ -119,6 +120,9 @@ func report(c *cli.Context) error {
 		return writeJSON(os.Stdout, r.Usage)
 	}
 	rows := r.Table()
+	if c.Bool("waste") {
+		rows = r.WasteTable()
+	}
 	return list(c, rows[1:], strings.ToUpper(strings.Join(rows[0], " ")), func(row []string) []string { return row })
 }
 

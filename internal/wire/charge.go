@@ -35,7 +35,7 @@ func encodeCharge(o *model.Outcome, before model.Account) *pb.Charge {
 			c.Stretches[0].Slots == stretch.Slots && !c.Stretches[0].Suspended && c.Stretches[0].Held == nil
 	}
 	if isPlain && c.Account == before && c.Pool == "" && c.Begin == usual.Begin && c.CPU == usual.CPU &&
-		c.Wait == usual.Wait && c.HasRun == usual.HasRun && c.IsFirst == usual.IsFirst {
+		c.Wait == usual.Wait && c.HasRun == usual.HasRun && c.IsFirst == usual.IsFirst && c.Delay == 0 {
 		return nil
 	}
 
@@ -80,7 +80,7 @@ func encodeDifferences(c, usual *model.Charge) *pb.Charge {
 	return &pb.Charge{
 		Pool: view(c.Pool), Begin: int64(c.Begin - usual.Begin), Cpu: int64(c.CPU - usual.CPU),
 		Wait: int64(c.Wait - usual.Wait), HasRunDiffers: c.HasRun != usual.HasRun,
-		IsFirstDiffers: c.IsFirst != usual.IsFirst,
+		IsFirstDiffers: c.IsFirst != usual.IsFirst, Delay: int64(c.Delay),
 	}
 }
 
@@ -92,6 +92,7 @@ func (d *decoder) addDifferences(c *model.Charge, m *pb.Charge) {
 	c.Wait += time.Duration(m.GetWait())
 	c.HasRun = c.HasRun != m.GetHasRunDiffers()
 	c.IsFirst = c.IsFirst != m.GetIsFirstDiffers()
+	c.Delay = time.Duration(m.GetDelay())
 	c.Stretches = each(m.GetStretches(), decodeStretch)
 }
 

@@ -89,6 +89,8 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		m.Event = &pb.Record_Configured{Configured: must(json.Marshal(e.Config))}
 	case model.HostRegistered:
 		m.Event = &pb.Record_HostRegistered{HostRegistered: encodeHost(&e.Host)}
+	case model.HostUnheard:
+		m.Event = &pb.Record_HostUnheard{HostUnheard: &pb.HostUnheard{Host: string(e.Host), Since: int64(e.Since)}}
 	case model.HostSwitched:
 		m.Event = &pb.Record_HostSwitched{HostSwitched: encodeHostSwitch(e)}
 	case model.HostRemoved:
@@ -247,6 +249,8 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		return model.Configured{Config: new(fromJSON[model.Config](d, e.Configured))}
 	case *pb.Record_HostRegistered:
 		return model.HostRegistered{Host: decodeHost(e.HostRegistered)}
+	case *pb.Record_HostUnheard:
+		return model.HostUnheard{Host: model.HostName(e.HostUnheard.Host), Since: model.Time(e.HostUnheard.Since)}
 	case *pb.Record_HostSwitched:
 		return decodeHostSwitch(e.HostSwitched)
 	case *pb.Record_HostRemoved:

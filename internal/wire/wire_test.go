@@ -56,6 +56,7 @@ var everyEvent = []model.Event{
 	golden.Filled[model.MessagePosted](latin1),
 	golden.Filled[model.JobGroupSet](latin1), golden.Filled[model.JobGroupRemoved](latin1),
 	golden.Filled[model.JobWithheld](""), golden.Filled[model.UsageImported](latin1),
+	golden.Filled[model.HostUnheard](""),
 }
 
 func TestNoKindOfEventIsLeftOut(t *testing.T) {

@@ -21,6 +21,8 @@ type Charge struct {
 	Wait   time.Duration
 	// IsFirst is of the first charge of that first run.
 	IsFirst bool
+	// Delay is how long after the run's end the master heard of that, if it was over a second.
+	Delay time.Duration
 }
 
 // Account is who pays. A run has exactly one at any moment, so that the sums by any field add up to the whole.
@@ -107,6 +109,19 @@ func (c *Charge) Extend(s Stretch) {
 	c.Stretches = append(slices.Clip(c.Stretches), s)
 }
 
+// Cut ends the charge at a time, or at its beginning if that is later.
+func (c *Charge) Cut(at Time) {
+	left := max(0, at.Sub(c.Begin))
+	for i, s := range c.Stretches {
+		if s.Length >= left {
+			s.Length = left
+			c.Stretches = append(slices.Clip(c.Stretches[:i]), s)
+			return
+		}
+		left -= s.Length
+	}
+}
+
 // ExtendByNotes takes the charge on to a time, with a run's allocation, and suspended wherever its notes say so.
 func (c *Charge) ExtendByNotes(until Time, allotted Stretch, notes Notes) {
 	suspended := false
@@ -164,4 +179,10 @@ func (s *Stretch) Hold(resource ResourceName, amount Amount) {
 // Extent returns the earliest and the latest time at which the outcome counts for anything.
 func (o *Outcome) Extent() (from, to Time) {
 	return o.Charge.Begin.OrSooner(o.Exit.At), max(o.Charge.End(), o.Exit.At)
+}
+
+// HeardAt returns when the master came to know of the outcome, to within a second.
+func (o *Outcome) HeardAt() Time {
+	_, end := o.Extent()
+	return end.Add(o.Charge.Delay)
 }

@@ -25,17 +25,18 @@ func (c *Config) Oversees(a Actor, j *Job, q *Queue) bool {
 func (c *Config) Leads(admin, user UserName, named GroupName) bool {
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		if g.Admins != nil && g.Admins.Has(admin) && (named == "" && !g.AllBut && g.Has(user) || c.holds(g, named)) {
+		if g.Admins != nil && g.Admins.Has(admin) && (named == "" && !g.AllBut && g.Has(user) || c.Holds(g, named)) {
 			return true
 		}
 	}
 	return false
 }
 
-func (c *Config) holds(g *Group, inner GroupName) bool {
+// Holds reports whether a group is the one named, or has that among its members at any depth.
+func (c *Config) Holds(g *Group, inner GroupName) bool {
 	return g != nil && inner != "" && (g.Name == inner || slices.ContainsFunc(g.Written, func(member string) bool {
 		name, isGroup := strings.CutSuffix(member, "/")
-		return isGroup && c.holds(c.Group(GroupName(name)), inner)
+		return isGroup && c.Holds(c.Group(GroupName(name)), inner)
 	}))
 }
 

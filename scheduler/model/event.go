@@ -57,6 +57,13 @@ type HostSwitched struct {
 	Closure *Closure
 }
 
+// HostUnheard says since when nothing is known of a host's runs or, with a Since of zero, that it has told of them
+// again. Those that turn out to have died are charged until then.
+type HostUnheard struct {
+	Host  HostName
+	Since Time
+}
+
 // HostRemoved says that a host without runs is forgotten, until it joins again.
 type HostRemoved struct{ Host HostName }
 
@@ -415,6 +422,7 @@ type JobIDsUsed struct {
 func (Configured) isEvent()         {}
 func (HostRegistered) isEvent()     {}
 func (HostRemoved) isEvent()        {}
+func (HostUnheard) isEvent()        {}
 func (HostSwitched) isEvent()       {}
 func (QueueSwitched) isEvent()      {}
 func (JobSubmitted) isEvent()       {}

@@ -30,6 +30,8 @@ type finish struct {
 	runTime int64
 	// indexRanges are of a record whose idx is severalElements.
 	indexRanges api.IndexList
+	// isShort is of a record of LSF 9 or later that ends before its allocSlots.
+	isShort bool
 }
 
 const severalElements = -1
@@ -88,6 +90,12 @@ func readFinish(line string) (*finish, error) {
 	}
 	r.skipRest()
 	return &r.finish, r.err
+}
+
+// mayBeCutShort reports whether a line can be read, and yet lacks fields that count and that its version may have.
+func mayBeCutShort(line string) bool {
+	f, err := readFinish(line)
+	return err == nil && f.isShort
 }
 
 func (r *finishReader) readSubmission() {
@@ -233,6 +241,7 @@ func (r *finishReader) readAllocation() {
 			r.decimal("energy")
 		}
 	}
+	r.isShort = !r.more()
 	if r.more() {
 		r.allocSlots = r.texts("numAllocSlots", "allocSlots")
 	}

@@ -40,6 +40,8 @@ type Line struct {
 	Err error
 }
 
+var errCutShort = errors.New("the line may be cut short; if it is whole, give it a line end")
+
 // Place names it, as in "lsb.acct.1:12".
 func (l Line) Place() string { return l.File + ":" + strconv.Itoa(l.Number) }
 
@@ -150,6 +152,9 @@ func linesOf(name string, file io.Reader) iter.Seq[Line] {
 		for ; err == nil; number++ {
 			line := Line{File: name, Number: number}
 			line, err = readLine(lines, line)
+			if errors.Is(err, io.EOF) && mayBeCutShort(line.Text) {
+				line.Text, line.Err = "", errCutShort
+			}
 			if err != nil && !errors.Is(err, io.EOF) {
 				break
 			} else if (line.Text != "" || line.Err != nil) && !yield(line) {

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scoria-sched/scoria/internal/ledger/acct"
+	"github.com/scoria-sched/scoria/internal/ledger/acct/accttest"
 )
 
 func gzipped(text string) string {
@@ -66,6 +69,20 @@ func TestWhatIsNoLogIsRefusedAtOnce(t *testing.T) {
 	} {
 		if _, err := acct.Open([]string{path}); fmt.Sprint(err) != want {
 			t.Errorf("%s gives %v", path, err)
+		}
+	}
+}
+
+func TestALastLineThatIsBeingWrittenIsNotTakenForWhole(t *testing.T) {
+	whole := accttest.Job{ID: 1, Submit: 1, Start: 2, End: 3}.Line()
+	short, _, _ := strings.Cut(whole, " 0.00 0.00 0.00 0.00")
+	for content, want := range map[string]string{
+		whole: "<nil>", short + "\n": "<nil>", short: "the line may be cut short; if it is whole, give it a line end",
+	} {
+		inFolderWith(t, map[string]string{"lsb.acct": content})
+		lines := slices.Collect(must(acct.Open([]string{"."})).Lines(io.Discard))
+		if len(lines) != 1 || fmt.Sprint(lines[0].Err) != want {
+			t.Errorf("got %+v, want the error %s", lines, want)
 		}
 	}
 }

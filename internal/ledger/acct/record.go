@@ -79,6 +79,9 @@ func (f *finish) job(config *model.Config, elements model.IndexSet) *model.Job {
 		Limits: model.Limits{Run: duration(f.runLimit)}, Rerunnable: f.options&subRerunnable != 0,
 		BeginAt: timeAt(f.beginTime), EndBy: timeAt(f.termTime), Request: f.request(config), Extras: f.extras(),
 	}
+	if f.options&subJobName == 0 && strings.HasPrefix(f.command, f.jobName) {
+		j.Name = "" // anybody sees a name, and the command is not for all
+	}
 	if f.dependCond != "" {
 		j.Dependency = &model.Dependency{Text: f.dependCond}
 	}

@@ -109,7 +109,9 @@ var (
 	}
 	wasteColumns = []column{
 		slotColumn, cpuColumn, shareColumn("CPU used", cpuColumn, slotColumn),
-		memoryColumn, memoryUsedColumn, shareColumn("Memory used", memoryUsedColumn, memoryColumn), memoryIdleColumn,
+		memoryColumn, memoryUsedColumn, memoryIdleColumn,
+		// Not of the memory used, in which jobs that reserve none would hide the waste of the others.
+		shareColumn("Share above the peak", memoryIdleColumn, memoryColumn),
 	}
 )
 
@@ -198,6 +200,11 @@ func (r *Report) table(columns []column, places int, withTotal bool) (rows [][]s
 
 // Table returns the titles and rows for a terminal. Waits are in seconds, and memory in GB.
 func (r *Report) Table() [][]string { return r.table(r.mainColumns(), 2, true) }
+
+// WasteTable is a Table of what was reserved against what was used.
+func (r *Report) WasteTable() [][]string {
+	return r.table([]column{slotColumn, cpuColumn, memoryColumn, memoryUsedColumn, memoryIdleColumn}, 2, true)
+}
 
 // WriteCSV writes the Table with all other figures. A name that a spreadsheet would take for a formula gets an
 // apostrophe before it.

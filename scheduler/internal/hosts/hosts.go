@@ -3,7 +3,7 @@
 // held of it, is in package place.
 //
 // A host is in the Registry exactly when it is in the cache. Every change that bears on whether it takes jobs ends in
-// refresh, which tells the cache. Only a host's description and its closure are durable.
+// refresh, which tells the cache. Only a host's description, its closure and its UnheardSince are durable.
 package hosts
 
 import (
@@ -20,13 +20,14 @@ import (
 type Host struct {
 	*place.Host
 
-	closure   *model.Closure
-	machine   Machine
-	session   model.SessionID // zero while the host is away
-	awaySince model.Time
-	whyAway   string
-	health    model.Health
-	silence   silence
+	closure      *model.Closure
+	unheardSince model.Time
+	machine      Machine
+	session      model.SessionID // zero while the host is away
+	awaySince    model.Time
+	whyAway      string
+	health       model.Health
+	silence      silence
 }
 
 // Machine is what a pool says of the machine behind one of its hosts. It is zero for any other host.
@@ -54,8 +55,8 @@ func (h *Host) AwaySince() model.Time { return h.awaySince }
 // WhyAway returns why its last session ended, or "" if it has had none with this master.
 func (h *Host) WhyAway() string { return h.whyAway }
 
-// Reconciled is for a host that has joined.
-func (h *Host) Reconciled() { h.awaySince = 0 }
+// UnheardSince is AwaySince for a host that had runs, and outlasts the master.
+func (h *Host) UnheardSince() model.Time { return h.unheardSince }
 
 // Health returns what its agent has last said.
 func (h *Host) Health() model.Health { return h.health }
@@ -220,6 +221,9 @@ func (r *Registry) Checkpoint(add func(model.Event)) {
 		}
 		if h.closure != nil {
 			add(model.HostSwitched{Host: h.Name, Closure: h.closure})
+		}
+		if h.unheardSince != 0 {
+			add(model.HostUnheard{Host: h.Name, Since: h.unheardSince})
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package hosts
 
 import (
+	"fmt"
+
 	"github.com/scoria-sched/scoria/scheduler/internal/base"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -21,9 +23,34 @@ func (r *Registry) Disconnect(h *Host, why string) {
 	r.TrafficOf(h).Leaves++
 	h.awaySince = r.Now
 	h.whyAway = why
+	r.loseTouch(h, r.Now)
 	h.session = 0
 	r.refresh(h)
 	r.cache.Observe(h.Host, nil)
+}
+
+func (r *Registry) loseTouch(h *Host, since model.Time) {
+	if h.HasRuns() && h.unheardSince == 0 {
+		r.Record(model.HostUnheard{Host: h.Name, Since: since})
+	}
+}
+
+// Reconciled is for a host that has joined, and told of its runs.
+func (r *Registry) Reconciled(h *Host) {
+	h.awaySince = 0
+	if h.unheardSince != 0 {
+		r.Record(model.HostUnheard{Host: h.Name})
+	}
+}
+
+// ApplyUnheard applies that event.
+func (r *Registry) ApplyUnheard(e model.HostUnheard) error {
+	h := r.byName[e.Host]
+	if h == nil {
+		return fmt.Errorf("host %q never joined", e.Host)
+	}
+	h.unheardSince = e.Since
+	return nil
 }
 
 // Reset is for a pool's host whose machine has gone for good. The caller then Enlists it anew.

@@ -46,11 +46,12 @@ func (r *Registry) Timeouts() uint64 { return r.heartbeats.timeouts }
 // IsReconnecting reports whether a new master still expects the host at any moment.
 func (r *Registry) IsReconnecting(h *Host) bool { return r.grace.absent[h] }
 
-// AwaitAll begins the grace of all hosts, for a new master.
-func (r *Registry) AwaitAll() {
+// AwaitAll begins the grace of all hosts, for a new master. They were last heard when the old one was.
+func (r *Registry) AwaitAll(lastHeard model.Time) {
 	for h := range r.All {
 		if h.session == 0 && h.HasJoined() {
 			h.awaySince = r.Now
+			r.loseTouch(h, lastHeard)
 			r.await(h, rejoinMargin)
 			r.grace.absent[h] = true
 		}

@@ -11,7 +11,7 @@ import (
 // A run is charged from its start by its host's clock, for as long as that says, but never from before it was assigned
 // or past the master's present. Most runs have no Meter: their one charge follows from their start and their end.
 
-// mostStretches bounds a Meter. One that has so many is filed.
+// mostStretches bounds a Meter. One that has so many is filed, once its host has said that the run went on.
 const mostStretches = 64
 
 // mark brings a run's meter up to now. It comes before any change to what the run has, or to who pays for it.
@@ -24,7 +24,10 @@ func (s *Store) mark(r *Run) {
 	for i := range meter.Charges {
 		stretches += len(meter.Charges[i].Stretches)
 	}
-	if stretches >= mostStretches {
+	switch isHeard := r.FirstHost.UnheardSince() == 0; {
+	case !isHeard && stretches >= 2*mostStretches:
+		return // the change then counts from the last mark
+	case isHeard && stretches >= mostStretches:
 		s.fileInterim(s.appendOutcomes(nil, r, meter)...)
 		last := meter.Charges[len(meter.Charges)-1]
 		meter = model.Meter{
@@ -58,7 +61,10 @@ func (s *Store) meterUntil(r *Run, until model.Time) model.Meter {
 	meter.Charges = slices.Clone(meter.Charges)
 	last := &meter.Charges[len(meter.Charges)-1]
 	end := last.End()
-	if end == last.Begin {
+	if until < end {
+		meter.Charges = cut(meter.Charges, until)
+		return meter
+	} else if end == last.Begin {
 		last.Account = r.account()
 	} else if last.Account != r.account() {
 		meter.Charges = append(meter.Charges, model.Charge{Account: r.account(), Begin: end})
@@ -70,6 +76,15 @@ func (s *Store) meterUntil(r *Run, until model.Time) model.Meter {
 	stretch.Length = max(0, until.Sub(end))
 	last.Extend(stretch)
 	return meter
+}
+
+// cut is for a run that was marked after its end, of which the master had yet to hear.
+func cut(charges []model.Charge, at model.Time) []model.Charge {
+	for len(charges) > 1 && charges[len(charges)-1].Begin >= at {
+		charges = charges[:len(charges)-1]
+	}
+	charges[len(charges)-1].Cut(at)
+	return charges
 }
 
 // allotted returns what the run has while it goes on. With -x that is all that its hosts have.
@@ -136,6 +151,9 @@ func (s *Store) closeMeter(r *Run, e model.RunEnded, sequel model.Sequel) model.
 	last := all[len(all)-1]
 	last.Exit = e.Exit
 	last.Sequel = sequel
+	if delay := s.Now.Sub(last.HeardAt()); delay > time.Second {
+		last.Charge.Delay = delay
+	}
 	return last
 }
 
@@ -151,7 +169,7 @@ func (s *Store) Accrued(outcomes []model.Outcome, r *Run) []model.Outcome {
 	if r.Launch.At == 0 {
 		return outcomes
 	}
-	return s.appendOutcomes(outcomes, r, s.meterUntil(r, cmp.Or(r.FirstHost.AwaySince(), s.Now)))
+	return s.appendOutcomes(outcomes, r, s.meterUntil(r, cmp.Or(r.FirstHost.UnheardSince(), s.Now)))
 }
 
 // appendOutcomes makes a Continued one of each charge. They share the CPU time by how long they ran.

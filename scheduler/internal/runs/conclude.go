@@ -72,8 +72,8 @@ func (m *Manager) requeue(r *jobs.Run, event model.Event) {
 func (m *Manager) knownUntil(r *jobs.Run, exit model.Exit) model.Time {
 	h := r.FirstHost
 	switch {
-	case h.AwaySince() != 0 && (exit.Reason.HostFailed() || !h.IsConnected()):
-		return h.AwaySince()
+	case h.UnheardSince() != 0 && (exit.Reason.HostFailed() || !h.IsConnected()):
+		return h.UnheardSince()
 	case exit.At == m.Now && (exit.Reason.HostFailed() || exit.Reason.Abandons()):
 		return m.Now
 	}

@@ -49,7 +49,7 @@ func (m *Manager) Join(h *hosts.Host, session model.SessionID, info model.Host, 
 		}
 		m.repeatSignals(r, h)
 	}
-	h.Reconciled()
+	m.hosts.Reconciled(h)
 	return nil
 }
 

@@ -24,7 +24,7 @@ type accounting struct {
 func (s *Service) Account(
 	ctx context.Context, caller service.Caller, q api.AccountingQuery, emit func(api.AccountingEntry) error,
 ) error {
-	byCharge, ofJobs, err := s.splitFilter(ctx, q.JobFilter)
+	byCharge, ofJobs, err := s.splitFilter(ctx, caller, q.JobFilter)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,16 @@ import (
 	"slices"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/filter"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // chargeFilter selects charges by where they were incurred. A nil one selects all.
 type chargeFilter struct {
+	config *model.Config
+	// payers is nil unless it has a group, whose members may have been others.
+	payers   *filter.Users
 	queues   filter.Set[model.QueueName]
 	projects filter.Set[string]
 	hosts    filter.Set[model.HostName]
@@ -24,11 +28,18 @@ type chargeFilter struct {
 }
 
 // splitFilter returns what a filter asks of charges, and what is left for jobs.
-func (s *Service) splitFilter(ctx context.Context, f api.JobFilter) (*chargeFilter, api.JobFilter, error) {
+func (s *Service) splitFilter(
+	ctx context.Context, caller service.Caller, f api.JobFilter,
+) (*chargeFilter, api.JobFilter, error) {
 	queues, hosts := listOf(f.Queue, f.Queues), listOf(f.Host, f.Hosts)
 	c := &chargeFilter{
+		config: s.core.Config(),
 		queues: filter.UnlessAll[model.QueueName](queues), projects: chooseAmong[string](f.Project, f.Projects),
 		anyHost: slices.Contains(hosts, "all"), unmetQueues: filter.Of[string](queues), unmetHosts: map[string]bool{},
+	}
+	if users := filter.UsersOf(c.config, caller.User, listOf(f.User, f.Users)); users.HasGroups() {
+		c.payers = users
+		f.User, f.Users = api.AllUsers, nil
 	}
 	f.Queue, f.Queues = "", nil
 	f.Project, f.Projects = "", nil
@@ -83,5 +94,6 @@ func (c *chargeFilter) selects(o *model.Outcome) bool {
 			onHost = onHost || c.hosts[part.Host]
 		}
 	}
-	return onHost && c.queues.Has(account.Queue) && c.projects.Has(account.Project)
+	return onHost && c.queues.Has(account.Queue) && c.projects.Has(account.Project) &&
+		c.payers.Pay(c.config, o.Job.User, account.Group)
 }

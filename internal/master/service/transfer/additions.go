@@ -67,14 +67,18 @@ func (j *pastJob) addOne(e *entry, index model.Index, isExact bool) {
 
 // carryOver gives a record of LSF's what follows from its element's others.
 func carryOver(e *entry, earlier, later []*entry) {
-	c := &e.Charge
+	if len(earlier) > 0 {
+		follow(e, earlier[len(earlier)-1])
+	}
 	if e.Sequel == model.Requeued && len(later) > 0 && later[0].Charge.IsFirst {
-		c.IsFirst = false // the files came out of order, and the job has been counted as started
+		// The files came out of order, and the job has been counted as started.
+		e.Charge.IsFirst = false
+		e.Run.ID.Attempt = max(1, later[0].Run.ID.Attempt)
 	}
-	if len(earlier) == 0 {
-		return
-	}
-	last := earlier[len(earlier)-1]
+}
+
+func follow(e, last *entry) {
+	c := &e.Charge
 	attempt := max(last.Run.ID.Attempt, last.LastAttempt)
 	if e.Unstarted.Empty() {
 		e.Run.ID.Attempt = attempt + 1

@@ -10,13 +10,13 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Export writes the records of what ended in a period. Those of a run whose charge was split all go with its end, since
-// only then are they sure to be in history. So adjoining periods have each record once.
+// Export writes the records of the ends that the master heard of in a period. Those of a run whose charge was split all
+// go with its end, since only then are they sure to be in history. So adjoining periods have each record once.
 func (s *Service) Export(ctx context.Context, since, until time.Time, to io.Writer) error {
 	period := ledger.Period{Since: model.TimeOf(since), Until: model.TimeOf(until)}
 	lines := acct.NewWriter(to)
 	return s.core.FiledCharges(ctx, period.Since, period.Until, func(o *model.Outcome) error {
-		if _, end := o.Extent(); o.Sequel == model.Continued || !period.Has(end) {
+		if o.Sequel == model.Continued || !period.Has(o.HeardAt()) {
 			return nil
 		}
 		earlier, err := s.earlierCharges(o)

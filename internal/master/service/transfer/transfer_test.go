@@ -69,6 +69,15 @@ func TestAnOlderFileSupersedesNothing(t *testing.T) {
 	expect(t, "jobs", s.pages(50), "12:1/0 11:2/4 10:1/0")
 	expect(t, "elements", s.standing(11), "1@600 2@230 3@230 4@630 5@230 6@230")
 	expect(t, "started", s.usage().All.Started, 7)
+	var cpu float64
+	everybody := api.AccountingQuery{JobFilter: api.JobFilter{User: api.AllUsers}}
+	must(0, s.listing.Account(t.Context(), admin, everybody, func(e api.AccountingEntry) error {
+		if e.Summary != nil {
+			cpu = e.Summary.CPU.Total
+		}
+		return nil
+	}))
+	expect(t, "bacct's CPU time", cpu, 120)
 }
 
 func TestImportsAtOnceAddEachRecordOnceAndTellNobody(t *testing.T) {

@@ -1799,8 +1799,9 @@ type Charge struct {
 	Stretches      []*Stretch `protobuf:"bytes,6,rep,name=stretches,proto3" json:"stretches,omitempty"`
 	HasNoStretches bool       `protobuf:"varint,7,opt,name=has_no_stretches,json=hasNoStretches,proto3" json:"has_no_stretches,omitempty"`
 	// These say that it is otherwise than usual.
-	HasRunDiffers  bool `protobuf:"varint,8,opt,name=has_run_differs,json=hasRunDiffers,proto3" json:"has_run_differs,omitempty"`
-	IsFirstDiffers bool `protobuf:"varint,9,opt,name=is_first_differs,json=isFirstDiffers,proto3" json:"is_first_differs,omitempty"`
+	HasRunDiffers  bool  `protobuf:"varint,8,opt,name=has_run_differs,json=hasRunDiffers,proto3" json:"has_run_differs,omitempty"`
+	IsFirstDiffers bool  `protobuf:"varint,9,opt,name=is_first_differs,json=isFirstDiffers,proto3" json:"is_first_differs,omitempty"`
+	Delay          int64 `protobuf:"varint,10,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1896,6 +1897,13 @@ func (x *Charge) GetIsFirstDiffers() bool {
 		return x.IsFirstDiffers
 	}
 	return false
+}
+
+func (x *Charge) GetDelay() int64 {
+	if x != nil {
+		return x.Delay
+	}
+	return 0
 }
 
 // In history, a queue or project that is empty is the job's own.
@@ -3256,6 +3264,7 @@ type Record struct {
 	//	*Record_Posted
 	//	*Record_Withheld
 	//	*Record_UsageImported
+	//	*Record_HostUnheard
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3773,6 +3782,15 @@ func (x *Record) GetUsageImported() *PastUsage {
 	return nil
 }
 
+func (x *Record) GetHostUnheard() *HostUnheard {
+	if x != nil {
+		if x, ok := x.Event.(*Record_HostUnheard); ok {
+			return x.HostUnheard
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -3989,6 +4007,10 @@ type Record_UsageImported struct {
 	UsageImported *PastUsage `protobuf:"bytes,53,opt,name=usage_imported,json=usageImported,proto3,oneof"`
 }
 
+type Record_HostUnheard struct {
+	HostUnheard *HostUnheard `protobuf:"bytes,54,opt,name=host_unheard,json=hostUnheard,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -4092,6 +4114,8 @@ func (*Record_Posted) isRecord_Event() {}
 func (*Record_Withheld) isRecord_Event() {}
 
 func (*Record_UsageImported) isRecord_Event() {}
+
+func (*Record_HostUnheard) isRecord_Event() {}
 
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -5074,6 +5098,58 @@ func (x *HostSwitched) GetComment() []byte {
 	return nil
 }
 
+type HostUnheard struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Since         int64                  `protobuf:"varint,2,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostUnheard) Reset() {
+	*x = HostUnheard{}
+	mi := &file_scoria_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostUnheard) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostUnheard) ProtoMessage() {}
+
+func (x *HostUnheard) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostUnheard.ProtoReflect.Descriptor instead.
+func (*HostUnheard) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *HostUnheard) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *HostUnheard) GetSince() int64 {
+	if x != nil {
+		return x.Since
+	}
+	return 0
+}
+
 type QueueSwitched struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Queue         []byte                 `protobuf:"bytes,1,opt,name=queue,proto3" json:"queue,omitempty"`
@@ -5086,7 +5162,7 @@ type QueueSwitched struct {
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5098,7 +5174,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5111,7 +5187,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -5167,7 +5243,7 @@ type JobState struct {
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5179,7 +5255,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5192,7 +5268,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -5326,7 +5402,7 @@ type Variant struct {
 
 func (x *Variant) Reset() {
 	*x = Variant{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5338,7 +5414,7 @@ func (x *Variant) String() string {
 func (*Variant) ProtoMessage() {}
 
 func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5351,7 +5427,7 @@ func (x *Variant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variant.ProtoReflect.Descriptor instead.
 func (*Variant) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Variant) GetJob() *Job {
@@ -5393,7 +5469,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5405,7 +5481,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5418,7 +5494,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{48}
+	return file_scoria_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -5458,7 +5534,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5470,7 +5546,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5483,7 +5559,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{49}
+	return file_scoria_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -5552,7 +5628,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5564,7 +5640,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5577,7 +5653,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{50}
+	return file_scoria_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -5607,7 +5683,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5619,7 +5695,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5632,7 +5708,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{51}
+	return file_scoria_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -5672,7 +5748,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5684,7 +5760,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5697,7 +5773,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{52}
+	return file_scoria_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -5765,7 +5841,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5777,7 +5853,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5790,7 +5866,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{53}
+	return file_scoria_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Settings) GetCluster() string {
@@ -5870,7 +5946,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5882,7 +5958,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5895,7 +5971,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{54}
+	return file_scoria_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -6052,7 +6128,7 @@ type OutputFiles struct {
 
 func (x *OutputFiles) Reset() {
 	*x = OutputFiles{}
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6064,7 +6140,7 @@ func (x *OutputFiles) String() string {
 func (*OutputFiles) ProtoMessage() {}
 
 func (x *OutputFiles) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6077,7 +6153,7 @@ func (x *OutputFiles) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutputFiles.ProtoReflect.Descriptor instead.
 func (*OutputFiles) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{55}
+	return file_scoria_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *OutputFiles) GetUser() []byte {
@@ -6134,7 +6210,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6146,7 +6222,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6159,7 +6235,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{56}
+	return file_scoria_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *Update) GetHost() *Host {
@@ -6210,7 +6286,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6222,7 +6298,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6235,7 +6311,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{57}
+	return file_scoria_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -6333,7 +6409,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6345,7 +6421,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6358,7 +6434,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{58}
+	return file_scoria_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *Reading) GetResource() string {
@@ -6392,7 +6468,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[59]
+	mi := &file_scoria_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6404,7 +6480,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[59]
+	mi := &file_scoria_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6417,7 +6493,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{59}
+	return file_scoria_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *Health) GetFault() []byte {
@@ -6646,7 +6722,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06sequel\x18' \x01(\rR\x06sequel\x12\x1e\n" +
 	"\n" +
 	"superseded\x18) \x01(\bR\n" +
-	"superseded\"\xae\x02\n" +
+	"superseded\"\xc4\x02\n" +
 	"\x06Charge\x12)\n" +
 	"\aaccount\x18\x01 \x01(\v2\x0f.scoria.AccountR\aaccount\x12\x12\n" +
 	"\x04pool\x18\x02 \x01(\fR\x04pool\x12\x14\n" +
@@ -6656,7 +6732,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\tstretches\x18\x06 \x03(\v2\x0f.scoria.StretchR\tstretches\x12(\n" +
 	"\x10has_no_stretches\x18\a \x01(\bR\x0ehasNoStretches\x12&\n" +
 	"\x0fhas_run_differs\x18\b \x01(\bR\rhasRunDiffers\x12(\n" +
-	"\x10is_first_differs\x18\t \x01(\bR\x0eisFirstDiffers\"e\n" +
+	"\x10is_first_differs\x18\t \x01(\bR\x0eisFirstDiffers\x12\x14\n" +
+	"\x05delay\x18\n" +
+	" \x01(\x03R\x05delay\"e\n" +
 	"\aAccount\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x14\n" +
@@ -6769,7 +6847,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\x8d\x14\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xc7\x14\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -6831,7 +6909,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\tcommented\x182 \x01(\v2\x14.scoria.JobCommentedH\x00R\tcommented\x12/\n" +
 	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06posted\x123\n" +
 	"\bwithheld\x184 \x01(\v2\x15.scoria.JobControlledH\x00R\bwithheld\x12:\n" +
-	"\x0eusage_imported\x185 \x01(\v2\x11.scoria.PastUsageH\x00R\rusageImportedB\a\n" +
+	"\x0eusage_imported\x185 \x01(\v2\x11.scoria.PastUsageH\x00R\rusageImported\x128\n" +
+	"\fhost_unheard\x186 \x01(\v2\x13.scoria.HostUnheardH\x00R\vhostUnheardB\a\n" +
 	"\x05event\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
@@ -6910,7 +6989,10 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x0e\n" +
 	"\x02by\x18\x03 \x01(\fR\x02by\x12\x0e\n" +
 	"\x02at\x18\x04 \x01(\x03R\x02at\x12\x18\n" +
-	"\acomment\x18\x05 \x01(\fR\acomment\"s\n" +
+	"\acomment\x18\x05 \x01(\fR\acomment\"7\n" +
+	"\vHostUnheard\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x14\n" +
+	"\x05since\x18\x02 \x01(\x03R\x05since\"s\n" +
 	"\rQueueSwitched\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\fR\x05queue\x12\x16\n" +
 	"\x06closed\x18\x02 \x01(\bR\x06closed\x12\x1a\n" +
@@ -7056,7 +7138,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -7103,22 +7185,23 @@ var file_scoria_proto_goTypes = []any{
 	(*JobGroup)(nil),       // 42: scoria.JobGroup
 	(*JobsReordered)(nil),  // 43: scoria.JobsReordered
 	(*HostSwitched)(nil),   // 44: scoria.HostSwitched
-	(*QueueSwitched)(nil),  // 45: scoria.QueueSwitched
-	(*JobState)(nil),       // 46: scoria.JobState
-	(*Variant)(nil),        // 47: scoria.Variant
-	(*JobIDsUsed)(nil),     // 48: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 49: scoria.PastUsage
-	(*PastHolding)(nil),    // 50: scoria.PastHolding
-	(*Outcomes)(nil),       // 51: scoria.Outcomes
-	(*Dispatch)(nil),       // 52: scoria.Dispatch
-	(*Settings)(nil),       // 53: scoria.Settings
-	(*Order)(nil),          // 54: scoria.Order
-	(*OutputFiles)(nil),    // 55: scoria.OutputFiles
-	(*Update)(nil),         // 56: scoria.Update
-	(*Load)(nil),           // 57: scoria.Load
-	(*Reading)(nil),        // 58: scoria.Reading
-	(*Health)(nil),         // 59: scoria.Health
-	nil,                    // 60: scoria.Settings.ClientFilesEntry
+	(*HostUnheard)(nil),    // 45: scoria.HostUnheard
+	(*QueueSwitched)(nil),  // 46: scoria.QueueSwitched
+	(*JobState)(nil),       // 47: scoria.JobState
+	(*Variant)(nil),        // 48: scoria.Variant
+	(*JobIDsUsed)(nil),     // 49: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 50: scoria.PastUsage
+	(*PastHolding)(nil),    // 51: scoria.PastHolding
+	(*Outcomes)(nil),       // 52: scoria.Outcomes
+	(*Dispatch)(nil),       // 53: scoria.Dispatch
+	(*Settings)(nil),       // 54: scoria.Settings
+	(*Order)(nil),          // 55: scoria.Order
+	(*OutputFiles)(nil),    // 56: scoria.OutputFiles
+	(*Update)(nil),         // 57: scoria.Update
+	(*Load)(nil),           // 58: scoria.Load
+	(*Reading)(nil),        // 59: scoria.Reading
+	(*Health)(nil),         // 60: scoria.Health
+	nil,                    // 61: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10,  // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -7161,10 +7244,10 @@ var file_scoria_proto_depIdxs = []int32{
 	35,  // 37: scoria.Record.controlled:type_name -> scoria.JobControlled
 	27,  // 38: scoria.Record.host_registered:type_name -> scoria.Host
 	44,  // 39: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	45,  // 40: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	46,  // 41: scoria.Record.job_state:type_name -> scoria.JobState
-	49,  // 42: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	48,  // 43: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	46,  // 40: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	47,  // 41: scoria.Record.job_state:type_name -> scoria.JobState
+	50,  // 42: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	49,  // 43: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
 	12,  // 44: scoria.Record.requeued:type_name -> scoria.Run
 	12,  // 45: scoria.Record.revoked:type_name -> scoria.Run
 	12,  // 46: scoria.Record.doubted:type_name -> scoria.Run
@@ -7190,43 +7273,44 @@ var file_scoria_proto_depIdxs = []int32{
 	40,  // 66: scoria.Record.commented:type_name -> scoria.JobCommented
 	41,  // 67: scoria.Record.posted:type_name -> scoria.MessagePosted
 	35,  // 68: scoria.Record.withheld:type_name -> scoria.JobControlled
-	49,  // 69: scoria.Record.usage_imported:type_name -> scoria.PastUsage
-	0,   // 70: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,   // 71: scoria.JobModified.job:type_name -> scoria.Job
-	0,   // 72: scoria.JobRerun.job:type_name -> scoria.Job
-	0,   // 73: scoria.JobRerun.first:type_name -> scoria.Job
-	8,   // 74: scoria.JobRerun.ends:type_name -> scoria.Ends
-	12,  // 75: scoria.RunResized.run:type_name -> scoria.Run
-	19,  // 76: scoria.RunResized.holdings:type_name -> scoria.Holding
-	0,   // 77: scoria.JobState.job:type_name -> scoria.Job
-	12,  // 78: scoria.JobState.runs:type_name -> scoria.Run
-	12,  // 79: scoria.JobState.retries:type_name -> scoria.Run
-	8,   // 80: scoria.JobState.ends:type_name -> scoria.Ends
-	2,   // 81: scoria.JobState.notes:type_name -> scoria.Note
-	47,  // 82: scoria.JobState.variants:type_name -> scoria.Variant
-	0,   // 83: scoria.Variant.job:type_name -> scoria.Job
-	50,  // 84: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,   // 85: scoria.Outcomes.job:type_name -> scoria.Job
-	12,  // 86: scoria.Outcomes.runs:type_name -> scoria.Run
-	0,   // 87: scoria.Outcomes.others:type_name -> scoria.Job
-	53,  // 88: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,   // 89: scoria.Dispatch.jobs:type_name -> scoria.Job
-	54,  // 90: scoria.Dispatch.orders:type_name -> scoria.Order
-	60,  // 91: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	18,  // 92: scoria.Order.parts:type_name -> scoria.Part
-	10,  // 93: scoria.Order.limits:type_name -> scoria.Limits
-	19,  // 94: scoria.Order.holdings:type_name -> scoria.Holding
-	55,  // 95: scoria.Order.files:type_name -> scoria.OutputFiles
-	27,  // 96: scoria.Update.host:type_name -> scoria.Host
-	12,  // 97: scoria.Update.reports:type_name -> scoria.Run
-	57,  // 98: scoria.Update.load:type_name -> scoria.Load
-	59,  // 99: scoria.Update.health:type_name -> scoria.Health
-	58,  // 100: scoria.Load.external:type_name -> scoria.Reading
-	101, // [101:101] is the sub-list for method output_type
-	101, // [101:101] is the sub-list for method input_type
-	101, // [101:101] is the sub-list for extension type_name
-	101, // [101:101] is the sub-list for extension extendee
-	0,   // [0:101] is the sub-list for field type_name
+	50,  // 69: scoria.Record.usage_imported:type_name -> scoria.PastUsage
+	45,  // 70: scoria.Record.host_unheard:type_name -> scoria.HostUnheard
+	0,   // 71: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,   // 72: scoria.JobModified.job:type_name -> scoria.Job
+	0,   // 73: scoria.JobRerun.job:type_name -> scoria.Job
+	0,   // 74: scoria.JobRerun.first:type_name -> scoria.Job
+	8,   // 75: scoria.JobRerun.ends:type_name -> scoria.Ends
+	12,  // 76: scoria.RunResized.run:type_name -> scoria.Run
+	19,  // 77: scoria.RunResized.holdings:type_name -> scoria.Holding
+	0,   // 78: scoria.JobState.job:type_name -> scoria.Job
+	12,  // 79: scoria.JobState.runs:type_name -> scoria.Run
+	12,  // 80: scoria.JobState.retries:type_name -> scoria.Run
+	8,   // 81: scoria.JobState.ends:type_name -> scoria.Ends
+	2,   // 82: scoria.JobState.notes:type_name -> scoria.Note
+	48,  // 83: scoria.JobState.variants:type_name -> scoria.Variant
+	0,   // 84: scoria.Variant.job:type_name -> scoria.Job
+	51,  // 85: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,   // 86: scoria.Outcomes.job:type_name -> scoria.Job
+	12,  // 87: scoria.Outcomes.runs:type_name -> scoria.Run
+	0,   // 88: scoria.Outcomes.others:type_name -> scoria.Job
+	54,  // 89: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,   // 90: scoria.Dispatch.jobs:type_name -> scoria.Job
+	55,  // 91: scoria.Dispatch.orders:type_name -> scoria.Order
+	61,  // 92: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	18,  // 93: scoria.Order.parts:type_name -> scoria.Part
+	10,  // 94: scoria.Order.limits:type_name -> scoria.Limits
+	19,  // 95: scoria.Order.holdings:type_name -> scoria.Holding
+	56,  // 96: scoria.Order.files:type_name -> scoria.OutputFiles
+	27,  // 97: scoria.Update.host:type_name -> scoria.Host
+	12,  // 98: scoria.Update.reports:type_name -> scoria.Run
+	58,  // 99: scoria.Update.load:type_name -> scoria.Load
+	60,  // 100: scoria.Update.health:type_name -> scoria.Health
+	59,  // 101: scoria.Load.external:type_name -> scoria.Reading
+	102, // [102:102] is the sub-list for method output_type
+	102, // [102:102] is the sub-list for method input_type
+	102, // [102:102] is the sub-list for extension type_name
+	102, // [102:102] is the sub-list for extension extendee
+	0,   // [0:102] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -7287,6 +7371,7 @@ func file_scoria_proto_init() {
 		(*Record_Posted)(nil),
 		(*Record_Withheld)(nil),
 		(*Record_UsageImported)(nil),
+		(*Record_HostUnheard)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -7294,7 +7379,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   61,
+			NumMessages:   62,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

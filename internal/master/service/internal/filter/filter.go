@@ -36,6 +36,15 @@ func (c *Users) Has(user model.UserName) bool {
 	return c == nil || c.users[user] || slices.ContainsFunc(c.groups, func(g *model.Group) bool { return g.Has(user) })
 }
 
+// HasGroups reports whether any is listed.
+func (c *Users) HasGroups() bool { return c != nil && len(c.groups) > 0 }
+
+// Pay reports whether a charge is of a listed user, or was to a listed group or one within it.
+func (c *Users) Pay(config *model.Config, user model.UserName, group model.GroupName) bool {
+	return c == nil || c.users[user] ||
+		slices.ContainsFunc(c.groups, func(g *model.Group) bool { return config.Holds(g, group) })
+}
+
 // Only returns the user if just one is chosen, whose jobs can then be found through an index.
 func (c *Users) Only() model.UserName {
 	if c != nil && len(c.users) == 1 && len(c.groups) == 0 {
