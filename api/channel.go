@@ -43,7 +43,7 @@ const (
 // MaxTailBytes bounds a FileTail's Text.
 const MaxTailBytes = 8 << 10
 
-// FileTail is the end of a job's output or error file.
+// FileTail is the end of a job's output or error file. Both its Size and its Text leave out a final job report.
 type FileTail struct {
 	Path Text  `json:"path"`
 	Size int64 `json:"size"`

@@ -55,7 +55,6 @@ type RerunGroup struct {
 }
 
 // wasChangedApart is false of elements that have only been moved.
-func (g *RerunGroup) wasChangedApart() bool { return g.Job.Variant != 0 && g.Job.ModifiedAt != 0 }
 
 // ErrStale is the error of a Rerun whose job has finished since it was live. History has to be read again.
 var ErrStale = errors.New("the job has finished meanwhile")
@@ -117,7 +116,7 @@ func (c *Cluster) planReruns(by model.Actor, r *Rerun, first *model.Job, live *j
 			return nil, err
 		}
 		r.Groups[i].byText = g.byText
-		if g.wasChangedApart() && g.Job.ModifiedAt < first.ModifiedAt {
+		if g.Job.WasChangedApart() && g.Job.ModifiedAt < first.ModifiedAt {
 			r.Outdated.Merge(g.Elements)
 		}
 		p.Held = r.Held
@@ -135,7 +134,7 @@ func (c *Cluster) planRerun(
 	checker *admit.Checker, by model.Actor, g *RerunGroup, first *model.Job, live *jobs.Job,
 ) (p rerun, _ error) {
 	template := first
-	if g.wasChangedApart() {
+	if g.Job.WasChangedApart() {
 		template = g.Job
 	}
 	j := new(template.AsAsked())

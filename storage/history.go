@@ -114,6 +114,9 @@ func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round
 	}
 	for at, outcomes := range byBlock(round.Outcomes) {
 		w.put(entryRef{at, sequence, false}, outcomes)
+		if slices.ContainsFunc(outcomes, isOfAVariant) {
+			w.set(key(historyPrefix, uint64(at.job), variantBlock, uint64(sequence)), nil)
+		}
 		w.date(outcomes[0].Job, sequence, round.Records[len(round.Records)-1].At)
 	}
 	w.putInterim(sequence, round.Interim)
@@ -123,6 +126,8 @@ func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round
 	s.scratch = w.scratch
 	return w.finish()
 }
+
+func isOfAVariant(o *model.Outcome) bool { return o.Job.Array != nil && o.Job.WasChangedApart() }
 
 // putImport dates jobs by their own ends. Only the last of each has the round's sequence, so that Prune waits for that.
 func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {

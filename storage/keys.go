@@ -21,6 +21,7 @@ import (
 //	b digest                 a blob
 //	c sequence part          a part of the checkpoint taken after that round
 //	h job block sequence     outcomes of a block of a job's indices, from one round
+//	h job ~3 sequence        in format 2, nothing: that round has outcomes of elements that were changed apart
 //	h job ~2 sequence        in format 2, elements that were rerun, which supersedes their earlier outcomes
 //	h job ~1 sequence        in format 2, outcomes of elements that never started and lie in many blocks
 //	h job ~0 sequence        of a finished array or rerun job: its counts of DONE and EXIT, and its last outcome;
@@ -61,9 +62,10 @@ const (
 	addedPrefix      = 'u'
 	prunedPrefix     = 'v'
 
-	totalsBlock = ^uint64(0)
-	wideBlock   = ^uint64(1)
-	rerunBlock  = ^uint64(2)
+	totalsBlock  = ^uint64(0)
+	wideBlock    = ^uint64(1)
+	rerunBlock   = ^uint64(2)
+	variantBlock = ^uint64(3)
 
 	// blockSize bounds what is read to find one element of a large array.
 	blockSize = 1024

@@ -26,8 +26,13 @@ func (s *Store) LatelyFinished(since model.Time, most int) (ids []model.JobID, i
 }
 
 // WasRerun reports whether any of a job's outcomes is superseded.
-func (s *Store) WasRerun(job model.JobID) (bool, error) {
-	from, to := key(historyPrefix, uint64(job), rerunBlock), key(historyPrefix, uint64(job), rerunBlock+1)
+func (s *Store) WasRerun(job model.JobID) (bool, error) { return s.hasBlock(job, rerunBlock) }
+
+// HasVariants reports whether any of a job's outcomes is of an element that was changed apart from its array.
+func (s *Store) HasVariants(job model.JobID) (bool, error) { return s.hasBlock(job, variantBlock) }
+
+func (s *Store) hasBlock(job model.JobID, block uint64) (bool, error) {
+	from, to := key(historyPrefix, uint64(job), block), key(historyPrefix, uint64(job), block+1)
 	err := scan(s.db, from, to, func(_, _ []byte) error { return errEnough })
 	if errors.Is(err, errEnough) {
 		return true, nil

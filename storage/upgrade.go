@@ -79,7 +79,7 @@ func (s *Store) readUncharged(first uint64) (page []UnchargedEntry, next uint64,
 		if size >= pageSize && (len(page) > 0 || job > first) {
 			next = job
 			return errEnough
-		} else if block >= rerunBlock {
+		} else if block >= variantBlock {
 			return nil
 		}
 		outcomes, err := decodeEntry(nil, model.JobID(job), bytes.Clone(value))

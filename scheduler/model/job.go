@@ -293,3 +293,6 @@ type Outcome struct {
 	Sequel     Sequel
 	Charge     Charge
 }
+
+// WasChangedApart is true of a variant whose elements were changed, and not only moved or rerun.
+func (j *Job) WasChangedApart() bool { return j.Variant != 0 && j.ModifiedAt != 0 }

@@ -211,9 +211,14 @@ func (r *Reader) DependsOn(id model.JobID, index model.Index, most int) (job mod
 		for i := 0; i < len(c.Operands) && len(named) < most; i++ {
 			visit(&c.Operands[i])
 		}
-		if c.Connective == model.Leaf {
-			named = append(named, r.targetsOf(c.Test, most-len(named))...)
+		if c.Connective != model.Leaf {
+			return
 		}
+		test := c.Test
+		if test.Paired && index != 0 {
+			test.Index = r.core.Jobs.Deps().PartnerOf(id, index, test.Job)
+		}
+		named = append(named, r.targetsOf(test, most-len(named))...)
 	}
 	job = j.Copy()
 	if job.Dependency != nil && job.Dependency.HasCondition() {

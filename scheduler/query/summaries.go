@@ -25,6 +25,8 @@ type SummaryQuery struct {
 	Among []model.JobID
 	// Superseded takes a job that has been rerun to have elements in both finished phases.
 	Superseded bool
+	// MayHaveMatched, if set, selects a job whose live elements do not match, for those that have finished.
+	MayHaveMatched func(*model.Job) bool
 }
 
 // Summaries returns up to limit of the matching jobs with ids below before, the newest first, visiting about budget
@@ -35,7 +37,7 @@ func (r *Reader) Summaries(
 	e := r.newExplainer(q.Explain)
 	s := r.newSifter(&q)
 	r.descend(&q, before, func(id model.JobID, j *jobs.Job) bool {
-		if found, matches := s.sift(j); matches {
+		if found, matches := s.sift(j); matches || q.mayHaveMatched(j) {
 			budget -= j.RunCount()
 			if !found.IsEmpty() || q.wantsEndsOf(j) {
 				view := q.narrow(e.view(j, model.Indices(0)), r.core.Jobs)
@@ -49,6 +51,10 @@ func (r *Reader) Summaries(
 		return reached == 0
 	})
 	return page, reached
+}
+
+func (q *SummaryQuery) mayHaveMatched(j *jobs.Job) bool {
+	return q.MayHaveMatched != nil && q.wantsEndsOf(j) && q.MayHaveMatched(new(j.Copy()))
 }
 
 func (q *SummaryQuery) wantsEndsOf(j *jobs.Job) bool {

@@ -192,6 +192,7 @@ type Store interface {
 	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
 	LatelyFinished(since model.Time, most int) (ids []model.JobID, isWhole bool, _ error)
 	WasRerun(model.JobID) (bool, error)
+	HasVariants(model.JobID) (bool, error)
 	Finished(least, before model.JobID, visit func(model.Totals) bool) error
 	Interim(job model.JobID, first, last model.Index, visit func(*model.Outcome) error) error
 	Ledger(since, until model.Time, visit func([]model.Outcome) error) error

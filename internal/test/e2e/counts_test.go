@@ -131,3 +131,37 @@ func TestEveryCountLeadsToWhatItCounts(t *testing.T) {
 	b.open("/jobs/1")
 	b.shows("#causes td", "Exited with exit code 1 2 Exited with exit code 2 1")
 }
+
+func TestElementsAreListedByWhatIsTrueOfEach(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure("lsb.queues", "Begin Queue\nQUEUE_NAME = normal\nEnd Queue\nBegin Queue\nQUEUE_NAME = other\nEnd Queue\n")
+	b := newBrowser(t, s.startHosts(1))
+	s.output(`set -e
+		bsub -H -J 'apart[1-5]' true; bswitch other '1[1-2]'; bkill '1[1-3]'
+		bsub -H -J 'midway[1-4]' true; bkill '2[1]'; bswitch other 2; bkill '2[2]'
+		bsub -J 'paired[11-15]' -w 'ended(1[*])' -g '/blank ' -H true`)
+	b.open("/")
+	b.learnToFollow()
+	compare := func() {
+		t.Helper()
+		b.lists("/jobs?queue=other", s.refs("-a -q other"))
+		b.lists("/jobs?queue=normal", s.refs("-a -q normal"))
+	}
+	compare()
+	b.lists("/jobs?group=/blank+", s.refs("3"))
+
+	b.signIn(s.output("scoria token user"))
+	b.open("/jobs/3[14]")
+	b.shows(column("#awaited", 1, 3), "1 1 PSUSP of 5")
+	b.open("/jobs?q=3&queue=other")
+	b.says("main", "No job matches")
+	b.open("/jobs/3")
+	b.press("3", "resume")
+	b.shows("#question", "Resume all 5 stopped elements of job 3?")
+
+	s.output("bkill 0; bwait -w 'ended(1) && ended(2) && ended(3)'")
+	b.open("/")
+	b.learnToFollow()
+	compare()
+}

@@ -101,6 +101,7 @@ func TestAJobsPageTellsAllOfIt(t *testing.T) {
 	b.shows(".file", fmt.Sprintf("%s %[1]s/out.1.2 %[1]s/err.1.2", s.dir))
 	b.says("#output", "<b>said 2")
 	b.says("#output", "oops")
+	b.await(`output.innerText.includes("Resource usage summary")`, "false")
 
 	b.open("/jobs/1")
 	b.await(`[...document.querySelectorAll("#picture a")].map(cell => cell.className)`, "DONE,EXIT,EXIT")
@@ -147,6 +148,9 @@ func TestOutputIsReadAsItsOwnerAndForNobodyElse(t *testing.T) {
 	for _, other := range []string{"", s.bearer("bo"), s.bearer("me")} {
 		exchange{"GET /jobs/1/output", other, 403, ""}.check(t, nil, url)
 	}
+	s.await("ana", "cd open; bsub -K -o logs/ true; rm -r logs")
+	exchange{"GET /jobs/2/output", ana, 200, "no such file"}.check(t, nil, url)
+	s.output("test ! -e open/logs")
 	s.await("ana", "ln -sf ../private open/out")
 	exchange{"GET /jobs/1/output", ana, 200, "permission denied"}.check(t, nil, url)
 }

@@ -13,14 +13,17 @@ import (
 type action struct {
 	name, done, adjective string
 	states                []api.State
-	// warning ends the question of one that has to be confirmed.
+	// isConfirmed has it ask even about one job. Warning ends the question.
 	isConfirmed bool
 	warning     string
 }
 
 var actions = []action{
-	{name: "stop", done: "stopped", states: []api.State{api.Pending, api.Running, api.Paused}},
-	{name: "resume", done: "resumed", states: []api.State{api.Held, api.Suspended}},
+	{
+		name: "stop", done: "stopped", adjective: "pending or running",
+		states: []api.State{api.Pending, api.Running, api.Paused},
+	},
+	{name: "resume", done: "resumed", adjective: "stopped", states: []api.State{api.Held, api.Suspended}},
 	{
 		name: "requeue", done: "requeued", adjective: "started", isConfirmed: true,
 		states: []api.State{api.Running, api.Suspended, api.Paused}, warning: " The work so far is lost.",
@@ -69,7 +72,7 @@ func (a action) choose(ref api.JobRef, row *listing.Row) choice {
 		what = a.describe(ref.ID, count, all, c.Ref)
 		c.Outcome = fmt.Sprintf("Job %v: %s being %s.", ref, plural(count, "element is", "elements are"), a.done)
 	}
-	if a.isConfirmed {
+	if a.isConfirmed || count > 1 {
 		c.Question = fmt.Sprintf("%s%s %s?%s", strings.ToUpper(a.name[:1]), a.name[1:], what, a.warning)
 	}
 	return c

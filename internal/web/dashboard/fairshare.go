@@ -74,7 +74,7 @@ func (a accountRow) Verdict() string {
 	case a.IsIdle():
 		return "asks for none"
 	case a.Wanted == 0:
-		return "has all it asked for"
+		return "nothing waits for room"
 	case a.isFrozen:
 		return "waits, and the whole tree holds none"
 	case a.IsShort():

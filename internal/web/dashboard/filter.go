@@ -83,8 +83,8 @@ var jobParameters = []jobParameter{
 		q.Host = host
 		return "on " + host
 	}},
-	{"project", true, func(_ *visit, project string, q *listing.Search) string {
-		q.Project = api.Text(project)
+	{"project", true, func(v *visit, project string, q *listing.Search) string {
+		q.Project = v.untrimmed("project")
 		return "of project " + project
 	}},
 	{"resource", true, func(_ *visit, name string, q *listing.Search) string {
@@ -111,8 +111,8 @@ var jobParameters = []jobParameter{
 		q.Tree, q.Account, _ = strings.Cut(account, "/")
 		return strings.TrimPrefix(fmt.Sprintf("%s in the share tree of %s", q.Account, q.Tree), " ")
 	}},
-	{"group", false, func(_ *visit, path string, q *listing.Search) string {
-		q.JobGroup = api.Text(path)
+	{"group", false, func(v *visit, path string, q *listing.Search) string {
+		q.JobGroup = v.untrimmed("group")
 		return "in job group " + path
 	}},
 	{"class", false, func(_ *visit, class string, q *listing.Search) string {

@@ -54,18 +54,22 @@ func jobsPage(v *visit) (any, error) {
 	questions := []question{v.queues(&page.Queues), v.showRefusal(&page.Refusal, v.search(&found, page.search))}
 	var ref api.JobRef
 	if ref.UnmarshalText([]byte(page.search.Text)) == nil && page.search.Before == 0 {
-		questions = append(questions, v.search(&named, naming(ref)))
+		byID := page.search
+		byID.Text = ""
+		byID.Jobs = []api.JobRef{ref}
+		questions = append(questions, v.search(&named, byID))
 	}
 	if err := v.ask(questions...); err != nil {
 		return nil, err
 	}
 	page.Rows = rowsOf(found, v.Within)
 	if len(named.Rows) > 0 {
+		withoutText := func(path string, pairs ...string) string { return v.Within(path, append(pairs, "q", "")...) }
 		page.Rows = slices.DeleteFunc(page.Rows, func(row jobRow) bool { return row.Job.ID == ref.ID })
 		if len(page.Rows) == 0 && found.Next == 0 || len(ref.Elements) > 0 {
-			v.redirect = v.Link("/jobs/" + ref.String())
+			v.redirect = withoutText("/jobs/" + ref.String())
 		}
-		page.Rows = append(rowsOf(named, v.Link), page.Rows...)
+		page.Rows = append(rowsOf(named, withoutText), page.Rows...)
 	}
 	if found.Next != 0 {
 		page.Next = fmt.Sprint(found.Next)

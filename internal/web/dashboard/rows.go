@@ -99,8 +99,11 @@ func (j jobRow) WholeHref() string {
 
 // Actions has those that the visitor may take, and that would change any of the selected elements.
 func (j jobRow) Actions() (names []string) {
+	if !j.MayControl || j.Superseded > 0 || j.Job.Imported {
+		return nil
+	}
 	for _, a := range actions {
-		if j.MayControl && j.Superseded == 0 && countIn(j.Found, a.states) > 0 {
+		if countIn(j.Found, a.states) > 0 && (a.name != "rerun" || j.Job.Interactive == "") {
 			names = append(names, a.name)
 		}
 	}
@@ -140,7 +143,7 @@ func (j jobRow) Ending() string {
 func (j jobRow) Remark() string {
 	switch {
 	case j.Superseded > 0 && j.IsArray():
-		return "Some have been rerun since"
+		return "Some have been rerun since, and each of their ends counts"
 	case j.Superseded > 0:
 		return "It has been rerun since"
 	case len(j.Job.Reasons) > 0 && (!j.IsArray() || j.waitsAlike()):

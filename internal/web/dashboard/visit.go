@@ -146,6 +146,9 @@ func (*visit) Ranges() []string        { return ranges }
 func (v *visit) Range() string         { return cmp.Or(v.query.Get("range"), usualRange) }
 func (v *visit) Get(key string) string { return strings.TrimSpace(v.query.Get(key)) }
 
+// untrimmed is Get for a name that may begin or end with a blank.
+func (v *visit) untrimmed(key string) api.Text { return api.Text(v.query.Get(key)) }
+
 // refuse has the page not shown, since one of its parameters is not what it should be.
 func (v *visit) refuse(key, should string) {
 	if v.misread == nil {

@@ -111,6 +111,18 @@ func (s *subject) probesOf(elements model.IndexSet) []*probe {
 	return probes
 }
 
+// PartnerOf returns the element of a subject's with which one of a job's is paired, or zero if that is not known.
+func (t *Tracker) PartnerOf(job model.JobID, index model.Index, subject model.JobID) model.Index {
+	if p, _ := t.jobs.progress(subject); p.Ends == nil {
+		return 0
+	}
+	own, theirs := t.jobs.elements(job), t.jobs.elements(subject)
+	if !own.Has(index) || own.Len() != theirs.Len() {
+		return 0
+	}
+	return theirs.At(own.Position(index))
+}
+
 // partners returns the elements of a waiter that are paired with some of a subject's.
 func (t *Tracker) partners(w *Waiter, s *subject, theirs model.IndexSet) (elements model.IndexSet) {
 	for index := range theirs.All() {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/scoria-sched/scoria/api"
 )
@@ -21,8 +23,7 @@ func Tails(stdout, stderr string) (tails []api.FileTail) {
 		tail := api.FileTail{Path: api.Text(path)}
 		if err == nil {
 			first = info
-			tail.Size = info.Size()
-			tail.Text, err = readEnd(path, info.Size())
+			tail.Text, tail.Size, err = readEnd(path, info.Size())
 		}
 		if err != nil {
 			tail.Error = api.Text(cmp.Or(errors.Unwrap(err), err).Error())
@@ -32,17 +33,30 @@ func Tails(stdout, stderr string) (tails []api.FileTail) {
 	return tails
 }
 
-// readEnd begins with a whole line, unless the last is too long for that.
-func readEnd(path string, size int64) (api.Text, error) {
+// endsWithReport is compiled when it is needed, since every command would pay for it at its start.
+func endsWithReport(text []byte) bool {
+	return regexp.MustCompile(`\nThe output \(if any\) is above this job summary\.\n+(PS:\n\n.*\n+)?$`).Match(text)
+}
+
+// readEnd leaves out a final job report, also of the size that it returns. It begins with a whole line, unless the
+// last is too long for that.
+func readEnd(path string, size int64) (api.Text, int64, error) {
+	const longestReport = 64 << 10
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return "", size, err
 	}
 	defer file.Close()
-	from := max(0, size-api.MaxTailBytes)
+	from := max(0, size-api.MaxTailBytes-longestReport)
 	text, err := io.ReadAll(io.NewSectionReader(file, from, size-from))
-	if _, rest, _ := bytes.Cut(text, []byte("\n")); from > 0 && len(rest) > 0 {
+	reportAt := bytes.LastIndex(text, []byte("\n"+strings.Repeat("-", 60)+"\nSender: "))
+	if reportAt >= 0 && endsWithReport(text[reportAt:]) {
+		text = text[:reportAt]
+	}
+	size = from + int64(len(text))
+	text = text[max(0, len(text)-api.MaxTailBytes):]
+	if _, rest, _ := bytes.Cut(text, []byte("\n")); size > api.MaxTailBytes && len(rest) > 0 {
 		text = rest
 	}
-	return api.Text(text), err
+	return api.Text(text), size, err
 }

@@ -14,11 +14,11 @@ import (
 type end struct {
 	at    model.Time
 	index model.Index
-	// placement is a position in that list of the job's ends.
-	placement  int32
-	cause      cause
-	phase      model.Phase
-	superseded bool
+	// placement and kind are positions in those lists of the job's ends.
+	placement, kind int32
+	cause           cause
+	phase           model.Phase
+	superseded      bool
 }
 
 func endOf(o *model.Outcome) end {
@@ -43,6 +43,7 @@ type ends struct {
 	ofRuns     []end
 	unstarted  []unstartedEnd
 	placements [][]model.HostName
+	kinds      []changeable
 }
 
 type unstartedEnd struct {
@@ -61,7 +62,7 @@ type endsCache struct {
 }
 
 const (
-	// mostCached is in ends, of 24 bytes each. A job counts for jobSize of them.
+	// mostCached is in ends, of 32 bytes each. A job counts for jobSize of them.
 	mostCached, jobSize = 2 << 20, 64
 	cachedFor           = time.Minute
 )
@@ -72,6 +73,7 @@ type cachedEnds struct {
 	// current has the elements whose last end is in it: one may come both from history and from its round.
 	current model.IndexSet
 	alone   map[model.HostName]int32
+	kindAt  map[changeable]int32
 	size    int
 	usedAt  time.Time
 }
@@ -96,7 +98,7 @@ func (c *endsCache) entry(core *service.Core, id model.JobID) *cachedEnds {
 	defer c.mu.Unlock()
 	entry := c.byJob[id]
 	if entry == nil {
-		entry = &cachedEnds{alone: map[model.HostName]int32{}, size: jobSize}
+		entry = &cachedEnds{alone: map[model.HostName]int32{}, kindAt: map[changeable]int32{}, size: jobSize}
 		entry.load = sync.OnceValue(func() error {
 			return core.AllOutcomes(model.Target{Job: id}, func(o *model.Outcome) error {
 				c.mu.Lock()
@@ -168,18 +170,30 @@ func (c *endsCache) makeRoom(spared model.JobID) {
 	}
 }
 
+func (e *cachedEnds) kindOf(j *model.Job) int32 {
+	kind := changeableOf(j)
+	position, known := e.kindAt[kind]
+	if !known {
+		position = int32(len(e.kinds))
+		e.kindAt[kind] = position
+		e.kinds = append(e.kinds, kind)
+	}
+	return position
+}
+
 // add returns by how much the size has grown.
 func (e *cachedEnds) add(o *model.Outcome) (grown int) {
+	one := endOf(o)
+	one.kind = e.kindOf(o.Job)
 	if !o.Unstarted.Empty() {
 		elements := o.Unstarted.Clone()
 		if !o.Superseded {
 			elements.Subtract(e.current)
 			e.current.Merge(elements)
 		}
-		e.unstarted = append(e.unstarted, unstartedEnd{endOf(o), elements})
+		e.unstarted = append(e.unstarted, unstartedEnd{one, elements})
 		return jobSize
 	}
-	one := endOf(o)
 	if !o.Superseded {
 		if e.current.Has(one.index) {
 			return 0

@@ -24,6 +24,8 @@ const searchFor = 120 * time.Millisecond
 // the highest ids, and come last.
 type pager struct {
 	*selection
+	// lasting is the selection withoutChangeable.
+	lasting                    *selection
 	service                    *Service
 	caller                     service.Caller
 	query                      query.SummaryQuery
@@ -180,14 +182,21 @@ func (p *pager) searchHistory(
 
 func (p *pager) wantsFinished() bool { return p.query.Resource == "" && p.query.MayPassFinished() }
 
-func (p *pager) matchesJob(j *model.Job) bool {
+func (p *pager) matchesJob(j *model.Job) bool { return p.matchesBy(p.selection, j) }
+
+// mayHaveMatched is true of an array of which some elements might match, if they were changed.
+func (p *pager) mayHaveMatched(j *model.Job) bool {
+	return p.lasting != nil && j.Array != nil && p.matchesBy(p.lasting, j)
+}
+
+func (p *pager) matchesBy(sel *selection, j *model.Job) bool {
 	if j.SubmittedAt < p.submittedSince && !j.Imported {
 		p.tooOld = max(p.tooOld, j.ID)
 		return false
 	}
 	// What another scheduler ran is in no count of a period.
 	isUncounted := j.Imported && p.submittedSince+p.endedSince != 0
-	return !isUncounted && p.matches(j) && p.text.matches(j, p.viewer)
+	return !isUncounted && sel.matches(j) && p.text.matches(j, p.viewer)
 }
 
 // noElement has an index that none has, since an empty set would stand for all.
@@ -259,13 +268,15 @@ func (p *pager) describeLive(s *query.JobSummary) api.Job {
 
 func (p *pager) addFinished(found []Row, totals *model.Totals) (_ []Row, err error) {
 	o := &totals.Last
-	if !p.matchesJob(o.Job) || !p.viewer.seesOutcome(o) {
+	if !p.matchesJob(o.Job) && !p.mayHaveMatched(o.Job) || !p.viewer.seesOutcome(o) {
 		return found, nil
 	}
 	counts := model.PhaseCounts{model.PhaseDone: totals.Done, model.PhaseExited: totals.Exited}
 	t := p.newTally(o.Job, query.Found{})
 	if o.Unstarted.Empty() { // the totals of any other have only one element, as if that had not started
-		t.addOne(endOf(o), hostsOf(&o.Run))
+		if p.matchesJob(o.Job) {
+			t.addOne(endOf(o), hostsOf(&o.Run))
+		}
 	} else {
 		err = p.addEnds(t, o.Job, counts, func() (bool, error) { return p.service.core.Store.WasRerun(o.Job.ID) })
 	}
@@ -289,13 +300,17 @@ func (p *pager) addEnds(t *tally, j *model.Job, counts model.PhaseCounts, wasRer
 			return err
 		}
 	}
+	differ, err := p.mayDiffer(j)
+	if err != nil || !differ && !p.matchesChangeable(changeableOf(j)) {
+		return err
+	}
 	var wanted model.PhaseCounts
 	for _, phase := range finishedPhases {
 		if p.query.MayPass(phase) && (p.cause == nil || phase == model.PhaseExited) {
 			wanted[phase] = counts[phase]
 		}
 	}
-	takesAll := p.hosts == nil && p.cause == nil && t.indices.Empty() && j.SubmittedAt >= p.endedSince
+	takesAll := !differ && p.hosts == nil && p.cause == nil && t.indices.Empty() && j.SubmittedAt >= p.endedSince
 	if !rerun && (wanted == model.PhaseCounts{} || takesAll && !p.query.WithElements) {
 		for _, phase := range finishedPhases {
 			t.Counts[phase] = wanted[phase]
@@ -305,6 +320,14 @@ func (p *pager) addEnds(t *tally, j *model.Job, counts model.PhaseCounts, wasRer
 	all, err := p.service.ends.of(p.service.core, j.ID)
 	t.addAll(all)
 	return err
+}
+
+// mayDiffer reports whether a job's finished elements may be unlike it in anything that is asked for.
+func (p *pager) mayDiffer(j *model.Job) (bool, error) {
+	if p.lasting == nil || j.ModifiedAt != 0 {
+		return p.lasting != nil, nil
+	}
+	return p.service.core.Store.HasVariants(j.ID)
 }
 
 var finishedPhases = [...]model.Phase{model.PhaseDone, model.PhaseExited}

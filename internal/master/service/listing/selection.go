@@ -119,11 +119,36 @@ func splitIndices(pattern string) (string, api.IndexList) {
 }
 
 func (sel *selection) matches(j *model.Job) bool {
-	return sel.users.Has(j.User) && sel.queues.Has(j.Queue) && sel.projects.Has(j.Project) &&
-		sel.applications.Has(j.More().Application) && sel.classes.Has(j.ServiceClass()) &&
-		sel.userGroups.Has(j.Group) && sel.inJobGroup(j) && sel.viewer.sees(j) &&
+	return sel.users.Has(j.User) && sel.matchesChangeable(changeableOf(j)) &&
+		sel.applications.Has(j.More().Application) && sel.userGroups.Has(j.Group) && sel.viewer.sees(j) &&
 		sel.inLicenseProject(j) && sel.inReservation(j) &&
 		(sel.name == nil || matchesPattern(sel.viewer.searchableName(j), sel.name))
+}
+
+// withoutChangeable returns one that does not go by a changeable, or nil if this one does not either.
+func (sel *selection) withoutChangeable() *selection {
+	if sel.queues == nil && sel.projects == nil && sel.jobGroups == nil && sel.classes == nil {
+		return nil
+	}
+	lasting := *sel
+	lasting.queues, lasting.projects, lasting.jobGroups, lasting.classes = nil, nil, nil, nil
+	return &lasting
+}
+
+// changeable is what pages select by, and a change can make an array's elements differ in.
+type changeable struct {
+	queue             model.QueueName
+	project, jobGroup string
+	class             model.ServiceClassName
+}
+
+func changeableOf(j *model.Job) changeable {
+	return changeable{j.Queue, j.Project, j.More().JobGroup, j.ServiceClass()}
+}
+
+func (sel *selection) matchesChangeable(c changeable) bool {
+	return sel.queues.Has(c.queue) && sel.projects.Has(c.project) && sel.classes.Has(c.class) &&
+		sel.inJobGroup(c.jobGroup)
 }
 
 // inLicenseProject never goes by one that is hidden, or guesses would tell it.
@@ -140,16 +165,15 @@ func (sel *selection) inReservation(j *model.Job) bool {
 		(sel.reservations["all"] || sel.reservations[j.Request.Reservation])
 }
 
-// inJobGroup tries the job's group, and each above it.
-func (sel *selection) inJobGroup(j *model.Job) bool {
-	if sel.jobGroups == nil {
-		return true
+// inJobGroup tries a group, and each above it.
+func (sel *selection) inJobGroup(group string) bool {
+	if sel.jobGroups == nil || group == "" {
+		return sel.jobGroups == nil
 	}
-	group := j.More().JobGroup
 	for group != "" && !sel.jobGroups[group] {
 		group = group[:max(0, strings.LastIndexByte(group, '/'))]
 	}
-	return j.More().JobGroup != "" && sel.jobGroups[group]
+	return sel.jobGroups[group]
 }
 
 func (sel *selection) matchesOutcome(o *model.Outcome) bool {

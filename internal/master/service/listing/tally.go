@@ -70,11 +70,14 @@ func (t *tally) wants(e end) bool {
 }
 
 func (t *tally) addAll(all ends) {
+	matches := convert.Each(all.kinds, t.pager.matchesChangeable)
 	for _, e := range all.ofRuns {
-		t.addOne(e, all.placements[e.placement])
+		if matches[e.kind] {
+			t.addOne(e, all.placements[e.placement])
+		}
 	}
 	for _, u := range all.unstarted {
-		if t.pager.hosts != nil || !t.wants(u.end) {
+		if t.pager.hosts != nil || !matches[u.kind] || !t.wants(u.end) {
 			continue
 		}
 		elements := filter.Narrow(u.elements, t.indices)

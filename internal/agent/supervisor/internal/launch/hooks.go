@@ -119,7 +119,7 @@ func (r *Run) StartPostExec(p PostExec, result model.Report) (*process.Child, er
 			h.output = r.collector.pipe
 			result.Launch.Output = "/dev/stdout"
 		}
-		steps = append(steps, r.locateStreams(result.Launch), `exec >>"$1" 2>>"$2"`, "set --")
+		steps = append(steps, r.locateStreams(result.Launch, r.locate), `exec >>"$1" 2>>"$2"`, "set --")
 	} else {
 		steps = append(steps, enterForSite(result.Launch.Dir))
 	}

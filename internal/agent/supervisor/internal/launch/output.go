@@ -73,15 +73,23 @@ func (r *Run) locate(path, extension string) string {
 	return step + `; [ ! -d "$1" ] || set -- "$1/` + fileName(r.ID, extension) + `"`
 }
 
+// find is locate for a reader, and makes nothing.
+func (r *Run) find(path, extension string) string {
+	if strings.HasSuffix(path, "/") {
+		path += fileName(r.ID, extension)
+	}
+	return r.locate(path, extension)
+}
+
 // locateStreams sets $1 and $2 to the files that take the output and the error output of a run that has begun.
-func (r *Run) locateStreams(launch model.Launch) string {
+func (r *Run) locateStreams(launch model.Launch, locate func(path, extension string) string) string {
 	path := func(file model.OutputFile) string { return absolute(launch.Dir, r.expandFile(file.Path)) }
 	script := "set -- " + text.ShellQuote(cmp.Or(launch.Output, os.DevNull))
 	if stdout := r.named(r.Job.Stdout); stdout.Path != "" {
-		script = r.locate(path(stdout), "out")
+		script = locate(path(stdout), "out")
 	}
 	if stderr := r.named(r.Job.Stderr); stderr.Path != "" {
-		return script + "; scoria_out=$1; " + r.locate(path(stderr), "err") + `; set -- "$scoria_out" "$1"`
+		return script + "; scoria_out=$1; " + locate(path(stderr), "err") + `; set -- "$scoria_out" "$1"`
 	}
 	return script + `; set -- "$1" "$1"`
 }
@@ -121,7 +129,7 @@ func Tail(id model.RunID, files model.OutputFiles, user User, site Site) error {
 // viewer runs one of the thin binary's helpers on the run's two files.
 func (r *Run) viewer(name string, launch model.Launch) helper {
 	return helper{
-		script: r.locateStreams(launch) + "; exec " + r.thin(name+` "$1" "$2"`),
+		script: r.locateStreams(launch, r.find) + "; exec " + r.thin(name+` "$1" "$2"`),
 		env:    []string{api.DirVariable + "=" + r.Site.StateDir, api.RunVariable + "=" + r.ID.String(), plainPath},
 	}
 }
