@@ -76,7 +76,8 @@ func (b *browser) click(selector string) {
 
 func (b *browser) enter(selector, keys string) {
 	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
+	b.await(fmt.Sprintf("(e => (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector), "true")
+	b.do(chromedp.KeyEvent(keys))
 }
 
 // value returns that of an expression as text, or else its error, as when the page is being left.
