@@ -119,8 +119,8 @@ func (w *world) checkStats() {
 }
 
 // sift adds up what passes.
-func (w *world) sift(jobs query.JobQuery, sieve query.Sieve) (elements, slots int, held model.Amount) {
-	q := query.SummaryQuery{JobQuery: jobs, Sieve: sieve}
+func (w *world) sift(sieve query.Sieve) (elements, slots int, held model.Amount) {
+	q := query.SummaryQuery{Sieve: sieve}
 	summaries, _ := w.core.Query().Summaries(q, math.MaxInt64, math.MaxInt, math.MaxInt)
 	for _, s := range summaries {
 		for _, count := range s.Found.Counts {
@@ -136,13 +136,13 @@ func (w *world) sift(jobs query.JobQuery, sieve query.Sieve) (elements, slots in
 func (w *world) checkSieves(stats query.Stats) {
 	w.t.Helper()
 	for reason, count := range stats.Waiting {
-		if found, _, _ := w.sift(query.JobQuery{}, query.Sieve{Reason: reason}); found != count {
+		if found, _, _ := w.sift(query.Sieve{Reason: reason}); found != count {
 			w.t.Fatalf("%d wait for %v, and %d are found", count, reason, found)
 		}
 	}
 	for _, view := range must(w.core.Query().SharedResources()) {
 		holding := query.Holding{Shared: view.Location}
-		if _, _, held := w.sift(query.JobQuery{}, query.Sieve{Holding: holding}); held != view.InUse {
+		if _, _, held := w.sift(query.Sieve{Holding: holding}); held != view.InUse {
 			w.t.Fatalf("%v of %v is in use, and %v is found", view.InUse, view.Location, held)
 		}
 	}
@@ -152,9 +152,9 @@ func (w *world) checkSieves(stats query.Stats) {
 		runningSlots += q.Slots.Running
 	}
 	sieve := query.Sieve{Phases: []model.Phase{model.PhaseRunning}}
-	found, _, _ := w.sift(query.JobQuery{}, sieve)
+	found, _, _ := w.sift(sieve)
 	sieve.AsLastKnown = true
-	if _, slots, _ := w.sift(query.JobQuery{}, sieve); found != running || slots != runningSlots {
+	if _, slots, _ := w.sift(sieve); found != running || slots != runningSlots {
 		w.t.Fatalf("%d run on %d slots, and %d are found on %d", running, runningSlots, found, slots)
 	}
 }

@@ -2,10 +2,12 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -141,49 +143,73 @@ func (r *classReader) fill(db *pebble.DB) error {
 // in the order of their ends. It does not tell which are superseded. Visit may take long, and must not keep the list.
 func (s *Store) Ledger(since, until model.Time, visit func([]model.Outcome) error) error {
 	durable := model.Sequence(s.durable.Load())
-	var readers [classes]classReader
+	var readers classReaders
 	for class := range uint64(classes) {
 		readers[class].from = key(ledgerPrefix, class, minuteOf(since))
 		readers[class].to = key(ledgerPrefix, class, max(minuteOf(since), minuteOf(until))+reachOf(class)+1)
 	}
+	var refs []entryRef
 	var outcomes []model.Outcome
 	for {
+		var err error
+		if refs, err = readers.topUp(s.db, refs, durable); err != nil || len(refs) == 0 {
+			return err
+		}
+		var read int
+		if outcomes, read, err = s.readEntries(outcomes[:0], refs); err != nil {
+			return err
+		} else if err := visit(outcomes); err != nil {
+			return err
+		}
+		refs = slices.Delete(refs, 0, read)
+	}
+}
+
+type classReaders [classes]classReader
+
+// topUp adds the next few of the index to a list, by their minutes.
+func (readers *classReaders) topUp(db *pebble.DB, refs []entryRef, durable model.Sequence) ([]entryRef, error) {
+	const mostRefs = 256
+	for len(refs) < mostRefs {
 		var next *classReader
 		for i := range readers {
 			r := &readers[i]
-			if err := r.fill(s.db); err != nil {
-				return err
+			if err := r.fill(db); err != nil {
+				return nil, err
 			} else if len(r.page) > 0 && (next == nil || r.minutes[0] < next.minutes[0]) {
 				next = r
 			}
 		}
 		if next == nil {
-			return nil
+			break
+		} else if next.page[0].sequence <= durable {
+			refs = append(refs, next.page[0])
 		}
-		ref := next.page[0]
 		next.page, next.minutes = next.page[1:], next.minutes[1:]
-		if ref.sequence > durable {
-			continue
-		}
-		var err error
-		if outcomes, err = s.readEntry(outcomes[:0], ref); err != nil {
-			return err
-		} else if err := visit(outcomes); err != nil {
-			return err
-		}
 	}
+	return refs, nil
 }
 
-// readEntry appends its outcomes, or none if it has been pruned.
-func (s *Store) readEntry(outcomes []model.Outcome, ref entryRef) ([]model.Outcome, error) {
-	value, closer, err := s.db.Get(ref.key())
-	if errors.Is(err, pebble.ErrNotFound) {
-		return outcomes, nil
-	} else if err != nil {
-		return nil, err
+// readEntries appends the outcomes of the first few, of which a pruned one has none. Entries that end together mostly
+// lie together, so one iterator steps from each to the next, where a Get would search every level anew.
+func (s *Store) readEntries(outcomes []model.Outcome, refs []entryRef) (_ []model.Outcome, read int, err error) {
+	const enoughOutcomes, enoughBytes = 512, 1 << 20
+	it, err := s.db.NewIter(nil)
+	if err != nil {
+		return nil, 0, err
 	}
-	defer closer.Close()
-	return decodeEntry(outcomes, ref.job, value)
+	defer func() { err = errors.Join(err, it.Close()) }()
+	for size := 0; read < len(refs) && len(outcomes) < enoughOutcomes && size < enoughBytes; read++ {
+		key := refs[read].key()
+		if it.SeekPrefixGE(key) {
+			size += len(it.Value())
+			outcomes, err = decodeEntry(outcomes, refs[read].job, it.Value())
+		}
+		if err = cmp.Or(err, it.Error()); err != nil {
+			return nil, 0, err
+		}
+	}
+	return outcomes, read, nil
 }
 
 func decodeEntry(outcomes []model.Outcome, job model.JobID, value []byte) ([]model.Outcome, error) {

@@ -50,8 +50,8 @@ func (m *Monitor) waitsBetween(t *testing.T, from, to time.Duration) api.Waits {
 
 // rising has a hundred waits in even steps. The last two are both the longest.
 func rising(longest time.Duration) (waited []time.Duration) {
-	for i := range time.Duration(99) {
-		waited = append(waited, longest*(i+1)/99)
+	for i := range 99 {
+		waited = append(waited, longest*time.Duration(i+1)/99)
 	}
 	return append(waited, longest)
 }

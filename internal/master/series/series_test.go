@@ -195,8 +195,8 @@ func TestADamagedSampleIsAnError(t *testing.T) {
 
 func TestADistributionOfAnySpanOutlivesARestart(t *testing.T) {
 	store := newStore()
-	record := func(r *Recorder, minute time.Duration, bars ...Bar) {
-		must(0, r.Record(origin.Add(minute*time.Minute), Sample{
+	record := func(r *Recorder, minute int, bars ...Bar) {
+		must(0, r.Record(origin.Add(time.Duration(minute)*time.Minute), Sample{
 			Gauges: map[Key]float64{"slots": float64(minute)}, Distributions: map[Key]Distribution{"waits": bars},
 		}))
 	}

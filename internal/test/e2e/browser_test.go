@@ -76,7 +76,8 @@ func (b *browser) click(selector string) {
 
 func (b *browser) enter(selector, keys string) {
 	b.t.Helper()
-	b.await(fmt.Sprintf("(e => (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector), "true")
+	const focus = "(e => (e.focus(), document.activeElement === e))(document.querySelector(%q))"
+	b.await(fmt.Sprintf(focus, selector), "true")
 	b.do(chromedp.KeyEvent(keys))
 }
 

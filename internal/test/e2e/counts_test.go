@@ -135,7 +135,8 @@ func TestEveryCountLeadsToWhatItCounts(t *testing.T) {
 func TestElementsAreListedByWhatIsTrueOfEach(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure("lsb.queues", "Begin Queue\nQUEUE_NAME = normal\nEnd Queue\nBegin Queue\nQUEUE_NAME = other\nEnd Queue\n")
+	s.configure("lsb.queues",
+		"Begin Queue\nQUEUE_NAME = normal\nEnd Queue\nBegin Queue\nQUEUE_NAME = other\nEnd Queue\n")
 	b := newBrowser(t, s.startHosts(1))
 	s.output(`set -e
 		bsub -H -J 'apart[1-5]' true; bswitch other '1[1-2]'; bkill '1[1-3]'

@@ -76,7 +76,7 @@ func jobPage(v *visit) (any, error) {
 func (v *visit) elements(of jobRow, q api.JobQuery, refs ...api.JobRef) (rows []jobRow, err error) {
 	q.Jobs = refs
 	q.Explain = true
-	add := func(e api.Entry) error {
+	add := func(e api.Entry) {
 		for i := 0; e.Job != nil && i < max(1, len(e.Job.Indices)); i++ {
 			row := jobRow{link: v.Link}
 			row.Job = *e.Job
@@ -87,9 +87,10 @@ func (v *visit) elements(of jobRow, q api.JobQuery, refs ...api.JobRef) (rows []
 			row.MayControl = of.MayControl
 			rows = append(rows, row)
 		}
-		return nil
 	}
-	err = v.ask(func(ctx context.Context) error { return v.services.Listing.Jobs(ctx, v.caller, q, add) })
+	err = v.ask(func(ctx context.Context) error {
+		return v.services.Listing.Jobs(ctx, v.caller, q, func(e api.Entry) error { add(e); return nil })
+	})
 	slices.SortFunc(rows, func(a, b jobRow) int { return slices.Compare(a.Job.Indices, b.Job.Indices) })
 	return rows, err
 }
@@ -113,11 +114,12 @@ func forecastFragment(v *visit) (any, error) {
 	q.Jobs = []api.JobRef{ref}
 	var job *api.Job
 	keep := func(e api.Entry) error {
-		if e.Array != nil {
+		switch {
+		case e.Array != nil:
 			job = &e.Array.Job
-		} else if e.Job != nil && (e.Job.Array == "" || ref.Elements.Count() == 1) {
+		case e.Job != nil && (e.Job.Array == "" || ref.Elements.Count() == 1):
 			job = new(*e.Job)
-		} else if e.Job != nil {
+		case e.Job != nil:
 			return api.Errorf(api.BadRequest, "Job %v is an array", ref)
 		}
 		return nil

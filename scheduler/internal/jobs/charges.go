@@ -64,7 +64,8 @@ func (s *Store) meterUntil(r *Run, until model.Time) model.Meter {
 	if until < end {
 		meter.Charges = cut(meter.Charges, until)
 		return meter
-	} else if end == last.Begin {
+	}
+	if end == last.Begin {
 		last.Account = r.account()
 	} else if last.Account != r.account() {
 		meter.Charges = append(meter.Charges, model.Charge{Account: r.account(), Begin: end})
