@@ -14,6 +14,7 @@ storm() { show bin/scoria bench storm --runs "$runs" "$@"; }
 # What needs root and Slurm goes first, so that their lack shows at once.
 show bin/scoria bench peer slurm --runs "$runs"
 show bin/scoria bench abuse
+show bin/scoria bench report
 show bin/scoria bench limits --runs "$runs"
 for speedup in 50 70 100; do storm --speedup $speedup; done
 storm --speedup 30 --jitter

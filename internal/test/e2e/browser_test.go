@@ -69,9 +69,11 @@ func (b *browser) open(path string) {
 	b.do(chromedp.Navigate(b.base + path))
 }
 
+// click finds and clicks in one step, since a refresh could replace the element between two.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	const click = `(e => e?.checkVisibility() && !e.disabled ? (e.click(), true) : false)(document.querySelector(%q))`
+	b.await(fmt.Sprintf(click, selector), "true")
 }
 
 func (b *browser) enter(selector, keys string) {
@@ -138,14 +140,13 @@ func (b *browser) signIn(token string) {
 	b.isAt("/")
 }
 
-// press clicks the button itself, which a refresh could move from under a pointer.
+// press waits until the last action is over, as the buttons do nothing until then.
 func (b *browser) press(job, action string) {
 	b.t.Helper()
-	const click = `(button => button && !button.disabled ? (button.click(), true) : false)`
-	b.await(fmt.Sprintf(`%s(document.querySelector('[data-job="%s"] [data-action=%s]'))`, click, job, action), "true")
+	b.click(fmt.Sprintf(`body:not([data-acting]) [data-job="%s"] [data-action=%s]`, job, action))
 }
 
-// follow goes where a link leads, which a refresh could move likewise.
+// follow goes where a link leads, and waits for that page.
 func (b *browser) follow(selector string) {
 	b.t.Helper()
 	link := fmt.Sprintf("document.querySelector(%s)", must(json.Marshal(selector)))

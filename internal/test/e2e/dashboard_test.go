@@ -114,6 +114,7 @@ func TestFiltersAndLinks(t *testing.T) {
 	b := newBrowser(t, url)
 	b.open("/")
 	b.click(`.choice a[href$="=1h"]`)
+	b.isAt("/?range=1h")
 	b.click(`.tiles a[href*="pending"]`)
 	b.isAt("/jobs?range=1h&state=pending")
 	b.shows(column("#jobs", 1, 2, 3), "4 =1+1 PSUSP 2 sim[1-120] 118 PEND of 120")

@@ -114,7 +114,8 @@ func (s *Service) newPager(ctx context.Context, caller service.Caller, q Search)
 	if p.query.Sieve, err = q.sieve(s.core.Config(), location); err != nil {
 		return nil, err
 	}
-	if p.lasting = p.withoutChangeable(); p.lasting != nil {
+	p.lasting = p.withoutChangeable()
+	if p.lasting != nil {
 		p.query.MayHaveMatched = p.mayHaveMatched
 	}
 	p.query.Hosts = p.hosts

@@ -219,20 +219,20 @@ async function act(action, { job, choice }) {
   tell(answer.textContent, false);
 }
 
-let acting = false;
+const acting = "data-acting";
 
 main.addEventListener("click", async ({ target, detail: clicks }) => {
   const { action, reload } = target.dataset;
   if (reload) load(byId(reload));
   // A key gives no clicks. The second of a double click would land on whatever the first has brought there.
-  if (!action || acting || clicks > 1 || (clicks === 1 && performance.now() < settledAt)) return;
-  acting = true;
+  if (!action || document.body.hasAttribute(acting) || clicks > 1 || (clicks === 1 && performance.now() < settledAt)) return;
+  document.body.setAttribute(acting, "");
   try {
     await act(action, target.parentElement.dataset);
   } catch (error) {
     tell(error.message, true);
   } finally {
-    acting = false;
+    document.body.removeAttribute(acting);
   }
   await refresh();
 });
