@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"math"
 	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -26,6 +25,7 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 	var current *round // nil while there is nothing to do
 	sinceCheckpoint := p.Replayed
 	var pace pace
+	var rest rest
 	var gap <-chan time.Time // nil once it is over
 	for {
 		var seal chan<- struct{}
@@ -51,7 +51,7 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 			alarmAt = 0
 			current = cmp.Or(current, &round{}) // sealing it tells the core the time
 		case seal <- struct{}{}:
-			more := p.seal(current)
+			more := p.seal(current, &rest)
 			if more || current.Deciding >= maxRoundTime {
 				p.behindAt.Store(int64(model.TimeOf(time.Now())))
 			}
@@ -70,7 +70,7 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 		case <-ctx.Done():
 			return
 		}
-		if deadline := p.Core.Deadline(); deadline != alarmAt && deadline != 0 && current == nil {
+		if deadline := p.Core.Deadline().OrSooner(rest.owedAt); deadline != alarmAt && deadline != 0 && current == nil {
 			alarmAt = deadline
 			alarm.Reset(time.Until(deadline.Std()))
 		}
@@ -114,34 +114,18 @@ func (p *Pipeline) gather(r *round, next request) *round {
 	}
 }
 
-// seal places jobs and ends the round. It reports whether more could be placed.
-func (p *Pipeline) seal(r *round) (more bool) {
+// seal places jobs, unless the core is resting from that, and ends the round. It reports whether more could be placed.
+func (p *Pipeline) seal(r *round, rest *rest) (more bool) {
 	start := time.Now()
 	p.Core.Advance(model.TimeOf(start))
-	more = p.Core.Schedule(dispatchBudget)
+	isResting := rest.putsOff(start)
+	if !isResting {
+		more = p.Core.Schedule(dispatchBudget)
+	}
 	r.Round, r.Orders = p.Core.Take()
+	if !isResting && !more {
+		rest.dispatched(time.Now(), time.Since(start), len(r.Orders))
+	}
 	r.Deciding += time.Since(start)
 	return more
-}
-
-// A sync, and a message to a host, cost the same however little they carry. So a busy master leaves a gap
-// between rounds, for them to fill. One that gets fewer than a thousand requests a second leaves none.
-const (
-	paceMemory    = 100 * time.Millisecond
-	calmRequests  = 100
-	gapPerRequest = 20 * time.Microsecond
-	longestGap    = 5 * time.Millisecond
-)
-
-type pace struct {
-	last time.Time
-	// requests is about how many there were in the last paceMemory.
-	requests float64
-}
-
-// sealed returns the gap to leave after a round of so many requests.
-func (p *pace) sealed(now time.Time, requests int) time.Duration {
-	p.requests = p.requests*math.Exp(-float64(now.Sub(p.last))/float64(paceMemory)) + float64(requests)
-	p.last = now
-	return min(time.Duration(max(0, p.requests-calmRequests)*float64(gapPerRequest)), longestGap)
 }
