@@ -15,9 +15,10 @@ type HostCache struct {
 	zone   *time.Location
 	config *model.Config
 
-	byName map[model.HostName]*Host
-	hosts  []*Host // by name
-	roomy  roomyHosts
+	byName   map[model.HostName]*Host
+	hosts    []*Host // by name
+	roomy    roomyHosts
+	roomiest roomiest
 	// FreeSlots counts those that new work may take, on all hosts.
 	FreeSlots int
 
@@ -76,7 +77,7 @@ func New() *HostCache {
 	hc := &HostCache{
 		byName: map[model.HostName]*Host{}, resources: map[model.ResourceName]*resource{},
 		labels: map[model.ResourceName]*model.Label{}, advances: map[model.ReservationID]*advance{},
-		claims: claims{byJob: map[model.VariantID]int{}}, zone: time.UTC,
+		claims: claims{byJob: map[model.VariantID]int{}}, zone: time.UTC, roomiest: newRoomiest(),
 		groupLimits: groupLimits{byPath: map[model.JobGroupPath]*groupLimit{}},
 	}
 	hc.Configure(&model.Config{})

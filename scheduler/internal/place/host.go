@@ -41,7 +41,9 @@ type Host struct {
 	planned int32
 
 	roomyLink
-	grown bool
+	// rankedFree is its key among the roomiest, or zero.
+	rankedFree int32
+	grown      bool
 }
 
 // Free returns the slots that some new job may take.
@@ -140,6 +142,9 @@ func (hc *HostCache) change(h *Host, grows bool, change func()) {
 
 func (hc *HostCache) touch(h *Host, grows bool) {
 	hc.roomy.update(h)
+	if h.Free() == 0 {
+		hc.roomiest.remove(h)
+	}
 	hc.changes.Grew = hc.changes.Grew || grows
 	if grows {
 		hc.markStale(h.keeps)

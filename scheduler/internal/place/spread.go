@@ -60,7 +60,7 @@ func (t *trial) spreadOver(hosts iter.Seq[*Host]) bool {
 		} else if offered > 0 {
 			scraps = append(scraps, h)
 		}
-		if t.slots == t.most || t.slots > 0 && span.Kind == resreq.SpanOneHost {
+		if t.isComplete() {
 			return true
 		}
 	}
@@ -82,6 +82,11 @@ func (t *trial) spreadOver(hosts iter.Seq[*Host]) bool {
 		t.reset()
 	}
 	return t.slots > 0
+}
+
+// isComplete reports whether the job would take nothing of any further host.
+func (t *trial) isComplete() bool {
+	return t.slots == t.most || t.slots > 0 && t.Request.Span.Kind == resreq.SpanOneHost
 }
 
 // piece returns how many of the slots on offer the job takes.

@@ -50,6 +50,11 @@ func (m *Matcher) Try(job *model.Job, hint *Host, own *SlotReservation) Verdict 
 	if v.Outcome == Short {
 		return v
 	}
+	if own == nil {
+		if plan, fits := m.tryRoomiest(job); fits {
+			return Verdict{Plan: plan}
+		}
+	}
 	m.sync()
 	if m.offered >= int(m.Slots) {
 		t := m.begin(job, forOne, present)
