@@ -8,13 +8,13 @@ import (
 )
 
 type latencies struct {
-	submit, bjobs, bqueues, refill *histogram
+	submit, refill *histogram
 	// pages go by watched.
 	pages []*watchedPage
 }
 
 func newLatencies() *latencies {
-	l := &latencies{submit: newHistogram(), bjobs: newHistogram(), bqueues: newHistogram(), refill: newHistogram()}
+	l := &latencies{submit: newHistogram(), refill: newHistogram()}
 	for range watched {
 		l.pages = append(l.pages, &watchedPage{histogram: newHistogram()})
 	}

@@ -28,7 +28,7 @@ func (s span) within(from, to time.Duration) time.Duration {
 	return max(0, min(s.start+s.run, to)-max(s.start, from))
 }
 
-func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error) {
+func (s *storm) measure(ctx context.Context, cpu time.Duration, probed probeResult) (*Result, error) {
 	audit := newAudit(s.submitter.accepted, !s.Single)
 	spans := s.spans(audit)
 	if err := audit.readHistory(ctx, s.masters.admin); err != nil {
@@ -36,11 +36,11 @@ func (s *storm) measure(ctx context.Context, cpu time.Duration) (*Result, error)
 	}
 	r := &Result{
 		Jobs: s.Jobs, Hosts: s.Hosts, Masters: len(s.masters.all), Slots: s.totalSlots(), Speedup: s.Speedup,
-		Seed: s.Seed, Jitter: s.Jitter, Single: s.Single,
+		Seed: s.Seed, Jitter: s.Jitter, Single: s.Single, Regress: s.Regress,
 		Mixed: s.Mixed, SyncDelay: s.SyncDelay.Seconds(), Stolen: s.stolen,
 		Started: len(spans), MasterCPUPerJob: cpu.Seconds() / float64(s.Jobs),
-		Submit: s.latencies.submit.summary(), Bjobs: s.latencies.bjobs.summary(),
-		Bqueues: s.latencies.bqueues.summary(), Refill: s.latencies.refill.summary(),
+		Submit: s.latencies.submit.summary(), Bjobs: probed.Bjobs,
+		Bqueues: probed.Bqueues, Refill: s.latencies.refill.summary(),
 		Recoveries: s.recoveries(spans), FloodEntries: s.flooded, Breaches: s.breaches(spans),
 	}
 	if s.Watch {

@@ -68,7 +68,7 @@ func (w *workload) machine(i int) model.Host {
 	h := model.Host{
 		Name: model.HostName(hostName(i)), Slots: int32(w.slots[i]), CPUs: int32(w.slots[i]), Arch: "simulated",
 	}
-	if w.Mixed {
+	if w.Mixed || w.Regress {
 		h.Memory = model.Bytes(h.Slots) * memoryPerSlot
 	}
 	return h

@@ -17,6 +17,7 @@ type Result struct {
 	Seed      uint64  `json:"seed"`
 	Jitter    bool    `json:"jitter"`
 	Single    bool    `json:"single"`
+	Regress   bool    `json:"regress"`
 	Mixed     bool    `json:"mixed"`
 	SyncDelay float64 `json:"sync_delay_s"`
 	// Stolen is the part of the CPUs' time that a hypervisor gave to others meanwhile.

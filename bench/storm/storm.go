@@ -33,6 +33,8 @@ type Options struct {
 	// Shares submits all to one queue before it starts, Jitter draws a run time
 	// for each job, and Single makes no arrays.
 	Shares, Jitter, Single bool
+	// Regress is Single and Jitter, with a name, directory, output file, memory and environment for each job.
+	Regress bool
 	// Mixed has many users, kinds of job and dependencies. Peak has jobs that take no time, and sets their
 	// rate against the bare pipeline's.
 	Mixed, Peak bool
@@ -69,8 +71,8 @@ func (o Options) Check() error {
 		return fmt.Errorf("the number of jobs is %d; give at most %d", o.Jobs, maxJobs)
 	case o.Hosts < 0 || o.Hosts > maxHosts:
 		return fmt.Errorf("the number of hosts is %d; give at most %d", o.Hosts, maxHosts)
-	case o.Mixed && (o.Shares || o.Single || o.Peak) || o.Peak && o.Shares:
-		return errors.New("--mixed goes with none of --shares, --single and --peak, nor --peak with --shares")
+	case o.Mixed && (o.Shares || o.Single || o.Regress || o.Peak) || o.Peak && o.Shares:
+		return errors.New("--mixed goes with none of --shares, --single, --regress and --peak, nor --peak with --shares")
 	case o.SyncDelay < 0 || o.SyncDelay > time.Second:
 		return fmt.Errorf("the delay of a sync is %v; give at most 1s", o.SyncDelay)
 	case o.Masters < 0 || o.Masters > maxMasters:
@@ -116,6 +118,7 @@ type storm struct {
 	masters   *masters
 	fleet     *fleet
 	submitter *submitter
+	probes    *probes
 	latencies *latencies
 	// forecasts is nil unless they are asked for.
 	forecasts *forecastProbe
@@ -139,6 +142,11 @@ func (s *storm) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer s.submitter.close()
+	if s.probes, err = startProbes(ctx, s); err != nil {
+		return nil, err
+	}
+	stopProbes := sync.OnceValues(s.probes.stop)
+	defer func() { _, _ = stopProbes() }() // there is an error already, unless they have been stopped
 
 	for i := range licences {
 		if !s.Mixed {
@@ -154,7 +162,9 @@ func (s *storm) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.drive(ctx); err != nil {
+	driveErr := s.drive(ctx)
+	probed, err := stopProbes()
+	if err := errors.Join(driveErr, err); err != nil {
 		return nil, err
 	}
 	s.stolen = stolen()
@@ -162,10 +172,10 @@ func (s *storm) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.measure(ctx, after.CPU-before.CPU)
+	return s.measure(ctx, after.CPU-before.CPU, probed)
 }
 
-// drive submits the workload and probes the master until every job has finished.
+// drive submits the workload, and returns when every job has finished.
 func (s *storm) drive(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	probing, stopProbing := context.WithCancel(ctx)
@@ -174,7 +184,6 @@ func (s *storm) drive(ctx context.Context) error {
 		return err
 	}
 	s.origin = time.Now()
-	group.Go(func() error { return s.submitter.probe(probing) })
 	group.Go(func() error {
 		if err := s.submitter.submitAll(ctx); err != nil {
 			return err

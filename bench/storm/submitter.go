@@ -15,11 +15,7 @@ import (
 	"github.com/scoria-sched/scoria/transport"
 )
 
-const (
-	// probeEvery is the gap between two probes of a kind, in real time.
-	probeEvery  = 200 * time.Millisecond
-	maxInFlight = 64
-)
+const maxInFlight = 64
 
 // submitter is a submit host that vouches for the storm's users.
 type submitter struct {
@@ -55,15 +51,6 @@ func (s *submitter) close() {
 	s.link.Close()
 }
 
-// environment is about the size of a login shell's.
-func environment(user string) []api.Text {
-	env := []api.Text{api.Text("USER=" + user), api.Text("HOME=/home/" + user), "PATH=/usr/local/bin:/usr/bin:/bin"}
-	for i := range 40 {
-		env = append(env, api.Text(fmt.Sprintf("TOOL_%d_HOME=/opt/tools/vendor-%d/release/linux-x86_64", i, i)))
-	}
-	return env
-}
-
 // submitAll submits each batch when it is due, without waiting for the one before.
 func (s *submitter) submitAll(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -87,7 +74,7 @@ func (s *submitter) submitAll(ctx context.Context) error {
 				}
 			}
 			receipt, err := s.client.For(user).Submit(ctx, api.Submission{
-				Dir: api.Text("/home/" + user), Env: environment(user), Jobs: jobs,
+				Dir: api.Text("/home/" + user), Env: s.environment(user), Jobs: jobs,
 			})
 			if err != nil {
 				return fmt.Errorf("submitting: %w", err)
@@ -101,36 +88,8 @@ func (s *submitter) submitAll(ctx context.Context) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.accepted = append(s.accepted, accepted)
-			return nil
+			return s.probes.add(accepted)
 		})
-	}
-	return group.Wait()
-}
-
-// probe asks what bjobs and bqueues would, at a fixed rate, until ctx ends. Each
-// is timed from when it was due, so one slow answer cannot hide the next.
-func (s *submitter) probe(ctx context.Context) error {
-	group, probing := errgroup.WithContext(ctx)
-	group.SetLimit(maxInFlight)
-	timed := func(due time.Time, into *histogram, ask func() error) {
-		group.Go(func() error {
-			err := ask()
-			if err == nil {
-				into.record(time.Since(due))
-			} else if ctx.Err() != nil || s.Chaos && api.CodeOf(err) == api.Unavailable {
-				return nil
-			}
-			return err
-		})
-	}
-	for due := s.origin; sleepUntil(probing, due); due = due.Add(probeEvery) {
-		timed(due, s.latencies.bqueues, func() error {
-			_, err := s.client.For(userName(0)).Queues(probing, false)
-			return err
-		})
-		if b, ok := s.anyAccepted(); ok {
-			timed(due, s.latencies.bjobs, func() error { return s.findJob(probing, b) })
-		}
 	}
 	return group.Wait()
 }
@@ -142,23 +101,6 @@ func (s *submitter) anyAccepted() (acceptedBatch, bool) {
 		return acceptedBatch{}, false
 	}
 	return s.accepted[rand.N(len(s.accepted))], true
-}
-
-// findJob lists one of a batch's ids, and checks that every element is there once.
-func (s *submitter) findJob(ctx context.Context, b acceptedBatch) error {
-	id := b.ids[rand.N(len(b.ids))]
-	listed := 0
-	err := s.client.For(userName(b.user)).Jobs(ctx,
-		api.JobQuery{JobFilter: api.JobFilter{Jobs: []api.JobRef{{ID: id}}}}, func(e api.Entry) error {
-			if e.Job != nil {
-				listed += max(1, len(e.Job.Indices))
-			}
-			return nil
-		})
-	if expected := b.size / len(b.ids); err == nil && listed != expected {
-		return fmt.Errorf("job %d has %d elements, and %d were listed", id, expected, listed)
-	}
-	return err
 }
 
 func sleepUntil(ctx context.Context, t time.Time) bool { return retry.Sleep(ctx, time.Until(t)) }

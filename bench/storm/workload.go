@@ -60,6 +60,8 @@ func (b *batch) width() int { return max(1, int(b.slots)) }
 
 func newWorkload(opts Options) *workload {
 	w := &workload{Options: opts}
+	w.Single = w.Single || w.Regress
+	w.Jitter = w.Jitter || w.Regress
 	const jobsPerHost = 1000
 	if w.Jobs == 0 && (w.Hosts == 0 || w.Hosts == fullHosts) {
 		w.Jobs = fullJobs
@@ -164,6 +166,9 @@ func (w *workload) requests(b batch) []api.JobRequest {
 	for i := range requests {
 		request.Command = api.Text(fmt.Sprintf("%s # %d.%d", sleep(i+1), b.number, i+1))
 		requests[i] = request
+		if w.Regress {
+			w.personalise(&requests[i], b, i+1)
+		}
 	}
 	return requests
 }

@@ -26,6 +26,9 @@ func benchCommand() *cli.Command {
 	return &cli.Command{Name: "bench", Usage: "measure Scoria on this machine",
 		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), limitsCommand(), peerCommand(),
 			benchReportCommand(), {
+				Name: "storm-probes", Hidden: true, Before: noOperands,
+				Action: func(c *cli.Context) error { return storm.Probe(c.Context, os.Stdin, os.Stdout) },
+			}, {
 				Name: "storm", Usage: "run a million jobs through a real master and 997 simulated hosts",
 				Before: noOperands,
 				Action: runStorm,
@@ -47,6 +50,11 @@ func benchCommand() *cli.Command {
 					},
 					&cli.BoolFlag{Name: "jitter", Usage: "draw a run time for each job, not for each array"},
 					&cli.BoolFlag{Name: "single", Usage: "submit every job by itself, in packed requests"},
+					&cli.BoolFlag{
+						Name: "regress",
+						Usage: "as --single and --jitter, and give each job its own name, directory, output file, " +
+							"memory and variables",
+					},
 					&cli.BoolFlag{
 						Name: "mixed",
 						Usage: "have 1,000 users submit 200 kinds of job, with memory, licences and dependencies: a " +
@@ -90,7 +98,7 @@ func runStorm(c *cli.Context) (err error) {
 		Speedup: c.Float64("speedup"), Jobs: c.Int("jobs"), Hosts: c.Int("hosts"), Masters: c.Int("masters"),
 		Seed:   c.Uint64("seed"),
 		Shares: c.Bool("shares"), Jitter: c.Bool("jitter"), Single: c.Bool("single"), Mixed: c.Bool("mixed"),
-		Peak: c.Bool("peak"), SyncDelay: c.Duration("sync-delay"),
+		Regress: c.Bool("regress"), Peak: c.Bool("peak"), SyncDelay: c.Duration("sync-delay"),
 		Chaos: c.Bool("chaos"), Flood: c.Bool("flood"), Watch: c.Bool("watch"), HTTP: c.String("http"),
 		Forecast: c.Bool("forecast"), Profile: c.String("profile"),
 		Ready: func(dashboard string) { fmt.Fprintln(os.Stderr, "Watch it at", dashboard) },
