@@ -146,6 +146,10 @@ func (c *Cluster) rebind(j *jobs.Job, m Modification, changes []change) error {
 
 func (c *Cluster) carryOut(ch *change, rebinds bool) {
 	was := ch.Of.Template.Limits
+	// An array with very many runs is changed in pieces, and then as a whole.
+	if ch.Of.HasVariants() && len(ch.Runs) > 0 && !rebinds && asksTheSame(ch.Of, ch.after) {
+		return
+	}
 	ch.after.ModifiedAt = c.ctx.Now
 	e := model.JobModified{Job: ch.after, Rebound: rebinds}
 	if ch.apart {
@@ -166,12 +170,16 @@ func (c *Cluster) carryOut(ch *change, rebinds bool) {
 
 // variantLike returns a variant of the job that asks just the same, or nil.
 func variantLike(j *jobs.Job, wanted *model.Job) *jobs.Job {
-	twin := *wanted
 	for v := range j.Variants {
-		twin.Variant, twin.ModifiedAt = v.Template.Variant, v.Template.ModifiedAt
-		if reflect.DeepEqual(&twin, v.Whole()) {
+		if asksTheSame(v, wanted) {
 			return v
 		}
 	}
 	return nil
+}
+
+func asksTheSame(v *jobs.Job, wanted *model.Job) bool {
+	twin := *wanted
+	twin.Variant, twin.ModifiedAt = v.Template.Variant, v.Template.ModifiedAt
+	return reflect.DeepEqual(&twin, v.Whole())
 }

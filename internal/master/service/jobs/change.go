@@ -31,19 +31,8 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 	}
 	m.Allowance = s.core.Allowance(caller)
 	warnings := changeWarnings{options: changes, byJob: map[model.JobID][]string{}}
-	changed, err := s.forEach(ctx, caller, api.JobControl{
-		JobFilter: in.JobFilter, All: in.All, Latest: in.Latest,
-	}, m.Lookup,
-		func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-			m.Target = targets[0]
-			err := c.Modify(caller.Actor(), m)
-			if errors.As(err, new(*depend.Unready)) {
-				return nil, err
-			} else if err == nil {
-				warnings.consider(c, m.Target)
-			}
-			return []error{err}, nil
-		})
+	choice := api.JobControl{JobFilter: in.JobFilter, All: in.All, Latest: in.Latest}
+	changed, err := s.forEach(ctx, caller, choice, m.Lookup, modifying(caller.Actor(), m, warnings.consider))
 	for i, result := range changed {
 		if result.Error == nil {
 			changed[i].Warnings = slices.Concat(requests.Warnings, warnings.byJob[model.JobID(result.Job.ID)])
@@ -53,6 +42,25 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 		}
 	}
 	return changed, err
+}
+
+// modifying calls changed once for each job, when the first of it has been.
+func modifying(by model.Actor, m scheduler.Modification, changed func(*scheduler.Cluster, model.Target)) action {
+	var act action = func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+		isNext := m.Job != targets[0].Job
+		m.Target = targets[0]
+		err := c.Modify(by, m)
+		if errors.As(err, new(*depend.Unready)) {
+			return nil, err
+		} else if err == nil && isNext {
+			changed(c, m.Target)
+		}
+		return []error{err}, nil
+	}
+	if m.OfArray {
+		return act // which leaves the runs as they are
+	}
+	return act.inPiecesAndThenWhole()
 }
 
 func (s *Service) readChange(

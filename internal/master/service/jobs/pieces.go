@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -15,7 +14,12 @@ import (
 const runsPerPiece = service.BatchSize
 
 // inPieces has an action take an array with very many runs in several steps.
-func (act action) inPieces() action {
+func (act action) inPieces() action { return act.inSteps(false) }
+
+// inPiecesAndThenWhole is inPieces for a change, which the array itself is to have too.
+func (act action) inPiecesAndThenWhole() action { return act.inSteps(true) }
+
+func (act action) inSteps(thenWhole bool) action {
 	var rest []model.Target
 	var results []error
 	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
@@ -29,11 +33,17 @@ func (act action) inPieces() action {
 				return act(c, targets[:large])
 			}
 			rest = c.Query().Pieces(targets[0], runsPerPiece)
+			if thenWhole {
+				rest = append(rest, targets[0])
+			}
 			results = nil
 		}
 		done, err := act(c, rest[:1])
 		rest = rest[len(done):]
 		results = append(results, done...)
+		if thenWhole && slices.ContainsFunc(done, isRefusal) {
+			rest = nil // the others would fare alike
+		}
 		if err != nil || len(rest) > 0 {
 			return nil, err
 		}
@@ -41,14 +51,18 @@ func (act action) inPieces() action {
 	}
 }
 
+// isRefusal is false of a piece that had nothing to act on.
+func isRefusal(result error) bool {
+	idle := []api.Code{api.NoSuchJob, api.NotStarted, api.NotSuspended}
+	return result != nil && !slices.Contains(idle, api.CodeOf(result)) && !errors.Is(result, errOtherState)
+}
+
 // resultOfPieces passes over a piece that had nothing to act on, if another had.
 func resultOfPieces(results []error) error {
-	idle := []api.Code{api.NoSuchJob, api.NotStarted, api.NotSuspended}
-	refusals := slices.DeleteFunc(slices.Clone(results), func(err error) bool {
-		return slices.Contains(idle, api.CodeOf(err)) || errors.Is(err, errOtherState)
-	})
-	if len(refusals) == 0 {
-		return results[0]
+	if i := slices.IndexFunc(results, isRefusal); i >= 0 {
+		return results[i]
+	} else if slices.Contains(results, nil) {
+		return nil
 	}
-	return cmp.Or(refusals...)
+	return results[0]
 }
