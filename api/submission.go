@@ -8,6 +8,7 @@ const (
 	MaxJobsPerSubmission = 10_000
 	MaxScriptBytes       = 4 << 20
 	MaxEnvBytes          = 1 << 20
+	MaxSetEnvBytes       = 16 << 10
 	MaxCommandBytes      = 64 << 10
 	// MaxNameBytes bounds names, projects and paths.
 	MaxNameBytes = 4094
@@ -65,6 +66,8 @@ type JobRequest struct {
 	Stderr  OutputFile `json:"stderr,omitzero"`
 	// Env, if set, takes the place of the submission's.
 	Env *[]Text `json:"env,omitempty"`
+	// SetEnv has variables, as NAME=value, to add to either or to change in it.
+	SetEnv []Text `json:"set_env,omitempty"`
 	Extras
 }
 

@@ -20,14 +20,6 @@ func (s *size) add(j *model.Job, waiting int, after *depend.Expression) {
 	s.text += once + each
 }
 
-func (c *Cluster) checkSubmissionFits(s *Submission) error {
-	more := size{stored: c.jobs.NewBlobBytes(s.Blobs)}
-	for _, n := range s.Jobs {
-		more.add(n.Job, n.Elements.Len(), n.After)
-	}
-	return cmp.Or(c.checkAllowance(s.User, s.Allowance, more.stored), c.jobs.CheckText(s.User, more.text))
-}
-
 // checkChangesFit lets those pass that add next to nothing, so that a user who is at a limit can still bswitch.
 func (c *Cluster) checkChangesFit(by model.Actor, m Modification, j *jobs.Job, changes []change) error {
 	const slight = 256

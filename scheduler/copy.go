@@ -76,6 +76,8 @@ func (k *Copy) takes(j *jobs.Job) bool {
 
 func (k *Copy) add(event model.Event) {
 	switch e := event.(type) {
+	case model.SingleJobAdded:
+		k.add(e.Whole())
 	case model.JobState:
 		k.Jobs = append(k.Jobs, e)
 	case model.JobRecalled:

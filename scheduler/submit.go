@@ -35,9 +35,27 @@ type Submission struct {
 	Lookup    depend.Lookup
 	Allowance model.Allowance
 
-	// terms are of the first jobs, as of so many changes to the rules.
-	terms       []admit.Terms
+	admitted admitted
+}
+
+// admitted is what is known of a submission's first jobs, as of so many changes to the rules.
+type admitted struct {
 	ruleChanges uint64
+	terms       []admit.Terms
+	kinds       []jobs.Kind
+	// These are sums.
+	size              size
+	elements, scatter int
+}
+
+func (a *admitted) add(n *NewJob, terms admit.Terms) {
+	a.terms = append(a.terms, terms)
+	if len(a.kinds) == 0 || a.kinds[len(a.kinds)-1] != terms.Kind {
+		a.kinds = append(a.kinds, terms.Kind)
+	}
+	a.size.add(n.Job, n.Elements.Len(), n.After)
+	a.elements += n.Elements.Len()
+	a.scatter += n.Elements.Scatter()
 }
 
 // NewJob is a job yet to be accepted.
@@ -69,7 +87,7 @@ func (c *Cluster) Prepare(s *Submission, budget int) (more bool) {
 		return true
 	}
 	err := c.admitJobs(c.newChecker(), s, budget)
-	return err == nil && len(s.terms) < len(s.Jobs)
+	return err == nil && len(s.admitted.terms) < len(s.Jobs)
 }
 
 // Submit accepts jobs, or refuses, or returns a *depend.Unready. A repeated request gets its first receipt.
@@ -81,7 +99,7 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 	if err := c.admit(checker, &s); err != nil {
 		return model.Receipt{}, err
 	}
-	terms := s.terms
+	terms := s.admitted.terms
 	binder, err := c.prepareDependencies(s)
 	if err != nil {
 		return model.Receipt{}, err
@@ -94,6 +112,8 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 	if len(s.Jobs) > filedAtOnce {
 		c.putOffFiling()
 	}
+	c.records = slices.Grow(c.records, len(s.Jobs)+1)
+	c.jobs.ExpectTransitions(len(s.Jobs))
 	for i, n := range s.Jobs {
 		j := n.Job
 		checker.Impose(terms[i], j)
@@ -104,12 +124,19 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		j.SubmittedAt = c.ctx.Now
 		j.MemoryPerProcess = c.ctx.Config.MemoryPerProcess
 		j.Dependency = binder.Bind(n.After)
-		c.record(model.JobSubmitted{Job: j, Elements: n.Elements, Held: n.Held})
+		c.record(c.acceptanceOf(n))
 	}
 	if s.Request != "" {
 		c.record(receipt)
 	}
 	return receipt, nil
+}
+
+func (c *Cluster) acceptanceOf(n NewJob) model.Event {
+	if n.Job.IsSingle() && n.Elements.Has(0) && !n.Held {
+		return model.SingleJobAdded{Like: c.jobs.TemplateFor(n.Job), Own: n.Job.PerJobFields(), IsNew: true}
+	}
+	return model.JobSubmitted{Job: n.Job, Elements: n.Elements, Held: n.Held}
 }
 
 // CheckQuota refuses as Submit would if the user may not have so many more elements waiting.
@@ -128,39 +155,33 @@ func (c *Cluster) putOffFiling() {
 }
 
 func (c *Cluster) admit(checker *admit.Checker, s *Submission) error {
-	if err := c.checkSubmissionFits(s); err != nil {
-		return err
-	} else if err := c.admitJobs(checker, s, len(s.Jobs)); err != nil {
+	if err := c.admitJobs(checker, s, len(s.Jobs)); err != nil {
 		return err
 	}
-	kinds := make([]jobs.Kind, len(s.Jobs))
-	elements, scatter := 0, 0
-	for i, n := range s.Jobs {
-		kinds[i] = s.terms[i].Kind
-		elements += n.Elements.Len()
-		scatter += n.Elements.Scatter()
-	}
-	return cmp.Or(checker.CheckQuota(s.User, c.jobs.WaitingOf(s.User), elements),
-		c.jobs.CheckScatter(s.User, scatter), c.jobs.CheckKinds(s.User, kinds...))
+	a := &s.admitted
+	return cmp.Or(
+		c.checkAllowance(s.User, s.Allowance, a.size.stored+c.jobs.NewBlobBytes(s.Blobs)),
+		c.jobs.CheckText(s.User, a.size.text), checker.CheckQuota(s.User, c.jobs.WaitingOf(s.User), a.elements),
+		c.jobs.CheckScatter(s.User, a.scatter), c.jobs.CheckKinds(s.User, a.kinds...))
 }
 
 // admitJobs finds the terms of up to most more jobs.
 func (c *Cluster) admitJobs(checker *admit.Checker, s *Submission, most int) error {
-	if s.terms == nil || s.ruleChanges != c.ruleChanges {
-		s.terms = make([]admit.Terms, 0, len(s.Jobs))
-		s.ruleChanges = c.ruleChanges
+	a := &s.admitted
+	if a.terms == nil || a.ruleChanges != c.ruleChanges {
+		*a = admitted{ruleChanges: c.ruleChanges, terms: make([]admit.Terms, 0, len(s.Jobs))}
 	}
 	by := model.Actor{User: s.User, Admin: s.Admin}
-	rest := s.Jobs[len(s.terms):]
+	rest := s.Jobs[len(a.terms):]
 	for _, n := range rest[:min(len(rest), most)] {
 		checker.GiveDefaultApplication(n.Job)
 		terms, err := checker.Admit(by, n.Job, n.Elements.Len(), n.Queues, nil)
 		if err != nil {
 			refusal := base.AsRefusal(err, api.BadRequest, "Bad job")
-			refusal.Position = len(s.terms) + 1
+			refusal.Position = len(a.terms) + 1
 			return refusal
 		}
-		s.terms = append(s.terms, terms)
+		a.add(&n, terms)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,10 +20,11 @@ func TestJobsThatShareATemplateKeepTheirOwnFields(t *testing.T) {
 	for i := range 40 {
 		w.jump(time.Second)
 		j := model.Job{
-			// One common template, and more rare ones than are kept.
+			// One common template, and some rare ones.
 			MinSlots: 1, MaxSlots: 1, Project: fmt.Sprint("p", i%2*(i%11)),
 			Name: fmt.Sprint("n", i), Command: fmt.Sprint("c", i), Stdout: model.OutputFile{Path: fmt.Sprint("o", i%3)},
-			Stderr: model.OutputFile{Path: fmt.Sprint("e", i%4)},
+			Stderr: model.OutputFile{Path: fmt.Sprint("e", i%4)}, SubmitDir: strings.Repeat("/d", i%5*50),
+			WorkDir: fmt.Sprint("w", i%6), EnvPatch: model.EnvPatch(strings.Repeat("p", i%7)),
 		}
 		must(w.core.Submit(scheduler.Submission{
 			User: "ana", Jobs: []scheduler.NewJob{{Job: new(j), Elements: model.Indices(0)}},

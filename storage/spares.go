@@ -108,6 +108,8 @@ func (all *spares) keep(batch *pebble.Batch, b *spare) error {
 	return batch.Set(spareKey(b.digest), append(numbers(uint64(b.since), uint64(b.size), failed), b.owner...), nil)
 }
 
+func (all *spares) has(digest model.Digest) bool { return all.byDigest[digest] != nil }
+
 // forget leaves the blob itself, if it is one of them.
 func (all *spares) forget(batch *pebble.Batch, digest model.Digest) error {
 	element := all.byDigest[digest]

@@ -116,8 +116,10 @@ func (u *usage) writeBlobs(batch *pebble.Batch, round model.Round, spares *spare
 	for _, blob := range round.Blobs {
 		short, owner, size := shortDigest(blob.Digest[:]), owners[blob.Digest], uint64(len(blob.Data))
 		u.addBlob(short, owner, size)
-		err = errors.Join(err, batch.Set(blobKey(blob.Digest), blob.Data, nil),
-			batch.Set(ownerKey(short), append(numbers(size), owner...), nil), spares.forget(batch, blob.Digest))
+		if !spares.has(blob.Digest) {
+			err = errors.Join(err, batch.Set(blobKey(blob.Digest), blob.Data, nil))
+		}
+		err = errors.Join(err, batch.Set(ownerKey(short), append(numbers(size), owner...), nil), spares.forget(batch, blob.Digest))
 	}
 	u.noteFailures(round)
 	var now model.Time
@@ -173,6 +175,8 @@ func ownersOfBlobs(round model.Round) map[model.Digest]model.UserName {
 	}
 	for _, r := range slices.Backward(round.Records) {
 		switch e := r.Event.(type) {
+		case model.SingleJobAdded:
+			own(e.Like)
 		case model.JobSubmitted:
 			own(e.Job)
 		case model.JobRerun:

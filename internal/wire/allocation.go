@@ -23,9 +23,9 @@ func (d *decoder) request(m *pb.Request) *model.Request {
 		return nil
 	}
 	r := model.Request{
-		Resources: shared[string](d, m.Resources), GPU: shared[string](d, m.Gpu), Unit: model.Bytes(m.Unit),
-		Hosts: shared[model.HostList](d, m.Hosts), LocalType: shared[string](d, m.LocalType), Exclusive: m.Exclusive,
-		Reservation:   shared[model.ReservationName](d, m.Reservation),
+		Resources: shared[string](m.Resources), GPU: shared[string](m.Gpu), Unit: model.Bytes(m.Unit),
+		Hosts: shared[model.HostList](m.Hosts), LocalType: shared[string](m.LocalType), Exclusive: m.Exclusive,
+		Reservation:   shared[model.ReservationName](m.Reservation),
 		ReservationID: model.ReservationID(m.ReservationId), Application: model.ApplicationName(m.Application),
 		ServiceClass: model.ServiceClassName(m.ServiceClass), Attached: m.Attached,
 		TempUnit: model.Bytes(m.TempUnit), WholeHosts: m.WholeHosts,

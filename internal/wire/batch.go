@@ -21,17 +21,15 @@ func AppendBatch(b []byte, batch Batch) []byte {
 	})
 	var record pb.Record
 	var s scratch
-	var last model.Record
-	delta := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
-	for _, r := range batch.Records {
-		record.Elapsed = int64(r.At - last.At)
-		if encodeDelta(delta.Likewise, r.Event, last.Event) {
-			record.Event = delta
-		} else {
+	var last model.Time
+	var deltas deltaWriter
+	for i, r := range batch.Records {
+		record.Elapsed = int64(r.At - last)
+		if !deltas.encode(&record, batch.Records, i) {
 			s.encodeEvent(&record, r.Event)
 		}
 		b = appendItem(b, batchRecords, &record)
-		last = r
+		last = r.At
 	}
 	return b
 }
@@ -50,21 +48,22 @@ func DecodeBatch(data []byte) (Batch, error) {
 	var d decoder
 	var record pb.Record
 	var last model.Record
-	delta := &pb.Record_Likewise{Likewise: new(pb.Particulars)}
+	delta := &pb.Record_Delta{Delta: new(pb.Delta)}
 	for i, item := range records {
 		// Unmarshalling fills in the event that it finds there, if that is of the right kind.
-		p := delta.Likewise
-		*p = pb.Particulars{Name: p.Name[:0], Command: p.Command[:0], Stdout: p.Stdout[:0], Stderr: p.Stderr[:0]}
+		*delta.Delta = pb.Delta{Texts: delta.Delta.Texts[:0]}
 		record = pb.Record{Event: delta}
 		if err := record.UnmarshalVT(item); err != nil {
 			return Batch{}, err
 		}
 		last.At += model.Time(record.Elapsed)
 		switch {
+		case record.GetLikewise() != nil:
+			last.Event = d.likewise(record.GetLikewise(), b.Records[:i])
 		case record.Event != delta:
 			last.Event = d.event(&record)
-		case p.Id != 0:
-			last.Event = d.delta(p, last.Event)
+		case delta.Delta.Distance != 0:
+			last.Event = d.delta(delta.Delta, b.Records[:i])
 		default:
 			last.Event = d.event(&pb.Record{}) // it has none that this version knows
 		}
@@ -82,11 +81,11 @@ func encodeReceipt(r model.Receipt) *pb.Receipt {
 
 func (d *decoder) receipt(m *pb.Receipt) model.Receipt {
 	r := model.Receipt{
-		User: shared[model.UserName](d, m.User), Request: model.RequestID(m.Request),
+		User: shared[model.UserName](m.User), Request: model.RequestID(m.Request),
 		Expires: model.Time(m.Expires), First: model.JobID(m.First), Count: int(m.Count),
 	}
 	for _, queue := range m.Queues {
-		r.Queues = append(r.Queues, shared[model.QueueName](d, queue))
+		r.Queues = append(r.Queues, shared[model.QueueName](queue))
 	}
 	return r
 }

@@ -86,7 +86,7 @@ func encodeDifferences(c, usual *model.Charge) *pb.Charge {
 
 // addDifferences undoes that, and takes in any stretches too.
 func (d *decoder) addDifferences(c *model.Charge, m *pb.Charge) {
-	c.Pool = shared[string](d, m.GetPool())
+	c.Pool = shared[string](m.GetPool())
 	c.Begin += model.Time(m.GetBegin())
 	c.CPU += time.Duration(m.GetCpu())
 	c.Wait += time.Duration(m.GetWait())
@@ -102,8 +102,8 @@ func encodeAccount(a model.Account) *pb.Account {
 
 func (d *decoder) account(m *pb.Account) model.Account {
 	return model.Account{
-		Queue: shared[model.QueueName](d, m.GetQueue()), Project: shared[string](d, m.GetProject()),
-		Group: shared[model.GroupName](d, m.GetGroup()), Share: shared[string](d, m.GetShare()),
+		Queue: shared[model.QueueName](m.GetQueue()), Project: shared[string](m.GetProject()),
+		Group: shared[model.GroupName](m.GetGroup()), Share: shared[string](m.GetShare()),
 	}
 }
 

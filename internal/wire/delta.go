@@ -1,70 +1,100 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"github.com/scoria-sched/scoria/internal/wire/internal/pb"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Single jobs come in long rows that differ only in their per-job fields. All but the first are
-// written as a delta record of those alone, which makes a deep queue several times smaller, and quicker to read.
+// Single jobs come by the thousand, and differ only in their per-job fields. In a batch, the first of each template is
+// written whole and each other as a delta from the last like it. That makes a deep queue several times smaller, and
+// quicker to read.
 
-// untouched returns the job of an event which says no more than that it is single and pending.
-func untouched(event model.Event) (job *model.Job, submitted bool) {
-	single := func(elements model.IndexSet) bool { return elements.Has(0) && elements.Len() == 1 }
-	switch e := event.(type) {
-	case model.JobSubmitted:
-		if single(e.Elements) && !e.Held {
-			return e.Job, true
-		}
-	case model.JobState:
-		if single(e.Pending) && e.Held.Empty() && e.Unmet.Empty() && e.Place == e.Job.ID && e.Ends == nil &&
-			e.Done+e.Exited+len(e.Runs)+len(e.Retries)+len(e.Notes)+len(e.Variants) == 0 && e.Split == 0 &&
-			e.Met.Empty() {
-			return e.Job, false
-		}
-	}
-	return nil, false
+// deltaWriter knows the position of the last record of each template.
+type deltaWriter struct {
+	last  map[*model.Job]int
+	event pb.Record_Delta
+	delta pb.Delta
 }
 
-// encodeDelta reports whether the event can be told by the one before, and if so fills in m.
-func encodeDelta(m *pb.Particulars, event, before model.Event) bool {
-	job, submitted := untouched(event)
-	if job == nil || job.ID == 0 {
+// encode reports whether a record can be told by an earlier one, and if so fills in m.
+func (w *deltaWriter) encode(m *pb.Record, records []model.Record, at int) bool {
+	job, isSingle := records[at].Event.(model.SingleJobAdded)
+	if !isSingle {
+		return false
+	} else if w.last == nil {
+		w.last = map[*model.Job]int{}
+	}
+	earlierAt, known := w.last[job.Like]
+	w.last[job.Like] = at
+	earlier, _ := records[earlierAt].Event.(model.SingleJobAdded)
+	if !known || earlier.IsNew != job.IsNew {
 		return false
 	}
-	template, templateSubmitted := untouched(before)
-	if template == nil || submitted != templateSubmitted || !job.IsLike(template) {
-		return false
+	w.delta = pb.Delta{
+		Distance: uint32(at - earlierAt), IdLater: int64(job.Own.ID - earlier.Own.ID),
+		SubmittedLater: int64(job.Own.SubmittedAt - earlier.Own.SubmittedAt), Texts: w.delta.Texts[:0],
 	}
-	*m = pb.Particulars{
-		Id: uint64(job.ID), SubmittedLater: int64(job.SubmittedAt - template.SubmittedAt),
-		Name: view(job.Name), Command: view(job.Command), Stdout: view(job.Stdout.Path), Stderr: view(job.Stderr.Path),
+	for i, own := range &job.Own.Texts {
+		kept := model.CommonPrefix(own, earlier.Own.Texts[i])
+		w.delta.Texts = binary.AppendUvarint(w.delta.Texts, uint64(kept))
+		w.delta.Texts = binary.AppendUvarint(w.delta.Texts, uint64(len(own)-kept))
+		w.delta.Texts = append(w.delta.Texts, own[kept:]...)
 	}
+	w.event.Delta = &w.delta
+	m.Event = &w.event
 	return true
 }
 
-func (d *decoder) delta(m *pb.Particulars, before model.Event) model.Event {
-	template, submitted := untouched(before)
-	if template == nil {
-		d.fail(errors.New("a job is like the one before, and there is none"))
-		return nil
+// singleBefore returns the job of the record that is so far from the end of a list.
+func (d *decoder) singleBefore(records []model.Record, distance int) model.SingleJobAdded {
+	if distance > 0 && distance <= len(records) {
+		switch e := records[len(records)-distance].Event.(type) {
+		case model.SingleJobAdded:
+			return e
+		case model.JobSubmitted:
+			return model.SingleJobAdded{Like: e.Job, Own: e.Job.PerJobFields(), IsNew: true}
+		case model.JobState:
+			return model.SingleJobAdded{Like: e.Job, Own: e.Job.PerJobFields()}
+		}
 	}
-	p := model.PerJobFields{
-		ID: model.JobID(m.Id), SubmittedAt: template.SubmittedAt + model.Time(m.SubmittedLater),
-		Name: sameOrNew(template.Name, m.Name), Command: sameOrNew(template.Command, m.Command),
-		Stdout: sameOrNew(template.Stdout.Path, m.Stdout), Stderr: sameOrNew(template.Stderr.Path, m.Stderr),
-	}
-	if submitted {
-		return model.JobSubmitted{Job: new(template.With(p)), Elements: model.Indices(0)}
-	}
-	return model.JobState{Job: new(template.With(p)), Pending: model.Indices(0), Place: p.ID}
+	d.fail(errors.New("a job is like an earlier one, and there is none"))
+	return model.SingleJobAdded{Like: new(model.Job)}
 }
 
-func sameOrNew(known string, text []byte) string {
-	if known == string(text) {
-		return known
+func (d *decoder) delta(m *pb.Delta, earlier []model.Record) model.Event {
+	job := d.singleBefore(earlier, int(m.Distance))
+	job.Own.ID += model.JobID(m.IdLater)
+	job.Own.SubmittedAt += model.Time(m.SubmittedLater)
+	rest := m.Texts
+	number := func(most int) int {
+		value, size := binary.Uvarint(rest)
+		if size <= 0 || value > uint64(most) {
+			d.fail(errors.New("the texts of a job are damaged"))
+			return 0
+		}
+		rest = rest[size:]
+		return int(value)
 	}
-	return string(text)
+	for i, was := range &job.Own.Texts {
+		kept := number(len(was))
+		added := min(number(len(rest)), len(rest))
+		job.Own.Texts[i] = was[:kept] + string(rest[:added])
+		rest = rest[added:]
+	}
+	return job
+}
+
+// likewise reads the deltas of format 1.
+func (d *decoder) likewise(m *pb.Particulars, earlier []model.Record) model.Event {
+	job := d.singleBefore(earlier, 1)
+	whole := job.Like.With(job.Own)
+	whole.ID = model.JobID(m.Id)
+	whole.SubmittedAt += model.Time(m.SubmittedLater)
+	whole.Name, whole.Command = string(m.Name), string(m.Command)
+	whole.Stdout.Path, whole.Stderr.Path = string(m.Stdout), string(m.Stderr)
+	job.Own = whole.PerJobFields()
+	return job
 }

@@ -24,6 +24,8 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		m.Event = &pb.Record_Sampled{Sampled: encodeRun(run, &model.Run{ID: e.Run, Usage: e.Usage}, model.Exit{})}
 	case model.RunEnded:
 		m.Event = &pb.Record_Ended{Ended: encodeEnd(run, e, "")}
+	case model.SingleJobAdded:
+		s.encodeEvent(m, e.Whole())
 	case model.JobSubmitted:
 		m.Event = &pb.Record_Submitted{
 			Submitted: &pb.JobSubmitted{Job: s.wholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},

@@ -26,19 +26,19 @@ func (d *decoder) extras(m *pb.Extras) *model.Extras {
 		return nil
 	}
 	return &model.Extras{
-		JobGroup: shared[string](d, m.JobGroup), Description: shared[string](d, m.Description),
-		Application: shared[model.ApplicationName](d, m.Application), Estimate: time.Duration(m.Estimate),
+		JobGroup: shared[string](m.JobGroup), Description: shared[string](m.Description),
+		Application: shared[model.ApplicationName](m.Application), Estimate: time.Duration(m.Estimate),
 		EndIfOrphaned: m.EndIfOrphaned,
-		Input:         shared[string](d, m.Input), LoginShell: shared[string](d, m.LoginShell),
-		PreExec: shared[string](d, m.PreExec), PostExec: shared[string](d, m.PostExec),
+		Input:         shared[string](m.Input), LoginShell: shared[string](m.LoginShell),
+		PreExec: shared[string](m.PreExec), PostExec: shared[string](m.PostExec),
 		Interaction: model.Interaction(m.Interaction),
 		Mail: model.Mail{
-			To: shared[string](d, m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd, OnlyFailure: m.MailOnlyFailure,
+			To: shared[string](m.MailTo), AtStart: m.MailAtStart, AtEnd: m.MailAtEnd, OnlyFailure: m.MailOnlyFailure,
 		},
 		Warning: model.Warning{Signal: model.Signal(m.WarningSignal), Before: time.Duration(m.WarningBefore)},
-		Esubs:   shared[string](d, m.Esubs), MemoryPerHost: m.MemoryPerHost,
-		OutputDir: shared[string](d, m.OutputDir), LicenseProject: shared[string](d, m.LicenseProject),
-		RequeueCodes: shared[string](d, m.RequeueCodes), SuccessCodes: shared[string](d, m.SuccessCodes),
+		Esubs:   shared[string](m.Esubs), MemoryPerHost: m.MemoryPerHost,
+		OutputDir: shared[string](m.OutputDir), LicenseProject: shared[string](m.LicenseProject),
+		RequeueCodes: shared[string](m.RequeueCodes), SuccessCodes: shared[string](m.SuccessCodes),
 	}
 }
 
@@ -51,7 +51,7 @@ func encodeNote(n model.Note) *pb.Note {
 
 func (d *decoder) note(m *pb.Note) model.Note {
 	return model.Note{
-		At: model.Time(m.At), Kind: model.NoteKind(m.Kind), Detail: shared[string](d, m.Detail),
+		At: model.Time(m.At), Kind: model.NoteKind(m.Kind), Detail: shared[string](m.Detail),
 		Elements: d.indices(m.Elements), Slots: m.Slots, Holdings: each(m.Holdings, decodeHolding),
 		By: decodePreemptor(m.By),
 	}

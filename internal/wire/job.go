@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io/fs"
+	"sync/atomic"
 	"time"
-	"unique"
 
 	"github.com/scoria-sched/scoria/internal/wire/internal/pb"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -17,7 +17,6 @@ import (
 // decoder remembers the first fault of a message, so that conversions can be
 // plain expressions.
 type decoder struct {
-	strings  [16]string
 	requests map[model.Request]*model.Request
 	scratch  pb.Run
 	err      error
@@ -29,18 +28,26 @@ func (d *decoder) fail(err error) {
 	}
 }
 
-var stringSeed = maphash.MakeSeed()
+// recentStrings has short ones that were decoded lately, by their hash. Package unique would take ten times as long
+// over one that no other job has.
+var (
+	recentStrings [4096]atomic.Pointer[string]
+	stringSeed    = maphash.MakeSeed()
+)
 
-// shared returns the copy that other jobs are likely to have too. Those met lately are at hand.
-func shared[S ~string](d *decoder, b []byte) S {
-	if len(b) == 0 {
-		return ""
+// shared returns the copy that other jobs are likely to have too.
+func shared[S ~string](b []byte) S {
+	const longest = 256
+	if len(b) == 0 || len(b) > longest {
+		return S(b)
 	}
-	slot := &d.strings[maphash.Bytes(stringSeed, b)%uint64(len(d.strings))]
-	if *slot != string(b) {
-		*slot = unique.Make(string(b)).Value()
+	slot := &recentStrings[maphash.Bytes(stringSeed, b)%uint64(len(recentStrings))]
+	known := slot.Load()
+	if known == nil || *known != string(b) {
+		known = new(string(b))
+		slot.Store(known)
 	}
-	return S(*slot)
+	return S(*known)
 }
 
 // scratch has the messages that are written for each of many jobs or runs. What is encoded in it is good until its
@@ -122,7 +129,7 @@ func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
 		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant),
-		Imported: j.Imported,
+		Imported: j.Imported, EnvPatch: view(j.EnvPatch),
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}
@@ -136,19 +143,19 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 		return &model.Job{}
 	}
 	j := &model.Job{
-		ID: model.JobID(m.Id), User: shared[model.UserName](d, m.User),
-		Group: shared[model.GroupName](d, m.Group), Queue: shared[model.QueueName](d, m.Queue),
-		Name: string(m.Name), Project: shared[string](d, m.Project), Command: string(m.Command),
+		ID: model.JobID(m.Id), User: shared[model.UserName](m.User),
+		Group: shared[model.GroupName](m.Group), Queue: shared[model.QueueName](m.Queue),
+		Name: string(m.Name), Project: shared[string](m.Project), Command: string(m.Command),
 		Script: d.digest(m.Script), Env: d.digest(m.Env),
-		SubmitHost: shared[model.HostName](d, m.SubmitHost), SubmittedAt: model.Time(m.SubmittedAt),
-		SubmitDir: shared[string](d, m.SubmitDir), WorkDir: shared[string](d, m.WorkDir),
-		Stdout: model.OutputFile{Path: shared[string](d, m.Stdout), Overwrite: m.OverwriteStdout},
-		Stderr: model.OutputFile{Path: shared[string](d, m.Stderr), Overwrite: m.OverwriteStderr},
-		Umask:  fs.FileMode(m.Umask), UnixGroup: shared[model.UnixGroup](d, m.UnixGroup), Priority: m.Priority,
+		SubmitHost: shared[model.HostName](m.SubmitHost), SubmittedAt: model.Time(m.SubmittedAt),
+		SubmitDir: shared[string](m.SubmitDir), WorkDir: shared[string](m.WorkDir),
+		Stdout: model.OutputFile{Path: shared[string](m.Stdout), Overwrite: m.OverwriteStdout},
+		Stderr: model.OutputFile{Path: shared[string](m.Stderr), Overwrite: m.OverwriteStderr},
+		Umask:  fs.FileMode(m.Umask), UnixGroup: shared[model.UnixGroup](m.UnixGroup), Priority: m.Priority,
 		MinSlots: m.MinSlots, MaxSlots: m.MaxSlots, MemoryPerProcess: m.MemoryPerProcess, Rerunnable: m.Rerunnable,
 		BeginAt: model.Time(m.BeginAt), EndBy: model.Time(m.EndBy), Request: d.request(m.Request),
 		Inherited: model.LimitSet(m.Inherited), Extras: d.extras(m.Extras), ModifiedAt: model.Time(m.ModifiedAt),
-		Variant: model.Variant(m.Variant), Imported: m.Imported,
+		Variant: model.Variant(m.Variant), Imported: m.Imported, EnvPatch: model.EnvPatch(m.EnvPatch),
 	}
 	if len(m.Dependency) > 0 {
 		j.Dependency = (&model.Dependency{Text: string(m.Dependency)})

@@ -112,7 +112,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 			Slots: o.Slots, Reason: model.EndReason(o.Reason), Signal: model.Signal(o.Signal),
 			Serial: model.SignalSerial(o.Serial),
 			Parts:  each(o.Parts, decodePart), IsTaskHost: o.Companion, HasGPUs: o.HasGpus,
-			Requirement: shared[string](&d, o.Requirement), Holdings: each(o.Holdings, decodeHolding),
+			Requirement: shared[string](o.Requirement), Holdings: each(o.Holdings, decodeHolding),
 			Failures: o.Failures, Pause: model.Pause(o.Pause),
 			Pinning: model.Pinning{Unit: model.CPUUnit(o.PinnedUnit), Count: o.PinnedCount, Shared: o.PinnedShared},
 		}

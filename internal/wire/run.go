@@ -34,9 +34,9 @@ func (d *decoder) run(m *pb.Run) model.Run {
 		Host: model.HostName(m.Host), Slots: m.Slots, AssignedAt: model.Time(m.AssignedAt),
 		Launch: model.Launch{
 			At: model.Time(m.StartedAt), PID: m.Pid,
-			Home: shared[string](d, m.Home), Dir: shared[string](d, m.Dir), Output: string(m.Output),
+			Home: shared[string](m.Home), Dir: shared[string](m.Dir), Output: string(m.Output),
 		},
-		Usage: decodeUsage(m), Requirement: shared[string](d, m.Requirement),
+		Usage: decodeUsage(m), Requirement: shared[string](m.Requirement),
 		Suspended: m.Suspended, Killed: model.EndReason(m.Killed), Unknown: m.Unknown, ToBeHeld: m.ToBeHeld,
 		Earlier: model.Earlier{Requeued: model.EndReason(m.Requeued)}, Allocation: decodeAllocation(m.Allocation),
 	}

@@ -64,7 +64,8 @@ func TestNoKindOfEventIsLeftOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var declared, listed []string
+	var declared []string
+	listed := []string{"SingleJobAdded"} // it is read back in either form, and has a test of its own
 	for _, m := range regexp.MustCompile(`(\w+)\) isEvent\(`).FindAllSubmatch(source, -1) {
 		declared = append(declared, string(m[1]))
 	}
@@ -132,41 +133,54 @@ func encodeOutcomes(outcomes []model.Outcome) []byte {
 	return wire.AppendOutcomes(nil, each...)
 }
 
-func TestARowOfLikeJobsSurvivesInLessSpace(t *testing.T) {
+// inLongForm has whole jobs, whichever way they were written.
+func inLongForm(b wire.Batch) wire.Batch {
+	b.Records = slices.Clone(b.Records)
+	for i, r := range b.Records {
+		if single, isShort := r.Event.(model.SingleJobAdded); isShort {
+			b.Records[i].Event = single.Whole()
+		}
+	}
+	return b
+}
+
+func TestLikeJobsSurviveInLessSpace(t *testing.T) {
 	pattern := golden.Filled[model.Job]("")
 	pattern.Array = nil
 	pattern.Dependency = nil
-	for kind, event := range map[string]func(*model.Job) model.Event{
-		"log": func(j *model.Job) model.Event { return model.JobSubmitted{Job: j, Elements: model.Indices(0)} },
-		"checkpoint": func(j *model.Job) model.Event {
-			return model.JobState{Job: j, Pending: model.Indices(0), Place: j.ID}
-		},
-	} {
+	other := pattern
+	other.Priority++
+	decode := func(data []byte) (wire.Batch, error) {
+		b, err := wire.DecodeBatch(data)
+		return inLongForm(b), err
+	}
+	for kind, isNew := range map[string]bool{"log": true, "checkpoint": false} {
 		var row wire.Batch
 		apart := 0
 		for i := range 100 {
-			// PerJobFields come and go, so that one left over from the job before would show.
-			p := model.PerJobFields{
-				ID: model.JobID(i + 1), SubmittedAt: model.Time(i * i % 7), Command: fmt.Sprint(i/3, latin1),
+			// Texts come and go, so that one left over from an earlier job would show.
+			e := model.SingleJobAdded{Like: &pattern, IsNew: isNew != (i == 70)}
+			e.Own = model.PerJobFields{ID: model.JobID(i + 1), SubmittedAt: model.Time(i * i % 7)}
+			for field := range e.Own.Texts {
+				if (i+field)%5 != 0 {
+					e.Own.Texts[field] = fmt.Sprint(latin1, field, i/3)
+				}
 			}
-			if i%2 == 0 {
-				p.Name = fmt.Sprint("name", i)
-				p.Stdout = fmt.Sprint("out", i)
-				p.Stderr = fmt.Sprint("err", i)
+			if i%3 == 0 {
+				e.Like = &other
 			}
-			job := pattern.With(p)
-			if i == 50 {
-				job.Priority++
-			}
-			row.Records = append(row.Records, model.Record{At: model.Time(i), Event: event(&job)})
+			row.Records = append(row.Records, model.Record{At: model.Time(i), Event: e})
 			apart += len(encodeBatch(wire.Batch{Records: row.Records[i:]}))
 		}
-		roundTrip(t, row, encodeBatch, wire.DecodeBatch)
-		like := pattern.With(golden.Filled[model.PerJobFields](latin1))
-		pair := wire.Batch{Records: []model.Record{{At: 1, Event: event(&pattern)}, {At: 2, Event: event(&like)}}}
-		golden.Keep(t, "row-in-"+kind, pair, encodeBatch, wire.DecodeBatch)
+		roundTrip(t, inLongForm(row), func(wire.Batch) []byte { return encodeBatch(row) }, decode)
 		if together := len(encodeBatch(row)); together > apart/4 {
 			t.Errorf("%s: %d bytes in a row, and %d apart", kind, together, apart)
 		}
+
+		pair := wire.Batch{Records: []model.Record{
+			{At: 1, Event: model.SingleJobAdded{Like: &pattern, Own: pattern.PerJobFields(), IsNew: isNew}},
+			{At: 2, Event: model.SingleJobAdded{Like: &pattern, Own: golden.Filled[model.PerJobFields](latin1), IsNew: isNew}},
+		}}
+		golden.Keep(t, "row-in-"+kind, pair, encodeBatch, decode)
 	}
 }

@@ -83,6 +83,24 @@ type JobSubmitted struct {
 	Held     bool
 }
 
+// SingleJobAdded is the short form of a JobSubmitted, or if it is not new of a JobState, for a single job to which
+// nothing has happened. A deep queue has a million of those.
+type SingleJobAdded struct {
+	// Like is the job in all but its Own fields.
+	Like  *Job
+	Own   PerJobFields
+	IsNew bool
+}
+
+// Whole returns the long form.
+func (e SingleJobAdded) Whole() Event {
+	job := new(e.Like.With(e.Own))
+	if e.IsNew {
+		return JobSubmitted{Job: job, Elements: Indices(0)}
+	}
+	return JobState{Job: job, Pending: Indices(0), Place: job.ID}
+}
+
 // Receipt says which jobs a request made, so that a retry makes no more.
 type Receipt struct {
 	User    UserName
@@ -426,6 +444,7 @@ func (HostUnheard) isEvent()        {}
 func (HostSwitched) isEvent()       {}
 func (QueueSwitched) isEvent()      {}
 func (JobSubmitted) isEvent()       {}
+func (SingleJobAdded) isEvent()     {}
 func (Receipt) isEvent()            {}
 func (JobControlled) isEvent()      {}
 func (JobsControlled) isEvent()     {}

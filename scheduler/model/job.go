@@ -19,8 +19,9 @@ type Job struct {
 	// Command is the shell line to run or, with a Script, a line that sums it up.
 	Command string
 	Script  Digest
-	// Env names the submitter's variables, each KEY=value followed by a NUL.
-	Env Digest
+	// Env names the submitter's variables, each KEY=value followed by a NUL. EnvPatch may change some.
+	Env      Digest
+	EnvPatch EnvPatch
 
 	SubmitHost  HostName
 	SubmittedAt Time

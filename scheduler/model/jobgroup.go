@@ -38,18 +38,16 @@ func (p JobGroupPath) Holds(other JobGroupPath) bool {
 
 // Compare orders paths so that those below a group come right after it.
 func (p JobGroupPath) Compare(other JobGroupPath) int {
-	for i := range min(len(p), len(other)) {
-		switch {
-		case p[i] == other[i]:
-		case p[i] == '/':
-			return -1
-		case other[i] == '/':
-			return +1
-		default:
-			return cmp.Compare(p[i], other[i])
-		}
+	switch i := CommonPrefix(p, other); {
+	case i == len(p) || i == len(other):
+		return cmp.Compare(len(p), len(other))
+	case p[i] == '/':
+		return -1
+	case other[i] == '/':
+		return +1
+	default:
+		return cmp.Compare(p[i], other[i])
 	}
-	return cmp.Compare(len(p), len(other))
 }
 
 // JobGroup is one that has been made with bgadd. Any other exists only while it has jobs.

@@ -14,9 +14,11 @@ func (j *Job) StoredBytes() (once, each Bytes) { return j.StoredBytesWith(j.PerJ
 func (j *Job) StoredBytesWith(p PerJobFields) (once, each Bytes) {
 	const fixed, usual = 128, 1024
 	e := j.More()
-	text := len(p.Name) + len(j.Project) + len(p.Command) + len(j.SubmitDir) + len(j.WorkDir) + len(p.Stdout) +
-		len(p.Stderr) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
+	text := len(j.Project) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
 		len(e.PreExec) + len(e.PostExec) + len(e.Mail.To)
+	for _, own := range &p.Texts {
+		text += len(own)
+	}
 	if r := j.Request; r != nil {
 		text += len(r.Resources) + len(r.GPU) + len(r.Hosts)
 	}
@@ -30,15 +32,22 @@ func (j *Job) StoredBytesWith(p PerJobFields) (once, each Bytes) {
 	return once, Bytes(max(0, text-usual))
 }
 
+// HasUnusualText reports whether it has more than is usual.
+func (j *Job) HasUnusualText() bool {
+	_, each := j.StoredBytes()
+	return each > 0
+}
+
 // Abridged returns the job itself or, if it has more text than is usual, a copy with only the beginning of each long
 // one. History has that with each interim outcome, of which there may be any number.
 func (j *Job) Abridged() *Job {
 	const kept = 256
-	if _, each := j.StoredBytes(); each == 0 && j.Dependency == nil {
+	if !j.HasUnusualText() && j.Dependency == nil {
 		return j
 	}
 	short := *j
 	short.Dependency = nil
+	short.EnvPatch = ""
 	texts := []*string{&short.Command, &short.SubmitDir, &short.WorkDir, &short.Stdout.Path, &short.Stderr.Path}
 	if j.Extras != nil {
 		e := new(*j.Extras)

@@ -138,7 +138,7 @@ func (c *Client) News() (model.Update, error) {
 
 // Execute hands over orders and settings.
 func (c *Client) Execute(d model.Dispatch) error {
-	return c.encoder.Encode(instruction{Dispatch: newDispatch(d)})
+	return c.encoder.Encode(instruction{Dispatch: newDispatch(d.WithoutPatches())})
 }
 
 // Forget drops the results of ended runs.

@@ -20,7 +20,7 @@ const (
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
 	leastHeadroom, mostHeadroom = 48 << 20, 160 << 20
 	// These are in percent of what is live.
-	least, most, hurried = 33, 100, 400
+	least, most, hurried = 20, 100, 400
 )
 
 var state struct {

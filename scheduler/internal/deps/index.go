@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -12,8 +13,10 @@ import (
 
 // index finds some of one user's jobs by their names.
 type index struct {
-	byName *btree.BTreeG[entry]
-	byID   btree.Map[model.JobID, string]
+	byID btree.Map[model.JobID, string]
+	// byName has those up to sortedTo. The rest are sorted when a name is looked for, which most users never do.
+	byName   *btree.BTreeG[entry]
+	sortedTo model.JobID
 }
 
 type entry struct {
@@ -28,13 +31,31 @@ func newIndex() *index {
 }
 
 func (x *index) add(job model.JobID, name string) {
-	x.byName.Set(entry{name, job})
 	x.byID.Load(job, name)
+	if job <= x.sortedTo {
+		x.byName.Set(entry{name, job})
+	}
+}
+
+// sort enters up to most more jobs by their names, and reports whether any are left.
+func (x *index) sort(most int) (more bool) {
+	x.byID.Ascend(x.sortedTo+1, func(job model.JobID, name string) bool {
+		more = most == 0
+		if !more {
+			x.byName.Set(entry{name, job})
+			x.sortedTo = job
+			most--
+		}
+		return !more
+	})
+	return more
 }
 
 func (x *index) remove(job model.JobID) (name string) {
 	name, _ = x.byID.Delete(job)
-	x.byName.Delete(entry{name, job})
+	if job <= x.sortedTo {
+		x.byName.Delete(entry{name, job})
+	}
 	return name
 }
 
@@ -43,6 +64,7 @@ func (x *index) matching(ref depend.Ref, most int) []model.JobID { return x.matc
 
 // matchingFrom begins at a job, if the name is exact.
 func (x *index) matchingFrom(ref depend.Ref, from model.JobID, most int) (jobs []model.JobID) {
+	x.sort(math.MaxInt)
 	prefix, exact := ref.Prefix()
 	x.byName.Ascend(entry{prefix, from}, func(e entry) bool {
 		if !strings.HasPrefix(e.name, prefix) || exact && e.name != prefix {
@@ -58,6 +80,7 @@ func (x *index) matchingFrom(ref depend.Ref, from model.JobID, most int) (jobs [
 // newest returns zero if there is none.
 func (x *index) newest(ref depend.Ref) (job model.JobID) {
 	const quick = 128
+	x.sort(math.MaxInt)
 	if name, exact := ref.Prefix(); exact {
 		x.byName.Descend(entry{name, noJob}, func(e entry) bool {
 			if e.name == name {

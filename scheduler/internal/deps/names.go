@@ -3,6 +3,7 @@ package deps
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -110,6 +111,7 @@ func (t *Tracker) retireName(user model.UserName, job model.JobID, ends *model.E
 	d := t.names[user]
 	name := d.live.remove(job)
 	if r := d.recent; r != nil {
+		name = strings.Clone(name) // it may be a part of all the job's texts
 		r.addFinished(depend.Named{Job: job, Name: name, FinishedAt: t.Now}, ends)
 		t.forgetOld(r, 2)
 	}

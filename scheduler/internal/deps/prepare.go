@@ -161,7 +161,7 @@ func (b *Binder) openNames(ref depend.Ref) error {
 		b.lacks().LacksNames = true
 		return errOutOfBudget
 	}
-	if b.tracker.forgetOld(b.names.recent, slice) == slice {
+	if b.tracker.forgetOld(b.names.recent, slice) == slice || b.names.live.sort(slice) || b.names.recent.sort(slice) {
 		return b.putOff()
 	}
 	return nil

@@ -47,6 +47,8 @@ func (s *Store) Apply(event model.Event) error {
 		})
 	case model.RunMarkedUnknown:
 		return s.changeRun(e.Run, func(r *Run) { s.applyUnknown(r, e.Unknown) })
+	case model.SingleJobAdded:
+		return s.addSingle(&e)
 	case model.JobSubmitted:
 		return s.applySubmission(e)
 	case model.JobState:
@@ -119,90 +121,6 @@ func (s *Store) changeRun(id model.RunID, change func(*Run)) error {
 	return nil
 }
 
-func (s *Store) applySubmission(e model.JobSubmitted) error {
-	state := model.JobState{Job: e.Job, Pending: e.Elements, Place: e.Job.ID}
-	phase := model.PhasePending
-	if e.Held {
-		state.Pending, state.Held = state.Held, state.Pending
-		state.Notes = model.Notes{{At: e.Job.SubmittedAt, Kind: model.NoteHeld}}
-		phase = model.PhaseHeld
-	}
-	if e.Job.Dependency != nil {
-		state.Unmet = e.Elements
-	}
-	j, err := s.add(state)
-	if err == nil {
-		s.noteWaiting(j, e.Elements, 0, phase, model.EndedByItself)
-	}
-	return err
-}
-
-func (s *Store) add(state model.JobState) (*Job, error) {
-	whole := state.Job
-	owner := s.users[whole.User]
-	if owner == nil {
-		owner = new(User)
-		s.users[whole.User] = owner
-	}
-	j := &Job{Queue: s.queues.Ensure(whole.Queue), owner: owner, past: &noPast}
-	j.set(whole, owner.templates.templateFor(whole))
-	if state.Done+state.Exited+len(state.Notes)+len(state.Retries)+len(state.Runs)+len(state.Variants) > 0 ||
-		state.Ends != nil {
-		j.past = &past{done: int32(state.Done), exited: int32(state.Exited), notes: state.Notes}
-		j.stoppedByAdmin = state.StoppedByAdmin.Clone()
-		j.reruns = model.Reruns{Elements: state.Reruns.Elements.Clone(), Attempt: state.Reruns.Attempt}
-	}
-	if _, replaced := s.byID.Load(j.ID, j); replaced {
-		return nil, fmt.Errorf("job %d exists already", j.ID)
-	}
-	if err := s.begin(j, pending.Position{Place: state.Place, Split: state.Split}); err != nil {
-		return nil, err
-	}
-	s.lastID = max(s.lastID, j.ID)
-	owner.jobs.Load(j.ID, j)
-	s.deps.AddName(whole.User, j.ID, j.own.name)
-	if err := s.addElements(j, &state); err != nil {
-		return nil, err
-	}
-	if state.Ends != nil {
-		j.ends = state.Ends.Clone()
-	}
-	for _, retry := range state.Retries {
-		j.noteRetry(retry)
-	}
-	s.refileAll(j)
-	return j, nil
-}
-
-// addElements gives each element of a state to its variant.
-func (s *Store) addElements(j *Job, state *model.JobState) error {
-	waiting, held, unmet, met := state.Pending, state.Held, state.Unmet, state.Met
-	if !held.Empty() {
-		waiting = waiting.Clone()
-		waiting.Merge(held)
-	}
-	j.owner.setScatter(j.ID, waiting.Scatter())
-	for _, saved := range state.Variants {
-		v, err := s.addVariant(j, saved.Job, pending.Position{Place: saved.Place, Split: saved.Split})
-		if err != nil {
-			return err
-		}
-		own := saved.Elements
-		s.admitWaiting(v, waiting.Intersection(own), held.Intersection(own), unmet.Intersection(own))
-		s.addMet(v, met.Intersection(own))
-		met = met.Without(own)
-		waiting, held, unmet = waiting.Without(own), held.Without(own), unmet.Without(own)
-	}
-	s.admitWaiting(j, waiting, held, unmet)
-	s.addMet(j, met)
-	for _, saved := range state.Runs {
-		if err := s.addRun(j.variant(state.JobOf(saved.ID.Index).Variant), saved); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // begin counts a variant that is new, and has no elements yet.
 func (s *Store) begin(j *Job, at pending.Position) error {
 	j.MoveTo(at)
@@ -265,7 +183,7 @@ func (s *Store) remove(j *Job) {
 		s.hosts.ForgetBackoffs(t.User)
 	}
 	s.end(j)
-	s.deps.Finish(t.User, j.ID, j.own.name, j.ends)
+	s.deps.Finish(t.User, j.ID, j.name(), j.ends)
 }
 
 func (s *Store) noteRun(r *Run, from, to model.Phase, reason model.EndReason) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/internal/queues"
@@ -37,7 +38,7 @@ func (s *Store) modifyVariant(j *Job, e model.JobModified) error {
 		return err
 	}
 	if v == j {
-		s.deps.Rename(e.Job.User, j.ID, j.own.name)
+		s.deps.Rename(e.Job.User, j.ID, j.name())
 	}
 	if j.variants == nil {
 		s.noteModification(v, from, model.IndexSet{})
@@ -58,12 +59,18 @@ func (s *Store) redefine(j *Job, whole *model.Job) error {
 	if j.running > 0 {
 		runs = j.Own().Runs
 	}
+	if isOnlyRenamed(was, whole) {
+		for _, r := range runs {
+			r.InCache.Job = whole
+		}
+		runs = nil
+	}
 	s.pending.Remove(&j.Entry)
 	for _, r := range runs {
 		s.leave(r, whole)
 	}
 	s.withdraw(j)
-	j.set(whole, whole)
+	j.set(whole)
 	j.payer = nil
 	j.Queue = s.queues.Ensure(whole.Queue)
 	s.blobs.acquire(whole.Script)
@@ -80,6 +87,13 @@ func (s *Store) redefine(j *Job, whole *model.Job) error {
 		s.queues.RunsMoved(from, j.Queue)
 	}
 	return nil
+}
+
+// isOnlyRenamed reports whether a change is just of what bsub -J gives, on which no run depends.
+func isOnlyRenamed(was, is *model.Job) bool {
+	twin := *is
+	twin.Name, twin.Array, twin.ModifiedAt = was.Name, was.Array, was.ModifiedAt
+	return reflect.DeepEqual(&twin, was)
 }
 
 // leave releases a run whose job is about to become another, and keeps what it was dispatched under.

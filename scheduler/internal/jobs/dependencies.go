@@ -115,7 +115,7 @@ func (s *Store) touch(id model.RunID) {
 
 // keepsEnds is false of a job that is no array, and so leaves with its one end, unless that may be awaited.
 func (s *Store) keepsEnds(j *Job) bool {
-	return j.Template.Array != nil || s.deps.NeedsEnds(j.Template.User, j.ID, j.own.name)
+	return j.Template.Array != nil || s.deps.NeedsEnds(j.Template.User, j.ID, j.name())
 }
 
 func (j *Job) ownEnds() *model.Ends {

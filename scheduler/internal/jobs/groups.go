@@ -48,6 +48,9 @@ func newGroupIndex() groupIndex {
 
 // count adds to the counts of a variant's group, and of those that hold that.
 func (x groupIndex) count(j *Job, more GroupCounts) {
+	if more == (GroupCounts{}) {
+		return
+	}
 	for path := j.Template.JobGroup(); len(path) > len(model.RootGroup); path = path.Parent() {
 		if strings.Count(string(path), "/") > CountedDepth {
 			continue

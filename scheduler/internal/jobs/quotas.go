@@ -49,7 +49,7 @@ func (s *Store) CheckKinds(user model.UserName, kinds ...Kind) error {
 	if u == nil || len(u.kinds)+len(kinds) <= MaxKinds {
 		return nil
 	}
-	added := map[Kind]bool{}
+	added := make(map[Kind]bool, len(kinds))
 	for _, k := range kinds {
 		if u.kinds[k] == 0 && !k.isPlain() {
 			added[k] = true

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"github.com/scoria-sched/scoria/scheduler/internal/deps"
+	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -94,9 +95,19 @@ func (k *Snapshot) addJob(j *Job) {
 	if k.takes != nil && !k.takes(j) {
 		return
 	}
+	if j.isUntouched() {
+		k.add(model.SingleJobAdded{Like: j.Template, Own: j.perJobFields()})
+		return
+	}
 	state := j.State(model.IndexSet{})
 	if j.ends != nil {
 		state.Ends = j.ends.Clone()
 	}
 	k.add(state)
+}
+
+// isUntouched reports whether it is a single job that is pending as it was submitted.
+func (j *Job) isUntouched() bool {
+	return j.past == &noPast && j.Template.IsSingle() && j.pending.Has(0) &&
+		j.Position() == pending.Position{Place: j.ID}
 }

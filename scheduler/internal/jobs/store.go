@@ -14,6 +14,7 @@ package jobs
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/tidwall/btree"
 
@@ -72,7 +73,7 @@ type Store struct {
 // User is somebody with live jobs.
 type User struct {
 	jobs      btree.Map[model.JobID, *Job]
-	templates recentTemplates
+	templates templates
 	slots     model.SlotCounts
 	waiting   int // elements, pending or held
 	stored    int // bytes; see StoredOf
@@ -189,6 +190,9 @@ func (s *Store) Deadline() model.Time {
 	}
 	return next
 }
+
+// ExpectTransitions makes room for so many more in this round, which is quicker than growing it by steps.
+func (s *Store) ExpectTransitions(count int) { s.transitions = slices.Grow(s.transitions, count) }
 
 // TakeRound returns all of a round but its records.
 func (s *Store) TakeRound() model.Round {

@@ -1,7 +1,8 @@
 package jobs
 
 import (
-	"slices"
+	"encoding/binary"
+	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -11,72 +12,144 @@ import (
 
 // perJob has those fields, but for the id.
 type perJob struct {
-	submittedAt   model.Time
-	name, command string
-	outputs       *outputs // nil if they are the template's
+	submittedAt model.Time
+	texts       packedTexts
 }
 
-// outputs are the paths of Stdout and Stderr.
-type outputs struct{ stdout, stderr string }
+// packedTexts has a job's model.PerJobTexts in one allocation. Each is a varint of its length plus one, and its bytes;
+// or zero if it is the template's. It ends with the last that is not.
+type packedTexts string
 
-func outputsOf(j *model.Job) outputs { return outputs{j.Stdout.Path, j.Stderr.Path} }
+func pack(own, template *model.PerJobTexts) packedTexts {
+	packed := make([]byte, 0, 512)
+	end := 0
+	for i, text := range own {
+		if text == template[i] {
+			packed = append(packed, 0)
+			continue
+		}
+		packed = binary.AppendUvarint(packed, uint64(len(text)+1))
+		packed = append(packed, text...)
+		end = len(packed)
+	}
+	return packedTexts(packed[:end])
+}
+
+// cut returns the first text, given the template's, and those after it.
+func (p packedTexts) cut(usual string) (text string, rest packedTexts) {
+	if p == "" {
+		return usual, ""
+	} else if p[0] == 0 {
+		return usual, p[1:]
+	}
+	length, size := binary.Uvarint([]byte(p[:min(len(p), binary.MaxVarintLen32)]))
+	end := size + int(length) - 1
+	return string(p[size:end]), p[end:]
+}
 
 // Copy returns the whole job, and allocates nothing.
 func (j *Job) Copy() model.Job { return j.Template.With(j.perJobFields()) }
 
 func (j *Job) perJobFields() model.PerJobFields {
-	paths := outputsOf(j.Template)
-	if j.own.outputs != nil {
-		paths = *j.own.outputs
+	p := j.Template.PerJobFields()
+	p.ID = j.ID
+	p.SubmittedAt = j.own.submittedAt
+	for i, rest := 0, j.own.texts; rest != ""; i++ {
+		p.Texts[i], rest = rest.cut(p.Texts[i])
 	}
-	return model.PerJobFields{
-		ID: j.ID, SubmittedAt: j.own.submittedAt, Name: j.own.name, Command: j.own.command,
-		Stdout: paths.stdout, Stderr: paths.stderr,
-	}
+	return p
 }
+
+func (j *Job) name() string {
+	name, _ := j.own.texts.cut(j.Template.Name)
+	return name
+}
+
+func (j *Job) isOwnTemplate() bool { return j.Template.ID == j.ID && j.own.texts == "" }
 
 // Whole returns the whole job, which never changes.
 func (j *Job) Whole() *model.Job {
-	if j.Template.ID == j.ID {
+	if j.isOwnTemplate() {
 		return j.Template
 	}
 	return new(j.Copy())
 }
 
-// set keeps of a job only what its template does not say. A job may be its own template.
-func (j *Job) set(whole, template *model.Job) {
+// set makes a job its own template.
+func (j *Job) set(whole *model.Job) {
 	j.ID = whole.ID
+	j.Template = whole
+	j.own = perJob{submittedAt: whole.SubmittedAt}
+}
+
+// setLike keeps of a job only what its template does not say.
+func (j *Job) setLike(template *model.Job, own *model.PerJobFields) {
+	usual := template.PerJobFields()
+	j.ID = own.ID
 	j.Template = template
-	j.own = perJob{submittedAt: whole.SubmittedAt, name: whole.Name, command: whole.Command}
-	if paths := outputsOf(whole); paths != outputsOf(template) {
-		j.own.outputs = new(paths)
-	}
+	j.own = perJob{submittedAt: own.SubmittedAt, texts: pack(&own.Texts, &usual.Texts)}
 }
 
 // ownTemplate comes before a job is handed out again and again, as for each of its runs.
-func (j *Job) ownTemplate() {
-	if j.Template.ID != j.ID {
-		whole := j.Whole()
-		j.set(whole, whole)
-	}
+func (j *Job) ownTemplate() { j.set(j.Whole()) }
+
+// templates are those of a user's latest jobs.
+type templates struct {
+	last       *model.Job
+	byLikeness map[likeness]*model.Job
 }
 
-// recentTemplates are a user's, the last used first.
-type recentTemplates []*model.Job
+// likeness has the fields in which a user's templates mostly differ.
+type likeness struct {
+	env, script               [8]byte
+	queue                     model.QueueName
+	project, resources, group string
+	slots, priority           int32
+	runLimit                  time.Duration
+	memoryLimit               model.Bytes
+}
 
-// templateFor returns one that the job is like, which may be the job itself.
-func (recent *recentTemplates) templateFor(whole *model.Job) *model.Job {
-	const mostKept = 8
-	if whole.Array != nil || whole.Dependency != nil {
-		return whole
+func likenessOf(j *model.Job) likeness {
+	l := likeness{
+		env: [8]byte(j.Env[:]), script: [8]byte(j.Script[:]), queue: j.Queue, project: j.Project,
+		group: j.More().JobGroup, slots: j.MinSlots, priority: j.Priority, runLimit: j.Limits.Run,
+		memoryLimit: j.Limits.Memory,
 	}
-	at := slices.IndexFunc(*recent, whole.IsLike)
-	if at < 0 {
-		at = min(len(*recent), mostKept-1)
-		*recent = append((*recent)[:at], whole)
+	if j.Request != nil {
+		l.resources = j.Request.Resources
 	}
-	found := (*recent)[at]
-	copy((*recent)[1:], (*recent)[:at])
-	(*recent)[0] = found
-	return found
+	return l
+}
+
+// find returns one that the job is like, which may be the job itself.
+func (t *templates) find(j *model.Job) *model.Job {
+	// They outlive their jobs, and so must be few and small.
+	const mostKept = 256
+	if j == t.last || !j.IsSingle() {
+		return j
+	}
+	key := likenessOf(j)
+	if known := t.byLikeness[key]; known != nil && (known == j || j.IsLike(known)) {
+		t.last = known
+		return known
+	}
+	if j.HasUnusualText() {
+		return j
+	}
+	if t.byLikeness == nil {
+		t.byLikeness = map[likeness]*model.Job{}
+	} else if len(t.byLikeness) == mostKept {
+		clear(t.byLikeness)
+	}
+	t.byLikeness[key] = j
+	t.last = j
+	return j
+}
+
+// TemplateFor returns a job that a new one is like, which may be itself.
+func (s *Store) TemplateFor(j *model.Job) *model.Job {
+	if u := s.users[j.User]; u != nil {
+		return u.templates.find(j)
+	}
+	return j
 }

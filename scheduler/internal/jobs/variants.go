@@ -170,7 +170,7 @@ func (j *Job) variantStates() (states []model.VariantState) {
 // addVariant gives a job one more, as yet without elements.
 func (s *Store) addVariant(j *Job, whole *model.Job, at pending.Position) (*Job, error) {
 	v := &Job{Queue: s.queues.Ensure(whole.Queue), owner: j.owner, past: j.past}
-	v.set(whole, whole)
+	v.set(whole)
 	if err := s.begin(v, at); err != nil {
 		return nil, err
 	}

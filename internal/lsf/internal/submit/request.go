@@ -20,11 +20,35 @@ func (j *Job) Request(environ []string) (api.JobRequest, error) {
 		}
 	}
 	if j.envRules != nil || j.LoginShell != "" || j.envChanges != nil {
-		environ = j.environment(environ)
-		r.Env = new(Variables(environ))
+		own := j.environment(environ)
+		setEnv(&r, Variables(own), Variables(environ))
+		environ = own
 	}
 	r.SuccessCodes = api.Text(strings.TrimSpace(valueIn(environ, successVariable)))
 	return r, nil
+}
+
+// setEnv has a request name only the variables that differ from its submission's, if it can. A pack of jobs with a
+// seed each is then a hundredth of the size.
+func setEnv(r *api.JobRequest, own, usual []api.Text) {
+	unset := map[string]api.Text{}
+	for _, variable := range usual {
+		name, _, _ := strings.Cut(string(variable), "=")
+		unset[name] = variable
+	}
+	size := 0
+	for _, variable := range own {
+		name, _, _ := strings.Cut(string(variable), "=")
+		if unset[name] != variable {
+			r.SetEnv = append(r.SetEnv, variable)
+			size += len(variable) + 1
+		}
+		delete(unset, name)
+	}
+	if len(unset) > 0 || size > api.MaxSetEnvBytes {
+		r.SetEnv = nil
+		r.Env = &own
+	}
 }
 
 // Variables leaves out what is no variable.

@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"time"
-	"unique"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
@@ -59,16 +58,16 @@ func value[T any](locate locator[T, T], checks ...check[T]) binding {
 	return bind(locate, func(in T, _ *model.Config) (T, *api.Error) { return in, nil }, checks...)
 }
 
-// text binds a short text that many jobs are likely to share. Refusals call it what.
+// text binds a short text. Refusals call it what.
 func text(what string, locate locator[api.Text, string], checks ...check[string]) binding {
 	return bind(locate, func(in api.Text, _ *model.Config) (string, *api.Error) {
-		return shared[string](in), convert.CheckText(what, in, api.MaxNameBytes)
+		return string(in), convert.CheckText(what, in, api.MaxNameBytes)
 	}, checks...)
 }
 
 func output(what string, locate locator[api.OutputFile, model.OutputFile]) binding {
 	return bind(locate, func(in api.OutputFile, _ *model.Config) (model.OutputFile, *api.Error) {
-		file := model.OutputFile{Path: shared[string](in.Path), Overwrite: in.Overwrite}
+		file := model.OutputFile{Path: string(in.Path), Overwrite: in.Overwrite}
 		return file, convert.CheckText(what, in.Path, api.MaxNameBytes)
 	})
 }
@@ -92,6 +91,3 @@ func size(name string, unit model.Bytes, locate locator[api.Size, model.Bytes], 
 		return bytes, nil
 	}, checks...)
 }
-
-// shared returns the copy of a text that other jobs are likely to have too.
-func shared[To, From ~string](text From) To { return To(unique.Make(string(text)).Value()) }

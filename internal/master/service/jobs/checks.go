@@ -126,12 +126,12 @@ func readJobGroup(d draft) *api.Error {
 		return nil
 	}
 	group, refusal := convert.JobGroupPath(d.in.JobGroup)
-	d.job.Extras.JobGroup = shared[string](group)
+	d.job.Extras.JobGroup = string(group)
 	return refusal
 }
 
 func readApplication(d draft) *api.Error {
-	d.job.Extras.Application = shared[model.ApplicationName](d.in.Application)
+	d.job.Extras.Application = model.ApplicationName(d.in.Application)
 	return nil
 }
 

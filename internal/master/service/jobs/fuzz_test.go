@@ -14,7 +14,7 @@ import (
 // Whatever passes the checks, the core can take and dispatch within the limits.
 func FuzzSubmission(f *testing.F) {
 	f.Add(
-		`{"dir":"/","env":["A=1"],"jobs":[{"command":"x","name":"a*[1-2]","array":"[1-9:2,20]%3","max_slots":2,"limits":{"memory":"1G","run":5}},{"script":"#!x\ny"}]}`)
+		`{"dir":"/","env":["A=1"],"jobs":[{"command":"x","name":"a*[1-2]","array":"[1-9:2,20]%3","max_slots":2,"limits":{"memory":"1G","run":5}},{"set_env":["A=2"],"script":"#!x\ny"}]}`)
 	f.Add(
 		`{"dir":"/","jobs":[{"command":"x","resources":["mem>1 rusage[mem=1 || tmp=2] span[ptile=2]"],"gpu":"-","hosts":"h+1 others","min_slots":3,"dependency":"1"}]}`)
 	config := &model.Config{
@@ -25,7 +25,8 @@ func FuzzSubmission(f *testing.F) {
 		if json.Unmarshal([]byte(body), &in) != nil {
 			return
 		}
-		submission, refusal := newSubmission(service.Caller{User: "ana"}, in, &convert.RequestReader{Config: config})
+		s := &Service{bases: newRecentBases()}
+		submission, refusal := s.newSubmission(service.Caller{User: "ana"}, in, &convert.RequestReader{Config: config})
 		if refusal != nil {
 			return
 		}

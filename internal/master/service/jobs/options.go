@@ -49,7 +49,7 @@ var options = []option{
 	{"project", harmless | amendable,
 		text("project", func(d draft) (api.Text, *string) { return d.in.Project, &d.job.Project })},
 	{"group", harmless | amendable, value(func(d draft) (model.GroupName, *model.GroupName) {
-		return shared[model.GroupName](d.in.Group), &d.job.Group
+		return model.GroupName(d.in.Group), &d.job.Group
 	})},
 	{"work_dir", 0,
 		text("working directory", func(d draft) (api.Text, *string) { return d.in.WorkDir, &d.job.WorkDir })},

@@ -22,6 +22,7 @@ type Service struct {
 	watchers  watchers
 	channels  channels
 	rerunning rerunning
+	bases     recentBases
 	// recalls are of the names of finished jobs, by user.
 	recalls singleflight.Group
 }
@@ -30,5 +31,5 @@ type Service struct {
 func New(
 	core *service.Core, cluster *cluster.Service, listing *listing.Service, forecasts *forecasts.Service,
 ) *Service {
-	return &Service{core: core, cluster: cluster, listing: listing, forecasts: forecasts}
+	return &Service{core: core, cluster: cluster, listing: listing, forecasts: forecasts, bases: newRecentBases()}
 }

@@ -69,7 +69,7 @@ func (s *Service) checkSubmitter(caller service.Caller, config *model.Config) er
 func (s *Service) readSubmission(
 	ctx context.Context, caller service.Caller, in api.Submission, requests *convert.RequestReader,
 ) (_ scheduler.Submission, err error) {
-	submission, refusal := newSubmission(caller, in, requests)
+	submission, refusal := s.newSubmission(caller, in, requests)
 	if refusal != nil {
 		return submission, refusal
 	}
@@ -102,24 +102,26 @@ func (s *Service) checkOnly(
 	return api.Receipt{Warnings: requests.Warnings}, nil
 }
 
-func newSubmission(
+func (s *Service) newSubmission(
 	caller service.Caller, in api.Submission, requests *convert.RequestReader,
 ) (scheduler.Submission, *api.Error) {
 	out := scheduler.Submission{
-		User: shared[model.UserName](caller.User), Admin: caller.Admin, Request: model.RequestID(in.RequestID),
+		User: model.UserName(caller.User), Admin: caller.Admin, Request: model.RequestID(in.RequestID),
 	}
-	env, refusal := packEnv(in.Env)
+	env, refusal := s.bases.read(out.User, in.Env)
 	refusal = cmp.Or(refusal, checkSubmission(in), checkArrays(in.Jobs, caller.User, requests.Config))
 	if refusal != nil {
 		return out, refusal
 	}
-	out.Blobs = append(out.Blobs, env)
+	out.Blobs = append(out.Blobs, env.blob)
 	out.Jobs = make([]scheduler.NewJob, len(in.Jobs))
 	common := model.Job{
-		SubmitHost: shared[model.HostName](caller.Host), SubmitDir: shared[string](in.Dir), Env: env.Digest,
-		Umask: 0o022,
+		SubmitHost: model.HostName(caller.Host), SubmitDir: string(in.Dir), Umask: 0o022,
+		UnixGroup: model.UnixGroup(caller.UnixGroup),
 	}
-	common.UnixGroup = shared[model.UnixGroup](caller.UnixGroup)
+	if refusal := env.giveTo(&common, nil); refusal != nil {
+		return out, refusal
+	}
 	if in.Umask != nil {
 		common.Umask = fs.FileMode(*in.Umask) & fs.ModePerm
 	}
@@ -132,10 +134,8 @@ func newSubmission(
 		if refusal == nil {
 			n.Job.Request, refusal = requests.Read(request.Placement)
 		}
-		if refusal == nil && request.Env != nil {
-			env, refusal = packEnv(*request.Env)
-			n.Job.Env = env.Digest
-			out.Blobs = append(out.Blobs, env)
+		if refusal == nil {
+			refusal = s.readOwnEnv(&out, n.Job, request, env)
 		}
 		warnOfMail(requests, request.Extras)
 		refusal = cmp.Or(refusal, checkWarning(n.Job))
@@ -146,12 +146,28 @@ func newSubmission(
 		if request.Script != "" {
 			script := model.NewBlob([]byte(request.Script))
 			n.Job.Script = script.Digest
-			n.Job.Command = shared[string](summarize(string(request.Script)))
+			n.Job.Command = summarize(string(request.Script))
 			out.Blobs = append(out.Blobs, script)
 			request.Script = "" // the blob is a copy
 		}
 	}
 	return out, nil
+}
+
+// readOwnEnv is for a job that may not have the usual environment of its submission.
+func (s *Service) readOwnEnv(out *scheduler.Submission, j *model.Job, in *api.JobRequest, env environment) *api.Error {
+	if in.Env == nil && in.SetEnv == nil {
+		return nil
+	}
+	if in.Env != nil {
+		own, refusal := s.bases.read(out.User, *in.Env)
+		if refusal != nil {
+			return refusal
+		}
+		env = own
+		out.Blobs = append(out.Blobs, env.blob)
+	}
+	return env.giveTo(j, in.SetEnv)
 }
 
 func checkSubmission(in api.Submission) *api.Error {
@@ -167,21 +183,6 @@ func checkSubmission(in api.Submission) *api.Error {
 	}
 	return cmp.Or(convert.CheckText("directory", in.Dir, api.MaxNameBytes),
 		convert.CheckText("request id", api.Text(in.RequestID), maxRequestID))
-}
-
-func packEnv(env []api.Text) (model.Blob, *api.Error) {
-	var packed []byte
-	for _, variable := range env {
-		if strings.Index(string(variable), "=") < 1 || strings.ContainsRune(string(variable), 0) {
-			return model.Blob{}, api.Errorf(api.BadRequest, "The environment has an entry that is not NAME=value")
-		}
-		packed = append(append(packed, variable...), 0)
-	}
-	if len(packed) > api.MaxEnvBytes {
-		return model.Blob{}, api.Errorf(api.LimitExceeded,
-			"The environment has %d bytes, which is over the limit of %d", len(packed), api.MaxEnvBytes)
-	}
-	return model.NewBlob(packed), nil
 }
 
 // summarize joins a script's first commands into one line.

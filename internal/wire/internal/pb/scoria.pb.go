@@ -60,13 +60,15 @@ type Job struct {
 	// Each before its operands. Hosts are not told them, and history has only a few.
 	Conditions []*Condition `protobuf:"bytes,29,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	// Hosts are told only of its resources.
-	Request       *Request `protobuf:"bytes,30,opt,name=request,proto3" json:"request,omitempty"`
-	Inherited     uint32   `protobuf:"varint,31,opt,name=inherited,proto3" json:"inherited,omitempty"`
-	Extras        *Extras  `protobuf:"bytes,32,opt,name=extras,proto3" json:"extras,omitempty"`
-	ModifiedAt    int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
-	UnixGroup     []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
-	Variant       uint32   `protobuf:"varint,40,opt,name=variant,proto3" json:"variant,omitempty"`
-	Imported      bool     `protobuf:"varint,41,opt,name=imported,proto3" json:"imported,omitempty"`
+	Request    *Request `protobuf:"bytes,30,opt,name=request,proto3" json:"request,omitempty"`
+	Inherited  uint32   `protobuf:"varint,31,opt,name=inherited,proto3" json:"inherited,omitempty"`
+	Extras     *Extras  `protobuf:"bytes,32,opt,name=extras,proto3" json:"extras,omitempty"`
+	ModifiedAt int64    `protobuf:"varint,33,opt,name=modified_at,json=modifiedAt,proto3" json:"modified_at,omitempty"`
+	UnixGroup  []byte   `protobuf:"bytes,34,opt,name=unix_group,json=unixGroup,proto3" json:"unix_group,omitempty"`
+	Variant    uint32   `protobuf:"varint,40,opt,name=variant,proto3" json:"variant,omitempty"`
+	Imported   bool     `protobuf:"varint,41,opt,name=imported,proto3" json:"imported,omitempty"`
+	// As model.EnvPatch has it.
+	EnvPatch      []byte `protobuf:"bytes,42,opt,name=env_patch,json=envPatch,proto3" json:"env_patch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,6 +353,13 @@ func (x *Job) GetImported() bool {
 		return x.Imported
 	}
 	return false
+}
+
+func (x *Job) GetEnvPatch() []byte {
+	if x != nil {
+		return x.EnvPatch
+	}
+	return nil
 }
 
 type Extras struct {
@@ -3265,6 +3274,7 @@ type Record struct {
 	//	*Record_Withheld
 	//	*Record_UsageImported
 	//	*Record_HostUnheard
+	//	*Record_Delta
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3791,6 +3801,15 @@ func (x *Record) GetHostUnheard() *HostUnheard {
 	return nil
 }
 
+func (x *Record) GetDelta() *Delta {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Delta); ok {
+			return x.Delta
+		}
+	}
+	return nil
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -4011,6 +4030,10 @@ type Record_HostUnheard struct {
 	HostUnheard *HostUnheard `protobuf:"bytes,54,opt,name=host_unheard,json=hostUnheard,proto3,oneof"`
 }
 
+type Record_Delta struct {
+	Delta *Delta `protobuf:"bytes,55,opt,name=delta,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -4117,6 +4140,81 @@ func (*Record_UsageImported) isRecord_Event() {}
 
 func (*Record_HostUnheard) isRecord_Event() {}
 
+func (*Record_Delta) isRecord_Event() {}
+
+// Delta is a single job that is submitted, or pending in a checkpoint, as is that of an earlier record of the batch.
+type Delta struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many records earlier.
+	Distance       uint32 `protobuf:"varint,1,opt,name=distance,proto3" json:"distance,omitempty"`
+	IdLater        int64  `protobuf:"zigzag64,2,opt,name=id_later,json=idLater,proto3" json:"id_later,omitempty"`
+	SubmittedLater int64  `protobuf:"zigzag64,3,opt,name=submitted_later,json=submittedLater,proto3" json:"submitted_later,omitempty"`
+	// For each of model.PerJobTexts: a varint of how many bytes it begins with like the earlier job's, a varint of how
+	// many follow, and those.
+	Texts         []byte `protobuf:"bytes,4,opt,name=texts,proto3" json:"texts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Delta) Reset() {
+	*x = Delta{}
+	mi := &file_scoria_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Delta) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Delta) ProtoMessage() {}
+
+func (x *Delta) ProtoReflect() protoreflect.Message {
+	mi := &file_scoria_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Delta.ProtoReflect.Descriptor instead.
+func (*Delta) Descriptor() ([]byte, []int) {
+	return file_scoria_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *Delta) GetDistance() uint32 {
+	if x != nil {
+		return x.Distance
+	}
+	return 0
+}
+
+func (x *Delta) GetIdLater() int64 {
+	if x != nil {
+		return x.IdLater
+	}
+	return 0
+}
+
+func (x *Delta) GetSubmittedLater() int64 {
+	if x != nil {
+		return x.SubmittedLater
+	}
+	return 0
+}
+
+func (x *Delta) GetTexts() []byte {
+	if x != nil {
+		return x.Texts
+	}
+	return nil
+}
+
+// Particulars is what format 1 has in place of a Delta. It is like the record just before.
 type Particulars struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -4132,7 +4230,7 @@ type Particulars struct {
 
 func (x *Particulars) Reset() {
 	*x = Particulars{}
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4144,7 +4242,7 @@ func (x *Particulars) String() string {
 func (*Particulars) ProtoMessage() {}
 
 func (x *Particulars) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[32]
+	mi := &file_scoria_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4157,7 +4255,7 @@ func (x *Particulars) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Particulars.ProtoReflect.Descriptor instead.
 func (*Particulars) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{32}
+	return file_scoria_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Particulars) GetId() uint64 {
@@ -4213,7 +4311,7 @@ type JobSubmitted struct {
 
 func (x *JobSubmitted) Reset() {
 	*x = JobSubmitted{}
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4225,7 +4323,7 @@ func (x *JobSubmitted) String() string {
 func (*JobSubmitted) ProtoMessage() {}
 
 func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[33]
+	mi := &file_scoria_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4238,7 +4336,7 @@ func (x *JobSubmitted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobSubmitted.ProtoReflect.Descriptor instead.
 func (*JobSubmitted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{33}
+	return file_scoria_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *JobSubmitted) GetJob() *Job {
@@ -4276,7 +4374,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4288,7 +4386,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[34]
+	mi := &file_scoria_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4301,7 +4399,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{34}
+	return file_scoria_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Receipt) GetUser() []byte {
@@ -4359,7 +4457,7 @@ type JobControlled struct {
 
 func (x *JobControlled) Reset() {
 	*x = JobControlled{}
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4371,7 +4469,7 @@ func (x *JobControlled) String() string {
 func (*JobControlled) ProtoMessage() {}
 
 func (x *JobControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[35]
+	mi := &file_scoria_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4384,7 +4482,7 @@ func (x *JobControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobControlled.ProtoReflect.Descriptor instead.
 func (*JobControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{35}
+	return file_scoria_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *JobControlled) GetJob() uint64 {
@@ -4434,7 +4532,7 @@ type JobsControlled struct {
 
 func (x *JobsControlled) Reset() {
 	*x = JobsControlled{}
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4446,7 +4544,7 @@ func (x *JobsControlled) String() string {
 func (*JobsControlled) ProtoMessage() {}
 
 func (x *JobsControlled) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[36]
+	mi := &file_scoria_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4459,7 +4557,7 @@ func (x *JobsControlled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsControlled.ProtoReflect.Descriptor instead.
 func (*JobsControlled) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{36}
+	return file_scoria_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *JobsControlled) GetJobs() []uint64 {
@@ -4501,7 +4599,7 @@ type JobModified struct {
 
 func (x *JobModified) Reset() {
 	*x = JobModified{}
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4513,7 +4611,7 @@ func (x *JobModified) String() string {
 func (*JobModified) ProtoMessage() {}
 
 func (x *JobModified) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[37]
+	mi := &file_scoria_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4526,7 +4624,7 @@ func (x *JobModified) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobModified.ProtoReflect.Descriptor instead.
 func (*JobModified) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{37}
+	return file_scoria_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *JobModified) GetJob() *Job {
@@ -4567,7 +4665,7 @@ type JobRerun struct {
 
 func (x *JobRerun) Reset() {
 	*x = JobRerun{}
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4579,7 +4677,7 @@ func (x *JobRerun) String() string {
 func (*JobRerun) ProtoMessage() {}
 
 func (x *JobRerun) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[38]
+	mi := &file_scoria_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4592,7 +4690,7 @@ func (x *JobRerun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRerun.ProtoReflect.Descriptor instead.
 func (*JobRerun) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{38}
+	return file_scoria_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *JobRerun) GetJob() *Job {
@@ -4669,7 +4767,7 @@ type RunResized struct {
 
 func (x *RunResized) Reset() {
 	*x = RunResized{}
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4681,7 +4779,7 @@ func (x *RunResized) String() string {
 func (*RunResized) ProtoMessage() {}
 
 func (x *RunResized) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[39]
+	mi := &file_scoria_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4694,7 +4792,7 @@ func (x *RunResized) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResized.ProtoReflect.Descriptor instead.
 func (*RunResized) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{39}
+	return file_scoria_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *RunResized) GetRun() *Run {
@@ -4729,7 +4827,7 @@ type JobCommented struct {
 
 func (x *JobCommented) Reset() {
 	*x = JobCommented{}
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4741,7 +4839,7 @@ func (x *JobCommented) String() string {
 func (*JobCommented) ProtoMessage() {}
 
 func (x *JobCommented) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[40]
+	mi := &file_scoria_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4754,7 +4852,7 @@ func (x *JobCommented) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCommented.ProtoReflect.Descriptor instead.
 func (*JobCommented) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{40}
+	return file_scoria_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *JobCommented) GetJob() uint64 {
@@ -4794,7 +4892,7 @@ type MessagePosted struct {
 
 func (x *MessagePosted) Reset() {
 	*x = MessagePosted{}
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4806,7 +4904,7 @@ func (x *MessagePosted) String() string {
 func (*MessagePosted) ProtoMessage() {}
 
 func (x *MessagePosted) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[41]
+	mi := &file_scoria_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4819,7 +4917,7 @@ func (x *MessagePosted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePosted.ProtoReflect.Descriptor instead.
 func (*MessagePosted) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{41}
+	return file_scoria_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *MessagePosted) GetJob() uint64 {
@@ -4891,7 +4989,7 @@ type JobGroup struct {
 
 func (x *JobGroup) Reset() {
 	*x = JobGroup{}
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4903,7 +5001,7 @@ func (x *JobGroup) String() string {
 func (*JobGroup) ProtoMessage() {}
 
 func (x *JobGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[42]
+	mi := &file_scoria_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4916,7 +5014,7 @@ func (x *JobGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobGroup.ProtoReflect.Descriptor instead.
 func (*JobGroup) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{42}
+	return file_scoria_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *JobGroup) GetPath() []byte {
@@ -4966,7 +5064,7 @@ type JobsReordered struct {
 
 func (x *JobsReordered) Reset() {
 	*x = JobsReordered{}
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4978,7 +5076,7 @@ func (x *JobsReordered) String() string {
 func (*JobsReordered) ProtoMessage() {}
 
 func (x *JobsReordered) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[43]
+	mi := &file_scoria_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4991,7 +5089,7 @@ func (x *JobsReordered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobsReordered.ProtoReflect.Descriptor instead.
 func (*JobsReordered) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{43}
+	return file_scoria_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *JobsReordered) GetJobs() []uint64 {
@@ -5035,7 +5133,7 @@ type HostSwitched struct {
 
 func (x *HostSwitched) Reset() {
 	*x = HostSwitched{}
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5047,7 +5145,7 @@ func (x *HostSwitched) String() string {
 func (*HostSwitched) ProtoMessage() {}
 
 func (x *HostSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[44]
+	mi := &file_scoria_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5060,7 +5158,7 @@ func (x *HostSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostSwitched.ProtoReflect.Descriptor instead.
 func (*HostSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{44}
+	return file_scoria_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *HostSwitched) GetHost() string {
@@ -5108,7 +5206,7 @@ type HostUnheard struct {
 
 func (x *HostUnheard) Reset() {
 	*x = HostUnheard{}
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5120,7 +5218,7 @@ func (x *HostUnheard) String() string {
 func (*HostUnheard) ProtoMessage() {}
 
 func (x *HostUnheard) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[45]
+	mi := &file_scoria_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5133,7 +5231,7 @@ func (x *HostUnheard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostUnheard.ProtoReflect.Descriptor instead.
 func (*HostUnheard) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{45}
+	return file_scoria_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *HostUnheard) GetHost() string {
@@ -5162,7 +5260,7 @@ type QueueSwitched struct {
 
 func (x *QueueSwitched) Reset() {
 	*x = QueueSwitched{}
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5174,7 +5272,7 @@ func (x *QueueSwitched) String() string {
 func (*QueueSwitched) ProtoMessage() {}
 
 func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[46]
+	mi := &file_scoria_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5187,7 +5285,7 @@ func (x *QueueSwitched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueSwitched.ProtoReflect.Descriptor instead.
 func (*QueueSwitched) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{46}
+	return file_scoria_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *QueueSwitched) GetQueue() []byte {
@@ -5243,7 +5341,7 @@ type JobState struct {
 
 func (x *JobState) Reset() {
 	*x = JobState{}
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5255,7 +5353,7 @@ func (x *JobState) String() string {
 func (*JobState) ProtoMessage() {}
 
 func (x *JobState) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[47]
+	mi := &file_scoria_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5268,7 +5366,7 @@ func (x *JobState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobState.ProtoReflect.Descriptor instead.
 func (*JobState) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{47}
+	return file_scoria_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *JobState) GetJob() *Job {
@@ -5402,7 +5500,7 @@ type Variant struct {
 
 func (x *Variant) Reset() {
 	*x = Variant{}
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5414,7 +5512,7 @@ func (x *Variant) String() string {
 func (*Variant) ProtoMessage() {}
 
 func (x *Variant) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[48]
+	mi := &file_scoria_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5427,7 +5525,7 @@ func (x *Variant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Variant.ProtoReflect.Descriptor instead.
 func (*Variant) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{48}
+	return file_scoria_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Variant) GetJob() *Job {
@@ -5469,7 +5567,7 @@ type JobIDsUsed struct {
 
 func (x *JobIDsUsed) Reset() {
 	*x = JobIDsUsed{}
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5481,7 +5579,7 @@ func (x *JobIDsUsed) String() string {
 func (*JobIDsUsed) ProtoMessage() {}
 
 func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[49]
+	mi := &file_scoria_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5494,7 +5592,7 @@ func (x *JobIDsUsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobIDsUsed.ProtoReflect.Descriptor instead.
 func (*JobIDsUsed) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{49}
+	return file_scoria_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *JobIDsUsed) GetLast() uint64 {
@@ -5534,7 +5632,7 @@ type PastUsage struct {
 
 func (x *PastUsage) Reset() {
 	*x = PastUsage{}
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5546,7 +5644,7 @@ func (x *PastUsage) String() string {
 func (*PastUsage) ProtoMessage() {}
 
 func (x *PastUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[50]
+	mi := &file_scoria_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5559,7 +5657,7 @@ func (x *PastUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastUsage.ProtoReflect.Descriptor instead.
 func (*PastUsage) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{50}
+	return file_scoria_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *PastUsage) GetQueue() []byte {
@@ -5628,7 +5726,7 @@ type PastHolding struct {
 
 func (x *PastHolding) Reset() {
 	*x = PastHolding{}
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5640,7 +5738,7 @@ func (x *PastHolding) String() string {
 func (*PastHolding) ProtoMessage() {}
 
 func (x *PastHolding) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[51]
+	mi := &file_scoria_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5653,7 +5751,7 @@ func (x *PastHolding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PastHolding.ProtoReflect.Descriptor instead.
 func (*PastHolding) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{51}
+	return file_scoria_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *PastHolding) GetResource() []byte {
@@ -5683,7 +5781,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5695,7 +5793,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[52]
+	mi := &file_scoria_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5708,7 +5806,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{52}
+	return file_scoria_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Outcomes) GetJob() *Job {
@@ -5748,7 +5846,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5760,7 +5858,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[53]
+	mi := &file_scoria_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5773,7 +5871,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{53}
+	return file_scoria_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Dispatch) GetEpoch() uint64 {
@@ -5841,7 +5939,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5853,7 +5951,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[54]
+	mi := &file_scoria_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5866,7 +5964,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{54}
+	return file_scoria_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Settings) GetCluster() string {
@@ -5946,7 +6044,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5958,7 +6056,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[55]
+	mi := &file_scoria_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5971,7 +6069,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{55}
+	return file_scoria_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Order) GetKind() uint32 {
@@ -6128,7 +6226,7 @@ type OutputFiles struct {
 
 func (x *OutputFiles) Reset() {
 	*x = OutputFiles{}
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6140,7 +6238,7 @@ func (x *OutputFiles) String() string {
 func (*OutputFiles) ProtoMessage() {}
 
 func (x *OutputFiles) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[56]
+	mi := &file_scoria_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6153,7 +6251,7 @@ func (x *OutputFiles) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutputFiles.ProtoReflect.Descriptor instead.
 func (*OutputFiles) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{56}
+	return file_scoria_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *OutputFiles) GetUser() []byte {
@@ -6210,7 +6308,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6222,7 +6320,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[57]
+	mi := &file_scoria_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6235,7 +6333,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{57}
+	return file_scoria_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Update) GetHost() *Host {
@@ -6286,7 +6384,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6298,7 +6396,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[58]
+	mi := &file_scoria_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6311,7 +6409,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{58}
+	return file_scoria_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *Load) GetQueue_15S() float64 {
@@ -6409,7 +6507,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_scoria_proto_msgTypes[59]
+	mi := &file_scoria_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6421,7 +6519,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[59]
+	mi := &file_scoria_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6434,7 +6532,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{59}
+	return file_scoria_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *Reading) GetResource() string {
@@ -6468,7 +6566,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_scoria_proto_msgTypes[60]
+	mi := &file_scoria_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6480,7 +6578,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_scoria_proto_msgTypes[60]
+	mi := &file_scoria_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6493,7 +6591,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_scoria_proto_rawDescGZIP(), []int{60}
+	return file_scoria_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Health) GetFault() []byte {
@@ -6514,7 +6612,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\xbe\b\n" +
+	"\fscoria.proto\x12\x06scoria\"\xdb\b\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -6562,7 +6660,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\n" +
 	"unix_group\x18\" \x01(\fR\tunixGroup\x12\x18\n" +
 	"\avariant\x18( \x01(\rR\avariant\x12\x1a\n" +
-	"\bimported\x18) \x01(\bR\bimported\"\xe5\x05\n" +
+	"\bimported\x18) \x01(\bR\bimported\x12\x1b\n" +
+	"\tenv_patch\x18* \x01(\fR\benvPatch\"\xe5\x05\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
@@ -6847,7 +6946,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xc7\x14\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xee\x14\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -6910,8 +7009,14 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06posted\x183 \x01(\v2\x15.scoria.MessagePostedH\x00R\x06posted\x123\n" +
 	"\bwithheld\x184 \x01(\v2\x15.scoria.JobControlledH\x00R\bwithheld\x12:\n" +
 	"\x0eusage_imported\x185 \x01(\v2\x11.scoria.PastUsageH\x00R\rusageImported\x128\n" +
-	"\fhost_unheard\x186 \x01(\v2\x13.scoria.HostUnheardH\x00R\vhostUnheardB\a\n" +
-	"\x05event\"\xa4\x01\n" +
+	"\fhost_unheard\x186 \x01(\v2\x13.scoria.HostUnheardH\x00R\vhostUnheard\x12%\n" +
+	"\x05delta\x187 \x01(\v2\r.scoria.DeltaH\x00R\x05deltaB\a\n" +
+	"\x05event\"}\n" +
+	"\x05Delta\x12\x1a\n" +
+	"\bdistance\x18\x01 \x01(\rR\bdistance\x12\x19\n" +
+	"\bid_later\x18\x02 \x01(\x12R\aidLater\x12'\n" +
+	"\x0fsubmitted_later\x18\x03 \x01(\x12R\x0esubmittedLater\x12\x14\n" +
+	"\x05texts\x18\x04 \x01(\fR\x05texts\"\xa4\x01\n" +
 	"\vParticulars\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
 	"\x0fsubmitted_later\x18\x02 \x01(\x12R\x0esubmittedLater\x12\x12\n" +
@@ -7138,7 +7243,7 @@ func file_scoria_proto_rawDescGZIP() []byte {
 	return file_scoria_proto_rawDescData
 }
 
-var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 62)
+var file_scoria_proto_msgTypes = make([]protoimpl.MessageInfo, 63)
 var file_scoria_proto_goTypes = []any{
 	(*Job)(nil),            // 0: scoria.Job
 	(*Extras)(nil),         // 1: scoria.Extras
@@ -7172,36 +7277,37 @@ var file_scoria_proto_goTypes = []any{
 	(*Credential)(nil),     // 29: scoria.Credential
 	(*Batch)(nil),          // 30: scoria.Batch
 	(*Record)(nil),         // 31: scoria.Record
-	(*Particulars)(nil),    // 32: scoria.Particulars
-	(*JobSubmitted)(nil),   // 33: scoria.JobSubmitted
-	(*Receipt)(nil),        // 34: scoria.Receipt
-	(*JobControlled)(nil),  // 35: scoria.JobControlled
-	(*JobsControlled)(nil), // 36: scoria.JobsControlled
-	(*JobModified)(nil),    // 37: scoria.JobModified
-	(*JobRerun)(nil),       // 38: scoria.JobRerun
-	(*RunResized)(nil),     // 39: scoria.RunResized
-	(*JobCommented)(nil),   // 40: scoria.JobCommented
-	(*MessagePosted)(nil),  // 41: scoria.MessagePosted
-	(*JobGroup)(nil),       // 42: scoria.JobGroup
-	(*JobsReordered)(nil),  // 43: scoria.JobsReordered
-	(*HostSwitched)(nil),   // 44: scoria.HostSwitched
-	(*HostUnheard)(nil),    // 45: scoria.HostUnheard
-	(*QueueSwitched)(nil),  // 46: scoria.QueueSwitched
-	(*JobState)(nil),       // 47: scoria.JobState
-	(*Variant)(nil),        // 48: scoria.Variant
-	(*JobIDsUsed)(nil),     // 49: scoria.JobIDsUsed
-	(*PastUsage)(nil),      // 50: scoria.PastUsage
-	(*PastHolding)(nil),    // 51: scoria.PastHolding
-	(*Outcomes)(nil),       // 52: scoria.Outcomes
-	(*Dispatch)(nil),       // 53: scoria.Dispatch
-	(*Settings)(nil),       // 54: scoria.Settings
-	(*Order)(nil),          // 55: scoria.Order
-	(*OutputFiles)(nil),    // 56: scoria.OutputFiles
-	(*Update)(nil),         // 57: scoria.Update
-	(*Load)(nil),           // 58: scoria.Load
-	(*Reading)(nil),        // 59: scoria.Reading
-	(*Health)(nil),         // 60: scoria.Health
-	nil,                    // 61: scoria.Settings.ClientFilesEntry
+	(*Delta)(nil),          // 32: scoria.Delta
+	(*Particulars)(nil),    // 33: scoria.Particulars
+	(*JobSubmitted)(nil),   // 34: scoria.JobSubmitted
+	(*Receipt)(nil),        // 35: scoria.Receipt
+	(*JobControlled)(nil),  // 36: scoria.JobControlled
+	(*JobsControlled)(nil), // 37: scoria.JobsControlled
+	(*JobModified)(nil),    // 38: scoria.JobModified
+	(*JobRerun)(nil),       // 39: scoria.JobRerun
+	(*RunResized)(nil),     // 40: scoria.RunResized
+	(*JobCommented)(nil),   // 41: scoria.JobCommented
+	(*MessagePosted)(nil),  // 42: scoria.MessagePosted
+	(*JobGroup)(nil),       // 43: scoria.JobGroup
+	(*JobsReordered)(nil),  // 44: scoria.JobsReordered
+	(*HostSwitched)(nil),   // 45: scoria.HostSwitched
+	(*HostUnheard)(nil),    // 46: scoria.HostUnheard
+	(*QueueSwitched)(nil),  // 47: scoria.QueueSwitched
+	(*JobState)(nil),       // 48: scoria.JobState
+	(*Variant)(nil),        // 49: scoria.Variant
+	(*JobIDsUsed)(nil),     // 50: scoria.JobIDsUsed
+	(*PastUsage)(nil),      // 51: scoria.PastUsage
+	(*PastHolding)(nil),    // 52: scoria.PastHolding
+	(*Outcomes)(nil),       // 53: scoria.Outcomes
+	(*Dispatch)(nil),       // 54: scoria.Dispatch
+	(*Settings)(nil),       // 55: scoria.Settings
+	(*Order)(nil),          // 56: scoria.Order
+	(*OutputFiles)(nil),    // 57: scoria.OutputFiles
+	(*Update)(nil),         // 58: scoria.Update
+	(*Load)(nil),           // 59: scoria.Load
+	(*Reading)(nil),        // 60: scoria.Reading
+	(*Health)(nil),         // 61: scoria.Health
+	nil,                    // 62: scoria.Settings.ClientFilesEntry
 }
 var file_scoria_proto_depIdxs = []int32{
 	10,  // 0: scoria.Job.limits:type_name -> scoria.Limits
@@ -7239,78 +7345,79 @@ var file_scoria_proto_depIdxs = []int32{
 	12,  // 32: scoria.Record.started:type_name -> scoria.Run
 	12,  // 33: scoria.Record.ended:type_name -> scoria.Run
 	12,  // 34: scoria.Record.sampled:type_name -> scoria.Run
-	33,  // 35: scoria.Record.submitted:type_name -> scoria.JobSubmitted
-	34,  // 36: scoria.Record.receipt:type_name -> scoria.Receipt
-	35,  // 37: scoria.Record.controlled:type_name -> scoria.JobControlled
+	34,  // 35: scoria.Record.submitted:type_name -> scoria.JobSubmitted
+	35,  // 36: scoria.Record.receipt:type_name -> scoria.Receipt
+	36,  // 37: scoria.Record.controlled:type_name -> scoria.JobControlled
 	27,  // 38: scoria.Record.host_registered:type_name -> scoria.Host
-	44,  // 39: scoria.Record.host_switched:type_name -> scoria.HostSwitched
-	46,  // 40: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
-	47,  // 41: scoria.Record.job_state:type_name -> scoria.JobState
-	50,  // 42: scoria.Record.past_usage:type_name -> scoria.PastUsage
-	49,  // 43: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
+	45,  // 39: scoria.Record.host_switched:type_name -> scoria.HostSwitched
+	47,  // 40: scoria.Record.queue_switched:type_name -> scoria.QueueSwitched
+	48,  // 41: scoria.Record.job_state:type_name -> scoria.JobState
+	51,  // 42: scoria.Record.past_usage:type_name -> scoria.PastUsage
+	50,  // 43: scoria.Record.job_ids_used:type_name -> scoria.JobIDsUsed
 	12,  // 44: scoria.Record.requeued:type_name -> scoria.Run
 	12,  // 45: scoria.Record.revoked:type_name -> scoria.Run
 	12,  // 46: scoria.Record.doubted:type_name -> scoria.Run
 	29,  // 47: scoria.Record.credential_issued:type_name -> scoria.Credential
 	29,  // 48: scoria.Record.credentials_revoked:type_name -> scoria.Credential
-	35,  // 49: scoria.Record.released:type_name -> scoria.JobControlled
+	36,  // 49: scoria.Record.released:type_name -> scoria.JobControlled
 	8,   // 50: scoria.Record.recalled:type_name -> scoria.Ends
 	12,  // 51: scoria.Record.paused:type_name -> scoria.Run
 	12,  // 52: scoria.Record.lapsed:type_name -> scoria.Run
 	25,  // 53: scoria.Record.part_reported:type_name -> scoria.PartReported
 	12,  // 54: scoria.Record.ending:type_name -> scoria.Run
-	36,  // 55: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
-	37,  // 56: scoria.Record.modified:type_name -> scoria.JobModified
-	43,  // 57: scoria.Record.reordered:type_name -> scoria.JobsReordered
-	32,  // 58: scoria.Record.likewise:type_name -> scoria.Particulars
+	37,  // 55: scoria.Record.jobs_controlled:type_name -> scoria.JobsControlled
+	38,  // 56: scoria.Record.modified:type_name -> scoria.JobModified
+	44,  // 57: scoria.Record.reordered:type_name -> scoria.JobsReordered
+	33,  // 58: scoria.Record.likewise:type_name -> scoria.Particulars
 	23,  // 59: scoria.Record.signalled:type_name -> scoria.RunSignalled
 	12,  // 60: scoria.Record.refunded:type_name -> scoria.Run
 	6,   // 61: scoria.Record.roster_extended:type_name -> scoria.RosterExtended
 	7,   // 62: scoria.Record.roster_cut:type_name -> scoria.RosterCut
-	38,  // 63: scoria.Record.rerun:type_name -> scoria.JobRerun
-	42,  // 64: scoria.Record.job_group_set:type_name -> scoria.JobGroup
-	39,  // 65: scoria.Record.resized:type_name -> scoria.RunResized
-	40,  // 66: scoria.Record.commented:type_name -> scoria.JobCommented
-	41,  // 67: scoria.Record.posted:type_name -> scoria.MessagePosted
-	35,  // 68: scoria.Record.withheld:type_name -> scoria.JobControlled
-	50,  // 69: scoria.Record.usage_imported:type_name -> scoria.PastUsage
-	45,  // 70: scoria.Record.host_unheard:type_name -> scoria.HostUnheard
-	0,   // 71: scoria.JobSubmitted.job:type_name -> scoria.Job
-	0,   // 72: scoria.JobModified.job:type_name -> scoria.Job
-	0,   // 73: scoria.JobRerun.job:type_name -> scoria.Job
-	0,   // 74: scoria.JobRerun.first:type_name -> scoria.Job
-	8,   // 75: scoria.JobRerun.ends:type_name -> scoria.Ends
-	12,  // 76: scoria.RunResized.run:type_name -> scoria.Run
-	19,  // 77: scoria.RunResized.holdings:type_name -> scoria.Holding
-	0,   // 78: scoria.JobState.job:type_name -> scoria.Job
-	12,  // 79: scoria.JobState.runs:type_name -> scoria.Run
-	12,  // 80: scoria.JobState.retries:type_name -> scoria.Run
-	8,   // 81: scoria.JobState.ends:type_name -> scoria.Ends
-	2,   // 82: scoria.JobState.notes:type_name -> scoria.Note
-	48,  // 83: scoria.JobState.variants:type_name -> scoria.Variant
-	0,   // 84: scoria.Variant.job:type_name -> scoria.Job
-	51,  // 85: scoria.PastUsage.held:type_name -> scoria.PastHolding
-	0,   // 86: scoria.Outcomes.job:type_name -> scoria.Job
-	12,  // 87: scoria.Outcomes.runs:type_name -> scoria.Run
-	0,   // 88: scoria.Outcomes.others:type_name -> scoria.Job
-	54,  // 89: scoria.Dispatch.settings:type_name -> scoria.Settings
-	0,   // 90: scoria.Dispatch.jobs:type_name -> scoria.Job
-	55,  // 91: scoria.Dispatch.orders:type_name -> scoria.Order
-	61,  // 92: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
-	18,  // 93: scoria.Order.parts:type_name -> scoria.Part
-	10,  // 94: scoria.Order.limits:type_name -> scoria.Limits
-	19,  // 95: scoria.Order.holdings:type_name -> scoria.Holding
-	56,  // 96: scoria.Order.files:type_name -> scoria.OutputFiles
-	27,  // 97: scoria.Update.host:type_name -> scoria.Host
-	12,  // 98: scoria.Update.reports:type_name -> scoria.Run
-	58,  // 99: scoria.Update.load:type_name -> scoria.Load
-	60,  // 100: scoria.Update.health:type_name -> scoria.Health
-	59,  // 101: scoria.Load.external:type_name -> scoria.Reading
-	102, // [102:102] is the sub-list for method output_type
-	102, // [102:102] is the sub-list for method input_type
-	102, // [102:102] is the sub-list for extension type_name
-	102, // [102:102] is the sub-list for extension extendee
-	0,   // [0:102] is the sub-list for field type_name
+	39,  // 63: scoria.Record.rerun:type_name -> scoria.JobRerun
+	43,  // 64: scoria.Record.job_group_set:type_name -> scoria.JobGroup
+	40,  // 65: scoria.Record.resized:type_name -> scoria.RunResized
+	41,  // 66: scoria.Record.commented:type_name -> scoria.JobCommented
+	42,  // 67: scoria.Record.posted:type_name -> scoria.MessagePosted
+	36,  // 68: scoria.Record.withheld:type_name -> scoria.JobControlled
+	51,  // 69: scoria.Record.usage_imported:type_name -> scoria.PastUsage
+	46,  // 70: scoria.Record.host_unheard:type_name -> scoria.HostUnheard
+	32,  // 71: scoria.Record.delta:type_name -> scoria.Delta
+	0,   // 72: scoria.JobSubmitted.job:type_name -> scoria.Job
+	0,   // 73: scoria.JobModified.job:type_name -> scoria.Job
+	0,   // 74: scoria.JobRerun.job:type_name -> scoria.Job
+	0,   // 75: scoria.JobRerun.first:type_name -> scoria.Job
+	8,   // 76: scoria.JobRerun.ends:type_name -> scoria.Ends
+	12,  // 77: scoria.RunResized.run:type_name -> scoria.Run
+	19,  // 78: scoria.RunResized.holdings:type_name -> scoria.Holding
+	0,   // 79: scoria.JobState.job:type_name -> scoria.Job
+	12,  // 80: scoria.JobState.runs:type_name -> scoria.Run
+	12,  // 81: scoria.JobState.retries:type_name -> scoria.Run
+	8,   // 82: scoria.JobState.ends:type_name -> scoria.Ends
+	2,   // 83: scoria.JobState.notes:type_name -> scoria.Note
+	49,  // 84: scoria.JobState.variants:type_name -> scoria.Variant
+	0,   // 85: scoria.Variant.job:type_name -> scoria.Job
+	52,  // 86: scoria.PastUsage.held:type_name -> scoria.PastHolding
+	0,   // 87: scoria.Outcomes.job:type_name -> scoria.Job
+	12,  // 88: scoria.Outcomes.runs:type_name -> scoria.Run
+	0,   // 89: scoria.Outcomes.others:type_name -> scoria.Job
+	55,  // 90: scoria.Dispatch.settings:type_name -> scoria.Settings
+	0,   // 91: scoria.Dispatch.jobs:type_name -> scoria.Job
+	56,  // 92: scoria.Dispatch.orders:type_name -> scoria.Order
+	62,  // 93: scoria.Settings.client_files:type_name -> scoria.Settings.ClientFilesEntry
+	18,  // 94: scoria.Order.parts:type_name -> scoria.Part
+	10,  // 95: scoria.Order.limits:type_name -> scoria.Limits
+	19,  // 96: scoria.Order.holdings:type_name -> scoria.Holding
+	57,  // 97: scoria.Order.files:type_name -> scoria.OutputFiles
+	27,  // 98: scoria.Update.host:type_name -> scoria.Host
+	12,  // 99: scoria.Update.reports:type_name -> scoria.Run
+	59,  // 100: scoria.Update.load:type_name -> scoria.Load
+	61,  // 101: scoria.Update.health:type_name -> scoria.Health
+	60,  // 102: scoria.Load.external:type_name -> scoria.Reading
+	103, // [103:103] is the sub-list for method output_type
+	103, // [103:103] is the sub-list for method input_type
+	103, // [103:103] is the sub-list for extension type_name
+	103, // [103:103] is the sub-list for extension extendee
+	0,   // [0:103] is the sub-list for field type_name
 }
 
 func init() { file_scoria_proto_init() }
@@ -7372,6 +7479,7 @@ func file_scoria_proto_init() {
 		(*Record_Withheld)(nil),
 		(*Record_UsageImported)(nil),
 		(*Record_HostUnheard)(nil),
+		(*Record_Delta)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -7379,7 +7487,7 @@ func file_scoria_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_scoria_proto_rawDesc), len(file_scoria_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   62,
+			NumMessages:   63,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
