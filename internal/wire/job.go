@@ -61,17 +61,13 @@ type scratch struct {
 	outcomes pb.Outcomes
 }
 
-// encodeJobForHost leaves out a dependency and most of a request, which may be large and are of no use there.
-func encodeJobForHost(j *model.Job) *pb.Job {
-	m := encodeJob(new(pb.Job), j)
-	if j.Extras != nil {
-		m.Extras = encodeExtras(new(pb.Extras), j.Extras)
-	}
-	if j.Limits != (model.Limits{}) {
-		m.Limits = encodeLimits(new(pb.Limits), &j.Limits)
-	}
+// jobForHost leaves out a dependency and most of a request, which may be large and are of no use there.
+func (s *scratch) jobForHost(j *model.Job) *pb.Job {
+	m := s.independentJob(j)
+	m.Request = nil
 	if r := j.Request; r != nil && (r.Resources != "" || r.Exclusive) {
-		m.Request = &pb.Request{Resources: view(r.Resources), Exclusive: r.Exclusive}
+		s.request = pb.Request{Resources: view(r.Resources), Exclusive: r.Exclusive}
+		m.Request = &s.request
 	}
 	return m
 }

@@ -47,15 +47,17 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			Dynamic: each(s.Dynamic, convertName[string]),
 		}
 	}
+	b = appendMessage(b, m)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	included := map[model.JobID]bool{}
 	// Of a job that has been modified meanwhile, the newest version goes.
 	for _, o := range slices.Backward(d.Orders) {
 		if o.Job != nil && !included[o.Job.ID] {
 			included[o.Job.ID] = true
-			m.Jobs = append(m.Jobs, encodeJobForHost(o.Job))
+			b = appendItem(b, dispatchJobs, s.jobForHost(o.Job))
 		}
 	}
-	b = appendMessage(b, m)
 	var order pb.Order
 	for _, o := range d.Orders {
 		order = pb.Order{

@@ -16,6 +16,7 @@ import (
 const (
 	batchRecords   protowire.Number = 4
 	outcomesRuns   protowire.Number = 2
+	dispatchJobs   protowire.Number = 6
 	dispatchOrders protowire.Number = 7
 	updateReports  protowire.Number = 2
 )
