@@ -15,11 +15,12 @@ storm() { show bin/scoria bench storm --runs "$runs" "$@"; }
 show bin/scoria bench peer slurm --runs "$runs"
 show bin/scoria bench abuse
 show bin/scoria bench report
+show bin/scoria bench unlike
 show bin/scoria bench limits --runs "$runs"
 for speedup in 50 70 100; do storm --speedup $speedup; done
 storm --speedup 30 --jitter
 storm --speedup 60 --sync-delay 5ms
-storm --speedup 20 --single
+storm --speedup 20 --regress
 storm --speedup 30 --mixed
 storm --peak
 for variant in --shares --watch --forecast --flood --chaos; do storm --speedup 50 $variant; done

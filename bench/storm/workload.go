@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/bench/internal/regress"
 )
 
 // The workload at full scale and a speed-up of 1.
@@ -147,6 +148,18 @@ func (w *workload) draw(batch, element int) time.Duration {
 	return w.scale(time.Duration(shortestRun+source.Uint64()%runSpread) * time.Second)
 }
 
+// environment is about the size of a login shell's, unless it is a regression's.
+func (w *workload) environment(user string) []api.Text {
+	if w.Regress {
+		return regress.Case{User: user}.Environment()
+	}
+	env := []api.Text{api.Text("USER=" + user), api.Text("HOME=/home/" + user), "PATH=/usr/local/bin:/usr/bin:/bin"}
+	for i := range 40 {
+		env = append(env, api.Text(fmt.Sprintf("TOOL_%d_HOME=/opt/tools/vendor-%d/release/linux-x86_64", i, i)))
+	}
+	return env
+}
+
 // requests returns what a batch submits. A command tells its host how long to run.
 func (w *workload) requests(b batch) []api.JobRequest {
 	sleep := func(element int) string {
@@ -167,7 +180,7 @@ func (w *workload) requests(b batch) []api.JobRequest {
 		request.Command = api.Text(fmt.Sprintf("%s # %d.%d", sleep(i+1), b.number, i+1))
 		requests[i] = request
 		if w.Regress {
-			w.personalise(&requests[i], b, i+1)
+			regress.Case{User: userName(b.user), Suite: b.number, Number: i + 1}.DescribeInPack(&requests[i])
 		}
 	}
 	return requests

@@ -25,7 +25,7 @@ import (
 func benchCommand() *cli.Command {
 	return &cli.Command{Name: "bench", Usage: "measure Scoria on this machine",
 		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), limitsCommand(), peerCommand(),
-			benchReportCommand(), {
+			benchReportCommand(), benchUnlikeCommand(), {
 				Name: "storm-probes", Hidden: true, Before: noOperands,
 				Action: func(c *cli.Context) error { return storm.Probe(c.Context, os.Stdin, os.Stdout) },
 			}, {

@@ -37,14 +37,16 @@ type Master struct {
 	past Usage
 }
 
-// Usage is CPU time, and the peak of resident memory in bytes.
+// Usage is CPU time, the peak of resident memory, and what has been written to disk, in bytes.
 type Usage struct {
-	CPU    time.Duration
-	Memory uint64
+	CPU             time.Duration
+	Memory, Written uint64
 }
 
 // Plus is for two processes, of which only the larger peak counts.
-func (u Usage) Plus(other Usage) Usage { return Usage{u.CPU + other.CPU, max(u.Memory, other.Memory)} }
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{u.CPU + other.CPU, max(u.Memory, other.Memory), u.Written + other.Written}
+}
 
 // Start returns when the master answers.
 func (m *Master) Start(ctx context.Context) error {
@@ -121,7 +123,8 @@ func (m *Master) Usage() (Usage, error) {
 	var cpu unix.Timespec
 	clockErr := unix.ClockGettime(^int32(proc.PID)<<3|schedulerClock, &cpu)
 	status, statusErr := proc.NewStatus()
-	own := Usage{CPU: time.Duration(cpu.Nano()), Memory: status.VmHWM}
+	io, _ := proc.IO() // not every kernel counts that
+	own := Usage{CPU: time.Duration(cpu.Nano()), Memory: status.VmHWM, Written: io.WriteBytes}
 	return m.past.Plus(own), errors.Join(clockErr, statusErr)
 }
 
