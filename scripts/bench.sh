@@ -17,6 +17,7 @@ show bin/scoria bench abuse
 show bin/scoria bench report
 show bin/scoria bench unlike
 show bin/scoria bench limits --runs "$runs"
+show bin/scoria bench idle
 for speedup in 50 70 100; do storm --speedup $speedup; done
 storm --speedup 30 --jitter
 storm --speedup 60 --sync-delay 5ms

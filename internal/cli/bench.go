@@ -24,7 +24,7 @@ import (
 
 func benchCommand() *cli.Command {
 	return &cli.Command{Name: "bench", Usage: "measure Scoria on this machine",
-		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), limitsCommand(), peerCommand(),
+		Subcommands: []*cli.Command{abuseCommand(), fairnessCommand(), idleCommand(), limitsCommand(), peerCommand(),
 			benchReportCommand(), benchUnlikeCommand(), {
 				Name: "storm-probes", Hidden: true, Before: noOperands,
 				Action: func(c *cli.Context) error { return storm.Probe(c.Context, os.Stdin, os.Stdout) },
