@@ -13,27 +13,30 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/transport/internal/stream"
 )
 
 // handshakeTimeout is long because a restarted master meets all hosts at once.
 const handshakeTimeout = 30 * time.Second
 
-// Subjects are a prefix and a claim. A packet for an agent that has no
-// connection comes back under gonePrefix.
+// Subjects are a prefix and a claim.
 const (
 	upPrefix     = "up."
+	relayPrefix  = "relay." // up, for relays
 	downPrefix   = "down."
-	gonePrefix   = "gone."
 	noticePrefix = "notice."
 	// noticeSubject is for all agents.
 	noticeSubject = "notice"
 )
 
-// broker is the embedded NATS server and the master's own connection to it.
+// broker is the embedded NATS server and the master's own connections to it.
 type broker struct {
 	nats *server.Server
-	conn *nats.Conn
+	// Relays have a connection of their own, so that requests and hosts' reports do not queue behind each other.
+	conn, relayConn *nats.Conn
 }
+
+const ownConnections = 2
 
 func startBroker(address string, guard authenticator, log *slog.Logger) (*broker, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
@@ -50,11 +53,15 @@ func startBroker(address string, guard authenticator, log *slog.Logger) (*broker
 		Port: addr.Port, NoSigs: true, NoSystemAccount: true,
 		TLSConfig: tlsConfig, TLSTimeout: handshakeTimeout.Seconds(), AuthTimeout: handshakeTimeout.Seconds(),
 		CustomClientAuthentication: guard,
-		// A stuck host is cut off soon, rather than stall the master's publishing.
-		MaxPending: 16 << 20, WriteDeadline: 2 * time.Second,
+		// A stuck host is cut off. The deadline holds for the master's own connections too, so it must outlast
+		// a pause of this process.
+		MaxPending: 16 << 20, WriteDeadline: 10 * time.Second,
 		MaxSubs: 4,
+		// Each host has subjects of its own, so a large cluster would only churn the cache, under a lock for all.
+		NoSublistCache:        true,
+		DisableShortFirstPing: true,
 		// Whoever can reach the port must not use up the descriptors of the store.
-		MaxConn: int(min(files.Cur/2, 1<<20)),
+		MaxConn: int(min(files.Cur/2, 1<<20)) + ownConnections,
 	}
 	if addr.IP != nil {
 		opts.Host = addr.IP.String()
@@ -73,8 +80,7 @@ func startBroker(address string, guard authenticator, log *slog.Logger) (*broker
 	select {
 	case err = <-logger.fatal:
 	default:
-		b.conn, err = nats.Connect("", append(connectionOptions(log),
-			nats.InProcessServer(ns), nats.UserInfo(masterUser, guard.masterPassword))...)
+		err = b.connect(guard.masterPassword, log)
 	}
 	if err != nil {
 		ns.Shutdown()
@@ -83,20 +89,45 @@ func startBroker(address string, guard authenticator, log *slog.Logger) (*broker
 	return b, nil
 }
 
+func (b *broker) connect(password string, log *slog.Logger) (err error) {
+	options := append(connectionOptions(log), nats.InProcessServer(b.nats), nats.UserInfo(masterUser, password))
+	if b.conn, err = nats.Connect("", options...); err != nil {
+		return err
+	}
+	if b.relayConn, err = nats.Connect("", options...); err != nil {
+		b.conn.Close()
+	}
+	return err
+}
+
 // connectionOptions turn off what NATS would do to hide a lost connection:
-// streams repair losses themselves, and need to know of them.
+// streams repair losses themselves, and need to know of them. Their heartbeats take the place of its pings.
 func connectionOptions(log *slog.Logger) []nats.Option {
 	return []nats.Option{
 		nats.ReconnectBufSize(-1), nats.MaxReconnects(-1), nats.Timeout(handshakeTimeout),
-		nats.PingInterval(10 * time.Second), nats.FlusherTimeout(10 * time.Second),
+		nats.PingInterval(0), nats.FlusherTimeout(0),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("messaging", "error", err) }),
 	}
 }
 
 // sender drops what cannot be sent now: streams send it again.
-func (b *broker) sender(to Identity) func([]byte) {
-	subject, ifGone := downPrefix+to.claim(), gonePrefix+to.claim()
-	return func(data []byte) { _ = b.conn.PublishRequest(subject, ifGone, data) }
+func (b *broker) sender(to Identity, of service) func(stream.Packet) {
+	conn := b.conn
+	if of == relayService {
+		conn = b.relayConn
+	}
+	subject := downPrefix + to.claim()
+	return func(packet stream.Packet) {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = packet.Append((*buffer)[:0])
+		_ = conn.Publish(subject, *buffer)
+	}
+}
+
+// reaches reports whether the holder of a token is connected.
+func (b *broker) reaches(claim string) bool {
+	return b.nats.GlobalAccount().SubscriptionInterest(downPrefix + claim)
 }
 
 // Address returns the address that the port listens on.
@@ -109,6 +140,7 @@ func (b *broker) Address() string {
 func (b *broker) Close() {
 	_ = b.conn.FlushTimeout(time.Second) // last words to agents, who can do without
 	b.conn.Close()
+	b.relayConn.Close()
 	b.nats.Shutdown()
 	b.nats.WaitForShutdown()
 }
@@ -137,7 +169,7 @@ func (g authenticator) Check(client server.ClientAuthentication) bool {
 		return false
 	}
 	client.RegisterUser(&server.User{Username: name, Permissions: &server.Permissions{
-		Publish: &server.SubjectPermission{Allow: []string{upPrefix + id.claim()}},
+		Publish: &server.SubjectPermission{Allow: []string{upPrefix + id.claim(), relayPrefix + id.claim()}},
 		Subscribe: &server.SubjectPermission{
 			Allow: []string{downPrefix + id.claim(), noticePrefix + id.claim(), noticeSubject},
 		},

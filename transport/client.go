@@ -21,7 +21,7 @@ var errNotAdmitted = fmt.Errorf("%w: the master does not accept this token, whic
 
 // clientCarrier takes an agent's packets to the master.
 type clientCarrier interface {
-	send([]byte)
+	send(service, stream.Packet)
 	// await returns why nothing can be sent, once that is not about to change. Unanswered says
 	// that what was sent was in vain.
 	await(ctx context.Context, unanswered bool) error
@@ -33,6 +33,7 @@ type clientCarrier interface {
 type Client struct {
 	carrier  clientCarrier
 	identity Identity
+	sweeper  *stream.Sweeper
 
 	mu      sync.Mutex
 	epoch   model.Epoch // the highest seen
@@ -42,7 +43,8 @@ type Client struct {
 
 func newClient(identity Identity) *Client {
 	return &Client{
-		identity: identity, streams: map[stream.ID]*stream.Conn{}, opening: map[stream.ID]chan stream.Packet{},
+		identity: identity, sweeper: stream.NewSweeper(),
+		streams: map[stream.ID]*stream.Conn{}, opening: map[stream.ID]chan stream.Packet{},
 	}
 }
 
@@ -95,7 +97,7 @@ func (c *Client) open(ctx context.Context, wanted service) (*stream.Conn, model.
 		if err := c.carrier.await(ctx, try > 0); err != nil {
 			return nil, 0, err
 		}
-		c.carrier.send(request.Marshal())
+		c.carrier.send(wanted, request)
 		select {
 		case answer := <-answers:
 			if answer.Kind != 0 {
@@ -125,7 +127,8 @@ func (c *Client) adopt(answer stream.Packet) (*stream.Conn, model.Epoch, error) 
 		return nil, 0, replaced(g.epoch, c.epoch)
 	}
 	c.epoch = g.epoch
-	c.streams[g.stream] = stream.NewConn(g.stream, c.carrier.send, func() {
+	send := func(packet stream.Packet) { c.carrier.send(g.service, packet) }
+	c.streams[g.stream] = c.sweeper.NewConn(g.stream, send, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		delete(c.streams, g.stream)

@@ -10,6 +10,9 @@
 // order and once, or fails. Its id is drawn by the master when it opens, so no
 // late packet of an older stream or an older master can be taken for part of it.
 //
+// A stream's heartbeats are the only sign of life that is sent while there is one, and any other packet takes their
+// place. Acknowledgements wait for the next packet too.
+//
 // A cluster may have several masters, each with a Port. An agent stays connected to
 // all, and so is told at once when one begins to lead, even if the last has only gone silent.
 //

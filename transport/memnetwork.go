@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/transport/internal/stream"
 )
 
 // MemNetwork stands in for NATS and TLS within one process, for tests of a
@@ -39,8 +40,9 @@ type memServer struct{ *MemNetwork }
 
 func (memServer) close() {}
 
-func (n memServer) sender(id Identity) func([]byte) {
-	return func(data []byte) {
+func (n memServer) sender(id Identity, _ service) func(stream.Packet) {
+	return func(packet stream.Packet) {
+		data := packet.Marshal()
 		n.Carry(id.Host, false, func() {
 			if c, ok := n.clients.Load(id.claim()); ok {
 				c.(*Client).receive(data)
@@ -57,7 +59,8 @@ type memClient struct {
 func (memClient) await(context.Context, bool) error { return nil }
 func (memClient) close()                            {}
 
-func (n memClient) send(data []byte) {
+func (n memClient) send(_ service, packet stream.Packet) {
+	data := packet.Marshal()
 	n.Carry(n.id.Host, true, func() {
 		if s := n.server.Load(); s != nil {
 			s.receive(n.id.claim(), data)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -27,27 +28,23 @@ type Port struct {
 
 // Listen opens a port for the holders of the authority's tokens.
 func Listen(address string, authority *Authority, log *slog.Logger) (p *Port, err error) {
-	p = new(Port)
+	p = &Port{notice: notice{HasRelayPath: true}}
 	if p.broker, err = startBroker(address, authenticator{
 		authority: authority, admits: p.admits, masterPassword: rand.Text(),
 	}, log); err != nil {
 		return nil, fmt.Errorf("listening for agents on %s: %w", address, err)
 	}
-	// A message's reply subject is never used: NATS does not check it.
-
-	_, upErr := p.conn.Subscribe(upPrefix+"*", func(m *nats.Msg) {
-		p.receive(strings.TrimPrefix(m.Subject, upPrefix), m.Data)
-	})
-	_, goneErr := p.conn.Subscribe(gonePrefix+"*", func(m *nats.Msg) {
-		if s := p.server.Load(); s != nil {
-			s.hangUp(strings.TrimPrefix(m.Subject, gonePrefix))
-		}
-	})
-	if err := errors.Join(upErr, goneErr, p.conn.Flush()); err != nil {
+	if err := errors.Join(p.subscribe(p.conn, upPrefix), p.subscribe(p.relayConn, relayPrefix)); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
+}
+
+// subscribe never uses a message's reply subject: NATS does not check it.
+func (p *Port) subscribe(conn *nats.Conn, prefix string) error {
+	_, err := conn.Subscribe(prefix+"*", func(m *nats.Msg) { p.receive(strings.TrimPrefix(m.Subject, prefix), m.Data) })
+	return errors.Join(err, conn.Flush())
 }
 
 // Lead tells agents that this master leads, until the server is closed.
@@ -56,7 +53,25 @@ func (p *Port) Lead(epoch model.Epoch, admitted []model.Credential) *Server {
 	s.carrier = leadingPort{p}
 	p.server.Store(s)
 	p.announce(func(n *notice) { n.Epoch = epoch })
+	go p.watch(s)
 	return s
+}
+
+// watch ends the streams of agents that have died, long before those would fall silent.
+func (p *Port) watch(s *Server) {
+	ticks := time.Tick(2 * time.Second)
+	for {
+		select {
+		case <-ticks:
+		case <-s.done:
+			return
+		}
+		for _, claim := range s.claims() {
+			if !p.reaches(claim) {
+				s.hangUp(claim)
+			}
+		}
+	}
 }
 
 // SetMasters tells agents the addresses of all masters, of which own is this one's.
@@ -101,6 +116,7 @@ type leadingPort struct{ *Port }
 
 func (p leadingPort) close() {
 	p.server.Store(nil)
+	_ = p.relayConn.FlushTimeout(time.Second) // or the notice could overtake the last answers
 	p.announce(func(n *notice) { n.Epoch = 0 })
 }
 
@@ -113,6 +129,8 @@ type notice struct {
 	From    string   `json:"from,omitempty"`
 	// Refused tells one that has asked that the leader does not take its token.
 	Refused bool `json:"refused,omitempty"`
+	// HasRelayPath says that it takes packets under relayPrefix, as release 0.1.0 does not.
+	HasRelayPath bool `json:"relay_path,omitempty"`
 }
 
 func (n notice) marshal() []byte {

@@ -23,7 +23,7 @@ const (
 
 // serverCarrier takes the master's packets to agents.
 type serverCarrier interface {
-	sender(to Identity) func([]byte)
+	sender(to Identity, of service) func(stream.Packet)
 	close()
 }
 
@@ -31,6 +31,7 @@ type serverCarrier interface {
 type Server struct {
 	carrier  serverCarrier
 	epoch    model.Epoch
+	sweeper  *stream.Sweeper
 	sessions chan *HostSession
 	relays   chan net.Conn
 	done     chan struct{}
@@ -44,7 +45,6 @@ type Server struct {
 // peer is the holder of one token.
 type peer struct {
 	identity Identity
-	send     func([]byte)
 	streams  map[stream.ID]*serverStream
 }
 
@@ -60,7 +60,7 @@ type serverStream struct {
 func newServer(epoch model.Epoch, admitted []model.Credential) *Server {
 	s := &Server{
 		epoch: epoch, admitted: map[model.Serial]bool{ownSerial: true}, peers: map[string]*peer{},
-		done:     make(chan struct{}),
+		done: make(chan struct{}), sweeper: stream.NewSweeper(),
 		sessions: make(chan *HostSession, acceptBacklog), relays: make(chan net.Conn, acceptBacklog),
 	}
 	for _, credential := range admitted {
@@ -91,6 +91,19 @@ func (s *Server) admits(serial model.Serial) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.admitted[serial]
+}
+
+// claims returns those of the peers that have streams.
+func (s *Server) claims() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	claims := make([]string, 0, len(s.peers))
+	for claim, p := range s.peers {
+		if len(p.streams) > 0 {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
 }
 
 // hangUp ends the streams of a peer whose connection is known to be gone.
@@ -125,29 +138,39 @@ func (s *Server) receive(claim string, data []byte) {
 	if err != nil {
 		return
 	}
+	if conn := s.route(claim, packet); conn != nil {
+		conn.Receive(packet)
+	}
+}
+
+// route returns the stream that a packet is of. If there is none, it deals with the packet itself.
+func (s *Server) route(claim string, packet stream.Packet) *stream.Conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := s.peers[claim]
 	if p == nil {
 		identity, _ := parseClaim(claim)
-		p = &peer{identity: identity, send: s.carrier.sender(identity), streams: map[stream.ID]*serverStream{}}
+		p = &peer{identity: identity, streams: map[stream.ID]*serverStream{}}
 		s.peers[claim] = p
 	}
+	var err error
 	switch st := p.streams[packet.Stream]; {
 	case packet.Kind == stream.Open:
 		err = s.open(p, packet)
 	case st != nil:
-		st.conn.Receive(packet)
 		if !st.heard && packet.Kind != stream.Reset {
 			st.heard = true
 			s.hand(p, st)
 		}
+		return st.conn
 	case packet.Kind != stream.Reset:
 		err = errors.New("the master has dropped the stream")
 	}
 	if err != nil {
-		p.send(stream.Packet{Kind: stream.Reset, Stream: packet.Stream, Data: []byte(err.Error())}.Marshal())
+		send := s.carrier.sender(p.identity, sessionService)
+		send(stream.Packet{Kind: stream.Reset, Stream: packet.Stream, Data: []byte(err.Error())})
 	}
+	return nil
 }
 
 // open answers every Open with a new stream. Those of repeated or late packets
@@ -180,9 +203,10 @@ func (s *Server) open(p *peer, packet stream.Packet) error {
 		delete(p.streams, id)
 	}
 	s.opened++
-	p.streams[id] = &serverStream{conn: stream.NewConn(id, p.send, forget), service: g.service, opened: s.opened}
+	send := s.carrier.sender(p.identity, g.service)
+	p.streams[id] = &serverStream{conn: s.sweeper.NewConn(id, send, forget), service: g.service, opened: s.opened}
 	answer := greeting{protocol: Protocol, service: g.service, stream: id, epoch: s.epoch, release: model.Release}
-	p.send(stream.Packet{Kind: stream.Accept, Stream: packet.Stream, Data: answer.marshal()}.Marshal())
+	send(stream.Packet{Kind: stream.Accept, Stream: packet.Stream, Data: answer.marshal()})
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -20,6 +21,9 @@ const (
 	// maxOrders bounds a message of jobs with long commands to well under maxMessage.
 	maxOrders = 256
 )
+
+// NextBeat returns when, soon after t, other hosts too send what is in no hurry. The master then wakes once for all.
+func NextBeat(t time.Time) time.Time { return stream.OnBeat(t.Add(stream.Beat)) }
 
 // ErrNameInUse, as the reason for closing a HostSession, comes out of the
 // MasterSession as itself.

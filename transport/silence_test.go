@@ -1,12 +1,18 @@
 package transport
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/transport/internal/stream"
 )
 
 // cable leads to a port until it is silenced. From then on it takes connections as the kernel does for
@@ -136,7 +142,7 @@ func TestALeaderIsFoundWhileAWriteToASilentOneIsStillUnderWay(t *testing.T) {
 	close(first.silenced)
 	packet := make([]byte, 64<<10)
 	for range 4 * maxBacklog / len(packet) {
-		client.carrier.send(packet)
+		client.carrier.send(sessionService, stream.Packet{Data: packet})
 	}
 
 	expectTakeover(t, client, session, second)
@@ -156,4 +162,24 @@ func TestALeaderIsFoundWhileTheAgentsDiskHangs(t *testing.T) {
 	})
 	<-writing
 	expectTakeover(t, client, must(client.OpenSession(t.Context())), second)
+}
+
+func TestAQuietConnectionIsEndedOnlyIfAPingGoesUnanswered(t *testing.T) {
+	client, first, _ := twoMasters(t, nil)
+	conn := client.carrier.(*uplinks).leader.Load()
+	for range 3 {
+		conn.check()
+		conn.check()
+		conn.flush(time.Minute)
+	}
+	if err := context.Cause(conn.ctx); err != nil {
+		t.Fatalf("a master that answers was left: %v", err)
+	}
+	close(first.silenced)
+	for range 3 {
+		conn.check()
+	}
+	if err := context.Cause(conn.ctx); !errors.Is(err, nats.ErrStaleConnection) {
+		t.Errorf("the connection to a silent master ended with %v", err)
+	}
 }

@@ -65,6 +65,24 @@ func TestARelayCarriesMoreThanAMessageAndSaysWhoseItIs(t *testing.T) {
 	}
 }
 
+func TestRelaysHaveAPathOfTheirOwnIfTheMasterOffersIt(t *testing.T) {
+	for _, offered := range []bool{true, false} {
+		authority := must(NewAuthority())
+		port := openPort(t, authority)
+		port.announce(func(n *notice) { n.HasRelayPath = offered })
+		server := port.Lead(1, nil)
+		t.Cleanup(server.Close)
+		client := connect(t, server, authority.IssueOwn("h", ""))
+		must(0, must(client.OpenSession(t.Context())).Send(model.Update{}))
+		<-server.Sessions()
+		must(must(client.Dial(t.Context())).Write([]byte("x")))
+		must(server.Relays().Accept())
+		if got := port.relayConn.Stats().InMsgs; (got > 0) != offered {
+			t.Errorf("offered %t: %d packets took it", offered, got)
+		}
+	}
+}
+
 func TestABrokenStreamIsAnErrorNotAnEnd(t *testing.T) {
 	server, authority := listen(t)
 	client := connect(t, server, authority.Issue(Identity{Host: "h"}))
@@ -142,12 +160,13 @@ func TestOnlyThisClustersTokensAreAdmitted(t *testing.T) {
 func TestAHostIsConfinedToItsOwnSubjects(t *testing.T) {
 	server, authority := listen(t)
 	conn := connOf(connect(t, server, authority.Issue(Identity{Host: "mine"})))
-	refusals := make(chan error, 2)
+	refusals := make(chan error, 3)
 	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err })
 	other := Identity{Host: "other"}.claim()
 	must(0, conn.Publish(upPrefix+other, nil))
+	must(0, conn.Publish(relayPrefix+other, nil))
 	must(conn.SubscribeSync(downPrefix + ">"))
-	for range 2 {
+	for range 3 {
 		if err := <-refusals; !errors.Is(err, nats.ErrPermissionViolation) {
 			t.Errorf("got %v", err)
 		}
@@ -205,7 +224,7 @@ func TestARangeOpensNoSession(t *testing.T) {
 	}
 }
 
-func TestAKilledAgentIsNoticedAtTheNextPacket(t *testing.T) {
+func TestAKilledAgentIsNoticedBeforeItsStreamFallsSilent(t *testing.T) {
 	server, authority := listen(t)
 	client := connect(t, server, authority.Issue(Identity{Host: "h"}))
 	must(must(client.Dial(t.Context())).Write([]byte("x")))

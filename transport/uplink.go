@@ -46,12 +46,16 @@ func (u *uplinks) follow(ctx context.Context, l *uplink) error {
 		return err
 	}
 	u.gain(l, conn)
+	checks := time.Tick(checkEvery)
 	for {
 		select {
 		case m := <-conn.notices:
 			if n := (notice{}); json.Unmarshal(m.Data, &n) == nil {
+				conn.hasRelayPath.Store(n.HasRelayPath)
 				u.heed(l, n)
 			}
+		case <-checks:
+			conn.check()
 		case <-conn.ctx.Done():
 			return context.Cause(conn.ctx)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/transport/internal/stream"
 )
 
 // Masters says where a cluster's masters are. One address is enough: the others are learned from that.
@@ -189,9 +190,9 @@ func (u *uplinks) tellLearned() {
 }
 
 // send drops what cannot be sent now: streams send it again.
-func (u *uplinks) send(data []byte) {
+func (u *uplinks) send(of service, packet stream.Packet) {
 	if leader := u.leader.Load(); leader != nil {
-		leader.send(data)
+		leader.send(of, packet)
 	}
 }
 

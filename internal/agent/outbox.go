@@ -2,12 +2,15 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/sys/spare"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/transport"
 )
 
 // Messages, not jobs, are what a master's time goes on, so reports wait for company.
@@ -17,20 +20,20 @@ import (
 // but no more than a small part of the time that it ran: that bounds the loss of utilisation.
 //
 // Little hangs on any other report, so on a busy host it waits long enough to go with an end.
+// A load by itself then waits for the beat on which other hosts send theirs.
 const (
 	holdPerRun, maxEndHold                = 50 * time.Microsecond, 10 * time.Millisecond
 	enoughEnds, holdFactor, partOfRunTime = 8, 8, 256
 	newsHold, newsHoldPerRun, maxNewsHold = 150 * time.Millisecond, 10 * time.Millisecond, time.Second
 )
 
+var spareReports spare.Slices[model.Report]
+
 // outbox sends a session's updates, and knows which results the master has yet
 // to make durable.
 type outbox struct {
+	// send does not keep the reports.
 	send func(model.Update)
-
-	// sending keeps updates in order. It is taken before mu, and held while a
-	// slow master holds up send.
-	sending sync.Mutex
 
 	mu    sync.Mutex
 	next  model.Update
@@ -44,13 +47,30 @@ type outbox struct {
 	recorded   uint64
 }
 
+func newOutbox(send func(model.Update)) *outbox {
+	return &outbox{send: send, timer: time.NewTimer(math.MaxInt64)}
+}
+
 // open sends a session's first update.
 func (o *outbox) open(first model.Update) {
 	o.mu.Lock()
 	o.next = first
+	o.next.Reports = slices.Clone(first.Reports)
 	o.runs += len(first.Reports)
 	o.mu.Unlock()
 	o.flush()
+}
+
+// run sends each later update when it is due, until ctx ends.
+func (o *outbox) run(ctx context.Context) error {
+	for {
+		select {
+		case <-o.timer.C:
+			o.flush()
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 // expect notes that runs are about to start.
@@ -64,15 +84,17 @@ func (o *outbox) expect(orders []model.Order) {
 	}
 }
 
-// add may keep the reports, and does not change them.
+// add does not keep the reports.
 func (o *outbox) add(news model.Update) {
+	if isEmpty(news) {
+		return
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.next.Reports) == 0 {
-		o.next.Reports = slices.Clip(news.Reports)
-	} else {
-		o.next.Reports = append(o.next.Reports, news.Reports...)
+	if o.next.Reports == nil {
+		o.next.Reports = spareReports.Get(len(news.Reports))
 	}
+	o.next.Reports = append(o.next.Reports, news.Reports...)
 	o.next.Load = cmp.Or(news.Load, o.next.Load)
 	o.next.Health = cmp.Or(news.Health, o.next.Health)
 	ends := o.ends
@@ -83,52 +105,74 @@ func (o *outbox) add(news model.Update) {
 			briefest = min(briefest, r.Exit.At.Sub(cmp.Or(r.Launch.At, r.Exit.At)))
 		}
 	}
+	now := time.Now()
+	newsDue := now.Add(min(newsHold+time.Duration(o.runs)*newsHoldPerRun, maxNewsHold))
 	switch hold := min(time.Duration(o.runs-1)*holdPerRun, maxEndHold); {
 	case news.Health != nil:
-		o.sendWithin(0)
+		o.sendBy(now)
+	case len(news.Reports) == 0:
+		o.sendBy(transport.NextBeat(newsDue))
 	case o.ends == ends:
-		o.sendWithin(min(newsHold+time.Duration(o.runs)*newsHoldPerRun, maxNewsHold))
+		o.sendBy(newsDue)
 	case o.ends < enoughEnds:
-		o.sendWithin(max(hold, min(hold*holdFactor, briefest/partOfRunTime)))
+		o.sendBy(now.Add(max(hold, min(hold*holdFactor, briefest/partOfRunTime))))
 	default:
-		o.sendWithin(hold)
+		o.sendBy(now.Add(hold))
 	}
 }
 
-func (o *outbox) sendWithin(hold time.Duration) {
-	due := time.Now().Add(hold)
-	switch {
-	case o.timer == nil:
+func isEmpty(u model.Update) bool {
+	return u.Host == nil && len(u.Reports) == 0 && u.Load == nil && u.Health == nil
+}
+
+func (o *outbox) sendBy(due time.Time) {
+	if o.due.IsZero() || due.Before(o.due) {
 		o.due = due
-		o.timer = time.AfterFunc(hold, o.flush)
-	case o.due.IsZero() || due.Before(o.due):
-		o.due = due
-		o.timer.Reset(hold)
+		o.timer.Reset(time.Until(due))
 	}
 }
 
 func (o *outbox) flush() {
-	o.sending.Lock()
-	defer o.sending.Unlock()
-	o.mu.Lock()
-	update := o.next
-	o.next = model.Update{}
-	o.due = time.Time{}
-	ended := make([]model.RunID, 0, o.ends)
-	o.ends = 0
-	if update.Host == nil && len(update.Reports) == 0 && update.Load == nil && update.Health == nil {
-		o.mu.Unlock()
-		return
+	update, ended := o.take()
+	if !isEmpty(update) {
+		update.Reports = withoutOutdated(update.Reports, ended)
+		o.send(update)
+		spareReports.Put(update.Reports)
 	}
+}
+
+// take returns the next update, and the runs that end in it.
+func (o *outbox) take() (model.Update, []model.RunID) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	update := o.next
+	if isEmpty(update) {
+		return update, nil
+	}
+	ended := make([]model.RunID, 0, o.ends)
 	for i := range update.Reports {
 		if update.Reports[i].Ended() {
 			ended = append(ended, update.Reports[i].Run)
 		}
 	}
+	o.next = model.Update{}
+	o.due = time.Time{}
+	o.ends = 0
 	o.runs -= len(ended)
 	o.unrecorded = append(o.unrecorded, ended)
-	o.mu.Unlock()
-	o.send(update)
+	return update, ended
+}
+
+// withoutOutdated drops the starts and samples of runs that have ended, since an end says all that they do.
+func withoutOutdated(reports []model.Report, ended []model.RunID) []model.Report {
+	if len(ended) == 0 || len(ended) == len(reports) {
+		return reports
+	}
+	hasEnded := make(map[model.RunID]bool, len(ended))
+	for _, run := range ended {
+		hasEnded[run] = true
+	}
+	return slices.DeleteFunc(reports, func(r model.Report) bool { return !r.Ended() && hasEnded[r.Run] })
 }
 
 // takeRecorded returns the ended runs in the updates up to the count-th.

@@ -1,12 +1,26 @@
 package agent
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
+
+func runOutbox(t *testing.T, runs int) (*outbox, <-chan model.Update) {
+	sent := make(chan model.Update, 1)
+	box := newOutbox(func(u model.Update) {
+		u.Reports = slices.Clone(u.Reports)
+		sent <- u
+	})
+	box.runs = runs
+	go func() { _ = box.run(t.Context()) }() // it does not fail
+	return box, sent
+}
 
 func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -21,8 +35,7 @@ func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 		"on the largest host": {100_000, 1, time.Hour, holdFactor * maxEndHold},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			sent := make(chan model.Update, 1)
-			box := outbox{runs: c.runs, send: func(u model.Update) { sent <- u }}
+			box, sent := runOutbox(t, c.runs)
 			var news model.Update
 			for range c.ends {
 				news.Reports = append(news.Reports, model.Report{
@@ -34,6 +47,41 @@ func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 			if update := <-sent; time.Since(began) != c.want || len(update.Reports) != c.ends {
 				t.Errorf("%s: %d ends left after %v, want %d after %v", name, len(update.Reports), time.Since(began),
 					c.ends, c.want)
+			}
+		})
+	}
+}
+
+func TestAnEndTakesThePlaceOfItsOwnStartAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, sent := runOutbox(t, 2)
+		brief := model.Report{Run: model.RunID{Job: 1}, Launch: model.Launch{At: 1}}
+		long := model.Report{Run: model.RunID{Job: 2}, Launch: model.Launch{At: 1}}
+		box.add(model.Update{Reports: []model.Report{brief, long}})
+		brief.Exit.At = 2
+		box.add(model.Update{Reports: []model.Report{brief}})
+		if diff := cmp.Diff([]model.Report{long, brief}, (<-sent).Reports); diff != "" {
+			t.Error(diff)
+		}
+		if got := box.takeRecorded(1); !slices.Equal(got, []model.RunID{brief.Run}) {
+			t.Errorf("%v are to be forgotten", got)
+		}
+	})
+}
+
+func TestALoadWaitsForTheBeatAndAStartDoesNot(t *testing.T) {
+	for want, news := range map[time.Duration]model.Update{
+		250 * time.Millisecond: {Load: &model.Load{}},
+		167 * time.Millisecond: {Load: &model.Load{}, Reports: []model.Report{{Launch: model.Launch{At: 1}}}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			box, sent := runOutbox(t, 1)
+			beat := time.Now()
+			time.Sleep(7 * time.Millisecond)
+			box.add(news)
+			<-sent
+			if got := time.Since(beat); got != want {
+				t.Errorf("it left %v after a beat, want %v", got, want)
 			}
 		})
 	}

@@ -19,7 +19,7 @@ type session struct {
 	*agent
 	link     *transport.MasterSession
 	executor Executor
-	outbox   outbox
+	outbox   *outbox
 
 	// measuring keeps loads in order. Measured is the last without what elims have said,
 	// and told the last that was sent.
@@ -41,11 +41,11 @@ func (a *agent) session(ctx context.Context, client *transport.Client) error {
 		return err
 	}
 	s := &session{agent: a, link: link, executor: executor}
-	s.outbox.send = func(u model.Update) {
+	s.outbox = newOutbox(func(u model.Update) {
 		if err := link.Send(u); err != nil {
 			link.Close(err.Error()) // and obey returns it
 		}
-	}
+	})
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.report(running, group) })
 	group.Go(func() error { return s.obey(client.Identity().Host) })
@@ -77,6 +77,7 @@ func (s *session) report(ctx context.Context, group *errgroup.Group) error {
 	}
 	news.Host = &host
 	s.outbox.open(news)
+	group.Go(func() error { return s.outbox.run(ctx) })
 	if s.Measure != nil {
 		group.Go(func() error { return s.watchLoad(ctx, host) })
 	}

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
@@ -122,6 +123,7 @@ func (h *Hosts) register(link *transport.HostSession, info model.Host) (*session
 	h.newest[info.Name] = link.Opened
 	s := &session{id: h.lastID, link: link, info: info, ended: make(chan struct{}), orders: mailbox.New[model.Order]()}
 	s.orders.Spares = &spareOrders
+	s.reminder = time.AfterFunc(ackDelay, func() { s.orders.Put() })
 	h.byID[s.id], h.byName[info.Name] = s, s
 	return s, nil
 }

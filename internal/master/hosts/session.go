@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/internal/sys/spare"
 	"github.com/scoria-sched/scoria/internal/wire"
@@ -38,6 +36,8 @@ type session struct {
 	// waits to hear of one, to drop the results in it.
 	recorded atomic.Uint64
 	owed     atomic.Bool
+	// reminder rings when no order has come for that word to ride on.
+	reminder *time.Timer
 }
 
 func (s *session) stow(orders []model.Order) {
@@ -70,11 +70,13 @@ func (s *session) run(ctx context.Context, h *Hosts, first model.Update) error {
 	if err := p.Post(ctx, join, joined); err != nil {
 		return err
 	}
-	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.read(running, h) })
-	group.Go(func() error { return s.write(running, h.blobs.get) })
-	context.AfterFunc(running, func() { s.link.Close(context.Cause(running).Error()) })
-	ended := group.Wait()
+	writing, stopWriting := context.WithCancel(ctx)
+	var writer sync.WaitGroup
+	writer.Go(func() { s.link.Close(s.write(writing, h.blobs.get).Error()) })
+	ended := s.read(ctx, h)
+	s.link.Close(ended.Error())
+	stopWriting()
+	writer.Wait()
 	why := fmt.Sprintf("%.200v", ended) // it may quote the agent
 	return errors.Join(ended, p.Post(ctx, func(c *scheduler.Cluster) { c.Leave(s.info.Name, s.id, why) }, nil))
 }
@@ -108,7 +110,7 @@ func (s *session) read(ctx context.Context, h *Hosts) error {
 func (s *session) record(reports []model.Report) {
 	s.recorded.Add(1)
 	if slices.ContainsFunc(reports, func(r model.Report) bool { return r.Ended() }) && !s.owed.Swap(true) {
-		time.AfterFunc(ackDelay, func() { s.orders.Put() })
+		s.reminder.Reset(ackDelay)
 	}
 }
 
@@ -119,6 +121,7 @@ func (s *session) write(ctx context.Context, blob func(model.Digest) ([]byte, er
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+		s.reminder.Stop()
 		// Settings are read after the orders, so none goes out ahead of those it followed.
 		owed := s.owed.Swap(false)
 		d := model.Dispatch{Orders: s.orders.Take(), Settings: s.settings.Swap(nil), Recorded: s.recorded.Load()}

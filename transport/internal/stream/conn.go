@@ -19,31 +19,31 @@ func (e *ResetError) Error() string { return e.Reason }
 
 // Conn is one end of a stream.
 type Conn struct {
-	id ID
-	// send must not block. It may lose the packet.
-	send func([]byte)
+	id      ID
+	sweeper *Sweeper
+	serial  uint64
+	// send must not block, or keep the packet's Data. It may lose the packet.
+	send func(Packet)
 	// forget is called once, when the stream has nothing more to do.
 	forget func()
 
 	mu      sync.Mutex
-	changed sync.Cond
 	window  *Window
-	timer   *time.Timer
-	timerAt time.Time
+	alarmAt time.Time
 	closed  bool
 	err     error
 
-	readBy, writeBy deadline
+	readers, writers waiters
 }
 
 // NewConn returns a stream that both sides have agreed to open.
-func NewConn(id ID, send func([]byte), forget func()) *Conn {
-	c := &Conn{id: id, send: send, forget: forget, window: NewWindow(time.Now())}
-	c.changed.L = &c.mu
+func (s *Sweeper) NewConn(id ID, send func(Packet), forget func()) *Conn {
+	c := &Conn{id: id, sweeper: s, serial: s.nextSerial(), send: send, forget: forget, window: NewWindow(time.Now())}
+	c.readers.L = &c.mu
+	c.writers.L = &c.mu
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.timerAt = c.window.Deadline()
-	c.timer = time.AfterFunc(time.Until(c.timerAt), c.tick)
+	s.move(c, c.window.Alarm())
 	return c
 }
 
@@ -55,13 +55,16 @@ func (c *Conn) Receive(p Packet) {
 	case c.err != nil:
 	case p.Kind == Reset:
 		c.finish(&ResetError{Reason: string(p.Data)})
-	case c.closed && len(p.Data) > 0 && p.Offset >= c.window.received && len(c.window.unacked) == 0:
+	case c.closed && len(p.Data) > 0 && p.Offset >= c.window.received && c.window.unacked.Len() == 0:
 		c.reset("the other side has stopped reading")
 	default:
 		now := time.Now()
 		c.window.Receive(now, p)
 		c.flush(now)
-		c.changed.Broadcast()
+		c.writers.Broadcast()
+		if c.window.Readable() {
+			c.readers.Broadcast()
+		}
 	}
 }
 
@@ -82,10 +85,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		case c.err != nil:
 			return 0, c.err
-		case c.readBy.passed():
+		case c.readers.late():
 			return 0, os.ErrDeadlineExceeded
 		}
-		c.changed.Wait()
+		c.readers.Wait()
 	}
 }
 
@@ -99,7 +102,7 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 			return written, net.ErrClosed
 		case c.err != nil:
 			return written, c.err
-		case c.writeBy.passed():
+		case c.writers.late():
 			return written, os.ErrDeadlineExceeded
 		}
 		written += c.window.Write(p[written:])
@@ -107,7 +110,7 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 		if written == len(p) {
 			return written, nil
 		}
-		c.changed.Wait()
+		c.writers.Wait()
 	}
 }
 
@@ -118,7 +121,8 @@ func (c *Conn) Close() error {
 	c.closed = true
 	c.window.CloseWrite()
 	c.flush(time.Now())
-	c.changed.Broadcast()
+	c.readers.Broadcast()
+	c.writers.Broadcast()
 	return nil
 }
 
@@ -132,14 +136,15 @@ func (c *Conn) Abort(reason string) {
 }
 
 func (c *Conn) reset(reason string) {
-	c.send(Packet{Kind: Reset, Stream: c.id, Data: []byte(reason)}.Marshal())
+	c.send(Packet{Kind: Reset, Stream: c.id, Data: []byte(reason)})
 	c.finish(errors.New(reason))
 }
 
 func (c *Conn) finish(err error) {
 	c.err = err
-	c.timer.Stop()
-	c.changed.Broadcast()
+	c.sweeper.move(c, time.Time{})
+	c.readers.Broadcast()
+	c.writers.Broadcast()
 	go c.forget() // it takes the lock of whoever may be calling us
 }
 
@@ -150,58 +155,58 @@ func (c *Conn) tick() {
 	if c.err == nil && c.window.Silent(now) {
 		c.reset(errSilent.Error())
 	}
-	c.timerAt = time.Time{}
+	c.sweeper.move(c, time.Time{})
 	c.flush(now)
 }
 
-// flush sends what is due. The timer is only ever moved forward: one that fires
-// for nothing is cheaper than resetting it for every packet.
+// flush sends what is due. The alarm is only ever moved forward: one that rings
+// for nothing is cheaper than moving it for every packet.
 func (c *Conn) flush(now time.Time) {
 	if c.err != nil {
 		return
 	}
 	for p, ok := c.window.Next(now); ok; p, ok = c.window.Next(now) {
 		p.Stream = c.id
-		c.send(p.Marshal())
+		c.send(p)
 	}
 	if c.window.Delivered() && c.window.peerEnded {
 		c.finish(net.ErrClosed)
-	} else if next := c.window.Alarm(); c.timerAt.IsZero() || next.Before(c.timerAt) {
-		c.timerAt = next
-		c.timer.Reset(next.Sub(now))
+	} else if next := c.window.Alarm(); c.alarmAt.IsZero() || next.Before(c.alarmAt) {
+		c.sweeper.move(c, next)
 	}
 }
 
-// deadline is a read or write deadline, with a timer to wake those who wait.
-type deadline struct {
-	at    time.Time
-	timer *time.Timer
+// waiters are the calls of Read, or those of Write, with their deadline.
+type waiters struct {
+	sync.Cond
+	deadline time.Time
+	timer    *time.Timer
 }
 
-func (d *deadline) passed() bool { return due(d.at, time.Now()) }
+func (w *waiters) late() bool { return !w.deadline.IsZero() && time.Until(w.deadline) <= 0 }
 
-func (c *Conn) setDeadline(d *deadline, at time.Time) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if d.timer != nil {
-		d.timer.Stop()
+func (w *waiters) setDeadline(at time.Time) error {
+	w.L.Lock()
+	defer w.L.Unlock()
+	if w.timer != nil {
+		w.timer.Stop()
 	}
-	*d = deadline{at: at}
+	w.deadline = at
 	if !at.IsZero() {
-		d.timer = time.AfterFunc(time.Until(at), func() {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.changed.Broadcast()
+		w.timer = time.AfterFunc(time.Until(at), func() {
+			w.L.Lock()
+			defer w.L.Unlock()
+			w.Broadcast()
 		})
 	}
 	return nil
 }
 
 // SetReadDeadline implements net.Conn.
-func (c *Conn) SetReadDeadline(t time.Time) error { return c.setDeadline(&c.readBy, t) }
+func (c *Conn) SetReadDeadline(t time.Time) error { return c.readers.setDeadline(t) }
 
 // SetWriteDeadline implements net.Conn.
-func (c *Conn) SetWriteDeadline(t time.Time) error { return c.setDeadline(&c.writeBy, t) }
+func (c *Conn) SetWriteDeadline(t time.Time) error { return c.writers.setDeadline(t) }
 
 // SetDeadline implements net.Conn.
 func (c *Conn) SetDeadline(t time.Time) error {

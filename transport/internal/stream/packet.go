@@ -26,6 +26,8 @@ const (
 	End
 	// Reset abandons a stream. Its Data says why.
 	Reset
+	// Ping is Data that asks for an answer at once. Release 0.1.0 takes it for Data.
+	Ping
 )
 
 // Packet is one message of a stream.
@@ -42,8 +44,11 @@ type Packet struct {
 const headerSize = 1 + 4*8
 
 // Marshal returns the packet as bytes.
-func (p Packet) Marshal() []byte {
-	b := append(make([]byte, 0, headerSize+len(p.Data)), byte(p.Kind))
+func (p Packet) Marshal() []byte { return p.Append(make([]byte, 0, headerSize+len(p.Data))) }
+
+// Append is Marshal into a buffer.
+func (p Packet) Append(b []byte) []byte {
+	b = append(b, byte(p.Kind))
 	for _, n := range [...]uint64{uint64(p.Stream), p.Offset, p.Ack, p.Limit} {
 		b = binary.BigEndian.AppendUint64(b, n)
 	}

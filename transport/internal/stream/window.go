@@ -1,59 +1,78 @@
 package stream
 
-import "time"
+import (
+	"bytes"
+	"time"
+)
 
 const (
 	// windowSize bounds what one side may have in flight, and what the other holds unread.
 	windowSize = 256 << 10
 	packetSize = 64 << 10
 
-	// ackDelay lets an acknowledgement wait for data to ride on.
-	ackDelay    = 600 * time.Millisecond
-	resendAfter = 2 * ackDelay
-	// heartbeat is the longest silence of a live stream, and repairs any lost
-	// acknowledgement.
-	heartbeat = 3 * time.Second
+	// keptRoom bounds the room that an empty buffer keeps for its next use.
+	keptRoom = 4 << 10
+
+	// heartbeat is the longest silence of a live stream. It is longer than the time between a host's reports of
+	// load, which therefore take its place.
+	heartbeat = 6 * time.Second
+	// A peer that has not been heard for pingAfter has lost a heartbeat, and gets a Ping every pingEvery.
+	pingAfter, pingEvery = 10 * time.Second, time.Second
 	// Timeout is the silence after which a stream is given up.
-	Timeout = 5 * heartbeat
+	Timeout = 15 * time.Second
+
+	// resendAfter is longer than a packet should take there and back.
+	resendAfter = 1200 * time.Millisecond
 )
 
 // Window is one end of a stream. Its owner feeds it with Write, CloseWrite and
 // Receive, and after each, and at its Deadline, sends all that Next yields.
+//
+// Loss is rare and packets are dear. So while all goes well an acknowledgement waits for the next packet, be that a
+// heartbeat, and bytes are sent again only when a packet from the peer shows that it lacks them.
 type Window struct {
 	// unacked holds the bytes from acked on, of which those before sent have been sent.
-	unacked     []byte
+	unacked     bytes.Buffer
 	acked, sent uint64
 	peerLimit   uint64
 	ending      bool
 	end         uint64 // the position of the end, if ending
+	// lostAt is when the first of the bytes in flight should long have arrived. It is zero if there are none.
+	lostAt  time.Time
+	backoff time.Duration
 
-	unread    []byte
+	unread    bytes.Buffer
 	received  uint64
 	peerEnded bool
 	toldLimit uint64
 
-	lastSent, lastHeard time.Time
-	ackDue, resendDue   time.Time // zero if nothing is due
-	backoff             time.Duration
+	lastHeard time.Time
+	// sendDue is when a packet must go even if it is empty, and pingDue when a Ping must.
+	sendDue, pingDue time.Time
 }
 
 // NewWindow returns the window of a stream that has just been opened.
 func NewWindow(now time.Time) *Window {
-	return &Window{peerLimit: windowSize, toldLimit: windowSize, lastSent: now, lastHeard: now, backoff: resendAfter}
+	return &Window{
+		peerLimit: windowSize, toldLimit: windowSize, backoff: resendAfter,
+		lastHeard: now, sendDue: OnBeat(now.Add(heartbeat)), pingDue: OnBeat(now.Add(pingAfter)),
+	}
 }
 
 // Write takes as much of p as there is room for.
 func (w *Window) Write(p []byte) int {
-	n := min(len(p), windowSize-len(w.unacked))
-	w.unacked = append(w.unacked, p[:n]...)
+	n := min(len(p), windowSize-w.unacked.Len())
+	w.unacked.Write(p[:n])
 	return n
 }
+
+func (w *Window) written() uint64 { return w.acked + uint64(w.unacked.Len()) }
 
 // CloseWrite marks the end. Nothing may be written after it.
 func (w *Window) CloseWrite() {
 	if !w.ending {
 		w.ending = true
-		w.end = w.acked + uint64(len(w.unacked))
+		w.end = w.written()
 	}
 }
 
@@ -62,74 +81,87 @@ func (w *Window) Delivered() bool { return w.ending && w.acked > w.end }
 
 // Read moves bytes that have arrived to p, and reports whether the end follows them.
 func (w *Window) Read(p []byte) (n int, ended bool) {
-	n = copy(p, w.unread)
-	w.unread = w.unread[n:]
-	if len(w.unread) == 0 {
-		w.unread = nil
-	}
-	return n, w.peerEnded && w.unread == nil
+	n = copy(p, w.unread.Bytes())
+	discard(&w.unread, n)
+	return n, w.peerEnded && w.unread.Len() == 0
 }
 
-// Receive takes in a Data or End packet.
+// Readable reports whether Read has bytes or the end.
+func (w *Window) Readable() bool { return w.unread.Len() > 0 || w.peerEnded }
+
+// discard drops up to n bytes.
+func discard(b *bytes.Buffer, n int) {
+	b.Next(n)
+	if b.Len() == 0 && b.Cap() > keptRoom {
+		*b = bytes.Buffer{}
+	}
+}
+
+// Receive takes in a Data, End or Ping packet.
 func (w *Window) Receive(now time.Time, p Packet) {
 	w.lastHeard = now
+	w.pingDue = OnBeat(now.Add(pingAfter))
 	w.peerLimit = max(w.peerLimit, p.Limit)
 	w.acknowledge(now, p.Ack)
-	if len(p.Data) == 0 && p.Kind != End {
-		return
+	if p.Kind == Ping {
+		w.sendBy(now)
 	}
-	if w.ackDue.IsZero() {
-		w.ackDue = now.Add(ackDelay)
-	}
-	// What comes early is dropped: the sender goes back to the first gap.
-	after := p.Offset + uint64(len(p.Data))
-	if w.peerEnded || p.Offset > w.received || after < w.received || after > w.limit() {
-		return
-	}
-	w.unread = append(w.unread, p.Data[w.received-p.Offset:]...)
-	w.received = after
-	if p.Kind == End {
-		w.peerEnded = true
-		w.ackDue = now
-		w.received++
+	switch after := p.Offset + uint64(len(p.Data)); {
+	case p.Offset > w.received:
+		// What comes early is dropped. The sender goes back to the gap, if it hears of that late enough to believe it.
+		w.sendBy(now.Add(resendAfter))
+	case len(p.Data) == 0 && p.Kind != End, after > w.limit():
+	case w.peerEnded, after < w.received, after == w.received && p.Kind != End:
+		// The sender takes it for lost.
+		w.sendBy(now)
+	default:
+		w.unread.Write(p.Data[w.received-p.Offset:])
+		w.received = after
+		if p.Kind == End {
+			w.peerEnded = true
+			w.received++
+			w.sendBy(now)
+		}
 	}
 }
 
+func (w *Window) sendBy(t time.Time) { w.sendDue = earlier(w.sendDue, t) }
+
 func (w *Window) acknowledge(now time.Time, ack uint64) {
-	written := w.acked + uint64(len(w.unacked))
+	written := w.written()
 	if w.ending {
 		written = w.end + 1
 	}
-	if ack <= w.acked || ack > written {
-		return
-	}
-	w.unacked = w.unacked[min(ack-w.acked, uint64(len(w.unacked))):]
-	if len(w.unacked) == 0 {
-		w.unacked = nil
-	}
-	w.acked = ack
-	w.sent = max(w.sent, ack)
-	w.backoff = resendAfter
-	w.resendDue = time.Time{}
-	if w.sent > w.acked {
-		w.resendDue = now.Add(w.backoff)
+	switch {
+	case ack > w.acked && ack <= written:
+		discard(&w.unacked, int(ack-w.acked))
+		w.acked = ack
+		w.sent = max(w.sent, ack)
+		w.backoff = resendAfter
+		w.lostAt = time.Time{}
+		if w.sent > w.acked {
+			w.lostAt = now.Add(w.backoff)
+		}
+	case ack == w.acked && due(w.lostAt, now):
+		w.sent = w.acked
+		w.backoff = min(2*w.backoff, heartbeat/2)
+		w.lostAt = time.Time{}
 	}
 }
 
-func (w *Window) limit() uint64 { return w.received - uint64(len(w.unread)) + windowSize }
+func (w *Window) limit() uint64 { return w.received - uint64(w.unread.Len()) + windowSize }
 
 // Next returns a packet to send now, if there is one. Its Data is valid until
 // the window's next call.
 func (w *Window) Next(now time.Time) (Packet, bool) {
-	if due(w.resendDue, now) {
-		w.sent = w.acked
-		w.resendDue = time.Time{}
-		w.backoff = min(2*w.backoff, heartbeat)
-	}
 	p := Packet{Kind: Data, Offset: w.sent, Ack: w.received, Limit: w.limit()}
-	if written := w.acked + uint64(len(w.unacked)); w.sent < min(written, w.peerLimit) {
-		p.Data = w.unacked[w.sent-w.acked : min(written, w.peerLimit, w.sent+packetSize)-w.acked]
-		w.sent += uint64(len(p.Data))
+	if due(w.pingDue, now) {
+		p.Kind = Ping
+		w.pingDue = OnBeat(now.Add(pingEvery))
+	}
+	if until := min(w.written(), w.peerLimit, w.sent+packetSize); w.sent < until {
+		p.Data = w.unacked.Bytes()[w.sent-w.acked : until-w.acked]
+		w.sent = until
 	}
 	if w.ending && w.sent == w.end {
 		p.Kind = End
@@ -137,39 +169,32 @@ func (w *Window) Next(now time.Time) (Packet, bool) {
 	}
 	switch {
 	case w.sent > p.Offset:
-		if w.resendDue.IsZero() {
-			w.resendDue = now.Add(w.backoff)
+		if w.lostAt.IsZero() {
+			w.lostAt = now.Add(w.backoff)
 		}
-	case due(w.ackDue, now), p.Limit >= w.toldLimit+windowSize/2, now.Sub(w.lastSent) >= heartbeat:
+	case p.Kind == Ping, due(w.sendDue, now), p.Limit >= w.toldLimit+windowSize/2:
 	default:
 		return Packet{}, false
 	}
-	w.lastSent = now
-	w.ackDue = time.Time{}
+	w.sendDue = OnBeat(now.Add(heartbeat))
 	w.toldLimit = p.Limit
 	return p, true
 }
 
 // Deadline returns when Next will have something, if nothing happens first.
-func (w *Window) Deadline() time.Time {
-	deadline := w.lastSent.Add(heartbeat)
-	for _, t := range [...]time.Time{w.ackDue, w.resendDue} {
-		if !t.IsZero() && t.Before(deadline) {
-			deadline = t
-		}
-	}
-	return deadline
-}
+func (w *Window) Deadline() time.Time { return earlier(w.sendDue, w.pingDue) }
 
 // Silent reports whether the peer has not been heard for Timeout.
 func (w *Window) Silent(now time.Time) bool { return now.Sub(w.lastHeard) >= Timeout }
 
 // Alarm returns the earlier of Deadline and the time at which the peer will be Silent.
-func (w *Window) Alarm() time.Time {
-	if silent := w.lastHeard.Add(Timeout); silent.Before(w.Deadline()) {
-		return silent
+func (w *Window) Alarm() time.Time { return earlier(w.Deadline(), w.lastHeard.Add(Timeout)) }
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
 	}
-	return w.Deadline()
+	return a
 }
 
 func due(t, now time.Time) bool { return !t.IsZero() && !now.Before(t) }

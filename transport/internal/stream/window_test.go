@@ -57,7 +57,7 @@ func TestStreamsSurviveAFaultyNetwork(t *testing.T) {
 						})
 					}
 				}
-				if len(e.unread) > windowSize || len(e.unacked) > windowSize {
+				if e.unread.Len() > windowSize || e.unacked.Len() > windowSize {
 					t.Fatalf("seed %d: a side holds more than its window", seed)
 				}
 			}
@@ -81,14 +81,18 @@ func TestAcknowledgementsRideOnData(t *testing.T) {
 	a.Write([]byte("order"))
 	p, _ := a.Next(now)
 	b.Receive(now, p)
+	now = now.Add(heartbeat - Beat)
 	if _, sends := b.Next(now); sends {
-		t.Fatal("an acknowledgement went at once, by itself")
+		t.Fatal("an acknowledgement went by itself")
+	}
+	if _, sends := a.Next(now); sends {
+		t.Fatal("the order was sent again, with no sign of its loss")
 	}
 	b.Write([]byte("report"))
 	if p, _ := b.Next(now); p.Ack != 5 {
 		t.Errorf("the answer acknowledges %d bytes", p.Ack)
 	}
-	if _, sends := b.Next(now.Add(ackDelay)); sends {
+	if _, sends := b.Next(now.Add(2 * resendAfter)); sends {
 		t.Error("it was acknowledged a second time")
 	}
 }
@@ -106,5 +110,84 @@ func TestHeartbeatsKeepAnIdleStreamAlive(t *testing.T) {
 	}
 	if !speaking.Silent(now) {
 		t.Error("a side that never spoke is not taken for silent")
+	}
+}
+
+// converse runs two windows by their deadlines for that long, and returns the packets that were sent.
+func converse(t *testing.T, ends [2]*Window, now time.Time, length time.Duration, lose func(Packet) bool) []Packet {
+	var sent []Packet
+	for until := now.Add(length); !now.After(until); now = earlier(ends[0].Alarm(), ends[1].Alarm()) {
+		for before := -1; before < len(sent); {
+			before = len(sent)
+			for i, w := range ends {
+				if w.Silent(now) {
+					t.Fatalf("side %d gave up after %v", i, length-until.Sub(now))
+				}
+				if p, sends := w.Next(now); sends {
+					sent = append(sent, p)
+					if !lose(p) {
+						ends[1-i].Receive(now, p)
+					}
+				}
+			}
+		}
+	}
+	return sent
+}
+
+func loseFirst(count int) func(Packet) bool {
+	return func(Packet) bool {
+		count--
+		return count >= 0
+	}
+}
+
+func TestAnIdleStreamCostsOnePacketEachWayForAHeartbeat(t *testing.T) {
+	now := time.Unix(0, 0)
+	sent := converse(t, [2]*Window{NewWindow(now), NewWindow(now)}, now, time.Minute, loseFirst(0))
+	if len(sent) != 20 {
+		t.Errorf("%d packets were sent in a minute", len(sent))
+	}
+}
+
+func TestStreamsThatWereOpenedApartBeatTogether(t *testing.T) {
+	a, b := NewWindow(time.Unix(7, 10e6)), NewWindow(time.Unix(7, 240e6))
+	if want := time.Unix(13, 0); !a.Deadline().Equal(want) || !b.Deadline().Equal(want) {
+		t.Errorf("their heartbeats are at %v and %v", a.Deadline(), b.Deadline())
+	}
+}
+
+func TestAStreamOutlivesTheLossOfFivePacketsEachWay(t *testing.T) {
+	now := time.Unix(0, 0)
+	converse(t, [2]*Window{NewWindow(now), NewWindow(now)}, now, time.Minute, loseFirst(10))
+}
+
+func TestALostPacketIsSentAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		size   int
+		within time.Duration
+	}{
+		"before another": {packetSize + 1, resendAfter},
+		"the last":       {1, heartbeat},
+	} {
+		now := time.Unix(0, 0)
+		a, b := NewWindow(now), NewWindow(now)
+		a.Write(make([]byte, c.size))
+		converse(t, [2]*Window{a, b}, now, c.within, loseFirst(1))
+		if n, _ := b.Read(make([]byte, windowSize)); n != c.size {
+			t.Errorf("%s: %d of %d bytes had arrived after %v", name, n, c.size, c.within)
+		}
+	}
+}
+
+// Release 0.1.0 repeats whatever is not acknowledged soon.
+func TestARepeatIsAcknowledgedAtOnce(t *testing.T) {
+	now := time.Unix(0, 0)
+	w := NewWindow(now)
+	for range 2 {
+		w.Receive(now, Packet{Kind: Data, Data: []byte("order")})
+	}
+	if p, sends := w.Next(now); !sends || p.Ack != 5 {
+		t.Errorf("sends %t, and acknowledges %d bytes", sends, p.Ack)
 	}
 }
