@@ -24,6 +24,8 @@ package transport
 // side refuses a peer whose version is outside [oldestProtocol, Protocol+1]; of
 // two neighbouring releases, the newer speaks as the older does.
 const (
-	Protocol       = 1
+	Protocol       = 2
 	oldestProtocol = 1
+	// patchProtocol is the first in which an agent heeds a job's EnvPatch.
+	patchProtocol = 2
 )

@@ -49,9 +49,10 @@ type peer struct {
 }
 
 type serverStream struct {
-	conn    *stream.Conn
-	service service
-	opened  uint64
+	conn     *stream.Conn
+	protocol uint32
+	service  service
+	opened   uint64
 	// heard is set by the first packet that bears the stream's id, which shows
 	// that its Open was no late copy.
 	heard bool
@@ -204,7 +205,9 @@ func (s *Server) open(p *peer, packet stream.Packet) error {
 	}
 	s.opened++
 	send := s.carrier.sender(p.identity, g.service)
-	p.streams[id] = &serverStream{conn: s.sweeper.NewConn(id, send, forget), service: g.service, opened: s.opened}
+	p.streams[id] = &serverStream{
+		conn: s.sweeper.NewConn(id, send, forget), protocol: g.protocol, service: g.service, opened: s.opened,
+	}
 	answer := greeting{protocol: Protocol, service: g.service, stream: id, epoch: s.epoch, release: model.Release}
 	send(stream.Packet{Kind: stream.Accept, Stream: packet.Stream, Data: answer.marshal()})
 	return nil
@@ -214,7 +217,8 @@ func (s *Server) hand(p *peer, st *serverStream) {
 	var handed bool
 	if st.service == sessionService {
 		handed = offer(s.sessions, &HostSession{
-			From: p.identity, Opened: st.opened, conn: st.conn, epoch: s.epoch, cached: map[model.Digest]bool{},
+			From: p.identity, Opened: st.opened, conn: st.conn, epoch: s.epoch, protocol: st.protocol,
+			cached: map[model.Digest]bool{},
 		})
 	} else {
 		handed = offer[net.Conn](s.relays, &Relay{Conn: st.conn, From: p.identity})

@@ -35,9 +35,10 @@ var ErrNameInUse = errors.New(
 type HostSession struct {
 	From Identity
 	// Opened rises with each session that the server opens. They may be heard from in another order.
-	Opened uint64
-	conn   *stream.Conn
-	epoch  model.Epoch
+	Opened   uint64
+	conn     *stream.Conn
+	epoch    model.Epoch
+	protocol uint32
 	// What the agent has in its cache of blobs.
 	cached      map[model.Digest]bool
 	cachedBytes int
@@ -52,9 +53,37 @@ func (s *HostSession) Receive() (model.Update, error) {
 	return wire.DecodeUpdate(data)
 }
 
+// BlobLoader returns a script or an environment.
+type BlobLoader func(model.Digest) ([]byte, error)
+
 // Send sends d, in several messages if it is large. It ignores d.Blobs, and
 // calls load for each blob that the agent lacks.
-func (s *HostSession) Send(d model.Dispatch, load func(model.Digest) ([]byte, error)) error {
+func (s *HostSession) Send(d model.Dispatch, load BlobLoader) error {
+	if s.protocol < patchProtocol {
+		return s.sendWithoutPatches(d, load)
+	}
+	return s.send(d, load)
+}
+
+func (s *HostSession) sendWithoutPatches(d model.Dispatch, load BlobLoader) (err error) {
+	d.Blobs = map[model.Digest][]byte{}
+	for _, order := range d.Orders {
+		if job := order.Job; job != nil && job.EnvPatch != "" {
+			if d.Blobs[job.Env], err = load(job.Env); err != nil {
+				return fmt.Errorf("job %d: %w", job.ID, err)
+			}
+		}
+	}
+	d = d.WithoutPatches()
+	return s.send(d, func(digest model.Digest) ([]byte, error) {
+		if data, has := d.Blobs[digest]; has {
+			return data, nil
+		}
+		return load(digest)
+	})
+}
+
+func (s *HostSession) send(d model.Dispatch, load BlobLoader) error {
 	for orders := d.Orders; ; d.Settings = nil {
 		m := wire.Dispatch{Epoch: s.epoch, Recorded: d.Recorded, Settings: d.Settings}
 		m.ForgetBlobs = s.cachedBytes > blobCache
@@ -76,7 +105,7 @@ func (s *HostSession) Send(d model.Dispatch, load func(model.Digest) ([]byte, er
 	}
 }
 
-func (s *HostSession) attachBlobs(m *wire.Dispatch, job *model.Job, load func(model.Digest) ([]byte, error)) error {
+func (s *HostSession) attachBlobs(m *wire.Dispatch, job *model.Job, load BlobLoader) error {
 	for _, digest := range blobsOf(job) {
 		if digest == (model.Digest{}) || s.cached[digest] {
 			continue

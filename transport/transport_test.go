@@ -94,6 +94,31 @@ func TestABrokenStreamIsAnErrorNotAnEnd(t *testing.T) {
 	}
 }
 
+func TestAnOlderAgentGetsWholeEnvironments(t *testing.T) {
+	env, script := model.NewBlob([]byte("A=1\x00B=2\x00")), model.NewBlob([]byte("true"))
+	blobs := map[model.Digest][]byte{env.Digest: env.Data, script.Digest: script.Data}
+	patch := model.NewEnvPatch([]model.EnvEdit{{Begin: 2, End: 3, Text: "7"}})
+	job := &model.Job{ID: 1, Script: script.Digest, Env: env.Digest, EnvPatch: patch}
+	start := model.Dispatch{Orders: []model.Order{{Kind: model.OrderStart, Run: model.RunID{Job: 1}, Job: job}}}
+	for protocol, want := range map[uint32]model.EnvPatch{1: "", Protocol: patch} {
+		server, authority := listen(t)
+		agent := must(connect(t, server, authority.Issue(Identity{Host: "h"})).OpenSession(t.Context()))
+		must(0, agent.Send(model.Update{}))
+		master := <-server.Sessions()
+		if master.protocol != Protocol {
+			t.Errorf("the session is of protocol %d", master.protocol)
+		}
+		master.protocol = protocol
+		must(0, master.Send(start, func(d model.Digest) ([]byte, error) { return blobs[d], nil }))
+		d := must(agent.Receive())
+		got := d.Orders[0].Job
+		variables := string(got.EnvPatch.Apply(d.Blobs[got.Env]))
+		if got.EnvPatch != want || variables != "A=7\x00B=2\x00" || string(d.Blobs[got.Script]) != "true" {
+			t.Errorf("protocol %d: the patch is %q, and the variables are %q", protocol, got.EnvPatch, variables)
+		}
+	}
+}
+
 func TestASessionSendsEachBlobOnceWhileItFitsTheCache(t *testing.T) {
 	server, authority := listen(t)
 	agent := must(connect(t, server, authority.Issue(Identity{Host: "h"})).OpenSession(t.Context()))

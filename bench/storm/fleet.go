@@ -1,6 +1,7 @@
 package storm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,8 @@ func (h *host) begin(order model.Order) error {
 		h.vacated = h.vacated[min(int(order.Slots), len(h.vacated)):]
 	}
 	launch := model.Launch{
-		At: model.TimeOf(now), PID: int32(len(h.starts)), Home: order.Job.SubmitDir, Dir: order.Job.SubmitDir,
+		At: model.TimeOf(now), PID: int32(len(h.starts)), Home: order.Job.SubmitDir,
+		Dir: cmp.Or(order.Job.WorkDir, order.Job.SubmitDir),
 	}
 	h.journal.Record(model.Report{Run: order.Run, Launch: launch})
 	r := running{now.Add(run), order.Run, order.Slots}
