@@ -12,6 +12,24 @@ import (
 // written whole and each other as a delta from the last like it. That makes a deep queue several times smaller, and
 // quicker to read.
 
+// onlyElement is the set of a single job's elements.
+var onlyElement = encodeIndices(model.Indices(0))
+
+// encodeSingle writes the long form.
+func (s *scratch) encodeSingle(m *pb.Record, e *model.SingleJobAdded) {
+	s.single = e.Like.With(e.Own)
+	if !e.IsNew {
+		state := model.JobState{Job: &s.single, Pending: model.Indices(0), Place: e.Own.ID}
+		m.Event = &pb.Record_JobState{JobState: s.jobState(state)}
+		return
+	}
+	s.submitted = pb.JobSubmitted{Job: s.wholeJob(&s.single), Elements: onlyElement}
+	m.Event = &pb.Record_Submitted{Submitted: &s.submitted}
+}
+
+// mostTemplates keeps the writer small where no two jobs are alike.
+const mostTemplates = 512
+
 // deltaWriter knows the position of the last record of each template.
 type deltaWriter struct {
 	last  map[*model.Job]int
@@ -26,6 +44,8 @@ func (w *deltaWriter) encode(m *pb.Record, records []model.Record, at int) bool 
 		return false
 	} else if w.last == nil {
 		w.last = map[*model.Job]int{}
+	} else if len(w.last) == mostTemplates {
+		clear(w.last)
 	}
 	earlierAt, known := w.last[job.Like]
 	w.last[job.Like] = at

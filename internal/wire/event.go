@@ -25,7 +25,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	case model.RunEnded:
 		m.Event = &pb.Record_Ended{Ended: encodeEnd(run, e, "")}
 	case model.SingleJobAdded:
-		s.encodeEvent(m, e.Whole())
+		s.encodeSingle(m, &e)
 	case model.JobSubmitted:
 		m.Event = &pb.Record_Submitted{
 			Submitted: &pb.JobSubmitted{Job: s.wholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},

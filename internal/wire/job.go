@@ -53,12 +53,14 @@ func shared[S ~string](b []byte) S {
 // scratch has the messages that are written for each of many jobs or runs. What is encoded in it is good until its
 // next use.
 type scratch struct {
-	job      pb.Job
-	extras   pb.Extras
-	request  pb.Request
-	limits   pb.Limits
-	run      pb.Run
-	outcomes pb.Outcomes
+	single    model.Job
+	submitted pb.JobSubmitted
+	job       pb.Job
+	extras    pb.Extras
+	request   pb.Request
+	limits    pb.Limits
+	run       pb.Run
+	outcomes  pb.Outcomes
 }
 
 // jobForHost leaves out a dependency and most of a request, which may be large and are of no use there.

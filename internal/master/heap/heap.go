@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// The headroom is what is allocated in wantedGap, on average over about the last memory, within these bounds.
+	// The headroom is what is allocated in wantedGap, on average over about the last memory, but no more than half of
+	// what is live; and it is within these bounds.
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
 	leastHeadroom, mostHeadroom = 48 << 20, 160 << 20
 	// These are in percent of what is live.
@@ -40,11 +41,11 @@ func Govern() {
 	}
 }
 
-// Hurry trades memory for time until done is called. While a large state is being
-// loaded, each collection would only find again that all of it is needed.
+// Hurry trades memory for time until done is first called. While a large state is being
+// built, each collection would only find again that all of it is needed.
 func Hurry() (done func()) {
 	adjust(+1)
-	return func() { adjust(-1) }
+	return sync.OnceFunc(func() { adjust(-1) })
 }
 
 func afterNextCollection() {
@@ -85,6 +86,7 @@ func (l *load) observe(now time.Time, total uint64) {
 }
 
 func (l *load) percentFor(live uint64) int {
-	headroom := min(max(leastHeadroom, l.recent*float64(wantedGap)/float64(memory)), mostHeadroom)
+	wanted := l.recent * float64(wantedGap) / float64(memory)
+	headroom := max(leastHeadroom, min(wanted, float64(live)/2, mostHeadroom))
 	return int(min(max(least, 100*headroom/float64(max(1, live))), most))
 }

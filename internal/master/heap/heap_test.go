@@ -16,7 +16,7 @@ func allocating(perSecond uint64, seconds int) *load {
 func TestTheHeadroomStopsGrowing(t *testing.T) {
 	busy := allocating(mostHeadroom, 300)
 	for live, want := range map[uint64]int{
-		0: most, mostHeadroom: most, 2 * mostHeadroom: 50, 100 * mostHeadroom: least,
+		0: most, leastHeadroom: most, mostHeadroom: 50, 4 * mostHeadroom: 25, 100 * mostHeadroom: least,
 	} {
 		if got := busy.percentFor(live); got != want {
 			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)
@@ -25,7 +25,7 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 }
 
 func TestABurstGetsTheLeastHeadroom(t *testing.T) {
-	if got := allocating(mostHeadroom, 3).percentFor(2 * leastHeadroom); got != 50 {
-		t.Errorf("it is %d%%, want 50%%", got)
+	if got := allocating(mostHeadroom, 3).percentFor(4 * leastHeadroom); got != 25 {
+		t.Errorf("it is %d%%, want 25%%", got)
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/scoria-sched/scoria/bench/storm"
+	"github.com/scoria-sched/scoria/bench/unlike"
 )
 
 // How fast it went is for BENCHMARKS.md.
 func TestASmallStormRunsEveryJobOnce(t *testing.T) {
 	for _, variant := range []string{
 		"--seed=2", "--shares", "--jitter", "--single", "--chaos", "--flood", "--watch", "--chaos --masters 3",
-		"--mixed", "--peak", "--sync-delay 5ms", "--shares --forecast",
+		"--regress", "--mixed", "--peak", "--sync-delay 5ms", "--shares --forecast",
 	} {
 		t.Run(variant, func(t *testing.T) {
 			t.Parallel()
@@ -53,5 +54,20 @@ func TestASmallStormRunsEveryJobOnce(t *testing.T) {
 				t.Errorf("the storm left %v behind", left)
 			}
 		})
+	}
+}
+
+// The benchmark itself fails unless all jobs wait after each restart.
+func TestAnOwnEnvironmentIsWrittenAsItsDifferences(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.output("TMPDIR=$WORK scoria bench unlike --jobs 20000 --json result")
+	var result unlike.Result
+	must(0, json.Unmarshal([]byte(s.output("cat result")), &result))
+	if result.Like.Written == 0 {
+		t.Skip("this file system does not count what is written")
+	}
+	if result.Unlike.Written > result.Like.Written+2000 {
+		t.Errorf("jobs with 7 KB of variables each cost %+v", result)
 	}
 }

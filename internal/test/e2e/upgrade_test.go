@@ -53,6 +53,9 @@ func TestThreeMastersAreUpgradedOneAtATime(t *testing.T) {
 		c.flows(users)
 	}
 	ids := users.stop()
+	// The second is stored as a patch to the first, of which the agent knows nothing yet.
+	c.expect(`for n in 1 2; do SEED=$n bsub -K -o /dev/null 'echo $SEED >>seeds' >/dev/null 2>&1; done; cat seeds`,
+		"1\n2\n")
 	must(0, c.stop("h1"))
 	c.startAgent()
 

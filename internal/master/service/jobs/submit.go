@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/heap"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
@@ -29,16 +30,7 @@ func (s *Service) Submit(ctx context.Context, caller service.Caller, in api.Subm
 	if err != nil {
 		return api.Receipt{}, err
 	}
-	var receipt model.Receipt
-	var unfit []unschedulable
-	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
-		if len(submission.Jobs) > service.StepSize && c.Prepare(&submission, service.StepSize) {
-			return false, nil
-		}
-		receipt, err = c.Submit(submission)
-		unfit = findUnschedulable(c, submission.Jobs, receipt)
-		return true, err
-	})
+	receipt, unfit, err := s.accept(ctx, &submission)
 	if err != nil {
 		return api.Receipt{}, err
 	}
@@ -51,6 +43,31 @@ func (s *Service) Submit(ctx context.Context, caller service.Caller, in api.Subm
 		out.Warnings = append(out.Warnings, m.String())
 	}
 	return out, nil
+}
+
+// accept checks a large submission in steps. Its last step is one piece, to be all or nothing, and everybody waits
+// for that. So the collector, which would draft it as a helper for several times as long, is put off meanwhile.
+func (s *Service) accept(
+	ctx context.Context, submission *scheduler.Submission,
+) (receipt model.Receipt, unfit []unschedulable, err error) {
+	const huge = 2000
+	endHurry := func() {}
+	defer func() { endHurry() }() // once its round is encoded too
+	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
+		if len(submission.Jobs) > service.StepSize && c.Prepare(submission, service.StepSize) {
+			return false, nil
+		}
+		if len(submission.Jobs) > huge {
+			endHurry = heap.Hurry()
+		}
+		receipt, err = c.Submit(*submission)
+		if err != nil {
+			endHurry()
+		}
+		unfit = findUnschedulable(c, submission.Jobs, receipt)
+		return true, err
+	})
+	return receipt, unfit, err
 }
 
 // checkSubmitter refuses a caller who can submit nothing just now.

@@ -53,8 +53,9 @@ func (r *RequestReader) Read(p api.Placement) (*model.Request, *api.Error) {
 	if r.seen == nil {
 		r.seen = map[model.Request]*model.Request{}
 	}
-	r.seen[request] = &request
-	return &request, nil
+	shared := new(request) // and not its address, or each call would allocate one
+	r.seen[request] = shared
+	return shared, nil
 }
 
 // parse begins its refusals with the words by which LSF's clients know not to try again.
