@@ -65,7 +65,7 @@ func (w *world) checkTransitions() {
 		sum[phase]++
 		counts[element.Job] = sum
 	}
-	summaries, _ := w.core.Query().Summaries(query.SummaryQuery{}, math.MaxInt64, math.MaxInt, math.MaxInt)
+	summaries, _ := w.core.Query().Summaries(&query.SummaryQuery{}, math.MaxInt64, math.MaxInt, math.MaxInt)
 	for _, s := range summaries {
 		if s.Counts != counts[s.Job.ID] {
 			w.t.Fatalf("job %d is summed up as %v, and was followed to %v", s.Job.ID, s.Counts, counts[s.Job.ID])
@@ -121,7 +121,7 @@ func (w *world) checkStats() {
 // sift adds up what passes.
 func (w *world) sift(sieve query.Sieve) (elements, slots int, held model.Amount) {
 	q := query.SummaryQuery{Sieve: sieve}
-	summaries, _ := w.core.Query().Summaries(q, math.MaxInt64, math.MaxInt, math.MaxInt)
+	summaries, _ := w.core.Query().Summaries(&q, math.MaxInt64, math.MaxInt, math.MaxInt)
 	for _, s := range summaries {
 		for _, count := range s.Found.Counts {
 			elements += count

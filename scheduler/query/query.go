@@ -91,17 +91,29 @@ func (r *Reader) Queues(withStandings bool) (views []QueueView) {
 	return views
 }
 
-// Standings describes the share tree that a queue uses, with the work that its accounts have waiting.
-func (r *Reader) Standings(name model.QueueName) ([]fairshare.Standing, error) {
-	q, err := r.core.Queues.Find(name)
+// TreeSurvey reads the share tree that a queue uses, with the work that its accounts have waiting.
+type TreeSurvey struct {
+	Queue model.QueueName
+	fairshare.Survey
+	tree *queues.Tree
+	work func(*fairshare.Account) fairshare.Work
+}
+
+// SurveyTree takes one on by up to budget accounts.
+func (r *Reader) SurveyTree(s *TreeSurvey, budget int) (done bool, _ error) {
+	q, err := r.core.Queues.Find(s.Queue)
 	if err != nil {
-		return nil, err
+		return false, err
 	} else if q.Tree() == nil {
-		return nil, api.Errorf(api.BadRequest, "%s: The queue has no share tree", name)
+		return false, api.Errorf(api.BadRequest, "%s: The queue has no share tree", s.Queue)
+	}
+	if q.Tree() != s.tree {
+		s.tree = q.Tree()
+		s.work = r.core.Pending.Work(s.tree, mostShardLooks)
 	}
 	demand := r.core.Pending.Demand()
-	demand.Work = r.core.Pending.Work(q.Tree(), mostShardLooks)
-	return q.Tree().Standings(r.core.Context.Now.Std(), demand), nil
+	demand.Work = s.work
+	return s.Step(s.tree.Tree, r.core.Context.Now.Std(), demand, budget), nil
 }
 
 // CountedGroupDepth is how many levels of job groups JobGroups has.

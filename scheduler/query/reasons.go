@@ -52,6 +52,19 @@ func (e *explainer) view(j *jobs.Job, only model.IndexSet) JobView {
 	return view
 }
 
+// viewOfWaiting has only those of a variant's elements that wait, and so costs nothing for the array's runs.
+func (e *explainer) viewOfWaiting(v *jobs.Job) JobView {
+	free, unmet, held := v.WaitingSets()
+	view := JobView{
+		JobState: model.JobState{Job: v.Whole(), Pending: free.Clone(), Held: held.Clone(), Unmet: unmet},
+		NeverMet: v.NeverMet(),
+	}
+	view.Pending.Merge(unmet)
+	e.effort += v.Scatter()
+	e.explain(&view, v)
+	return view
+}
+
 func (e *explainer) explain(view *JobView, variant *jobs.Job) {
 	view.Requirement = variant.Request().Merged
 	if e.ahead != nil && variant.HasPending() {
@@ -192,11 +205,19 @@ func (r *Reader) variantAt(id model.JobID, index model.Index) (chosen *jobs.Job)
 		return j.VariantOf(index)
 	}
 	for v := range j.Variants {
-		if v.Waits() && (chosen == nil || v.Compare(&chosen.Entry) < 0) {
-			chosen = v
+		if v.Waits() {
+			chosen = firstOf(chosen, v)
 		}
 	}
 	return chosen
+}
+
+// firstOf returns the variant that is served first. The one may be nil.
+func firstOf(one, other *jobs.Job) *jobs.Job {
+	if one == nil || other.Compare(&one.Entry) < 0 {
+		return other
+	}
+	return one
 }
 
 // DependsOn returns what the dependency of a live job or element names, and the job as it has that. Of more than most

@@ -88,16 +88,15 @@ func (f *Found) IsEmpty() bool { return f.Counts == model.PhaseCounts{} }
 
 // sifter is a query with its names looked up.
 type sifter struct {
-	Parts
+	*explainer
 	*SummaryQuery
 	mayPass  [len(model.PhaseCounts{})]bool
 	account  *fairshare.Account
 	counters []*place.Counter
 	reserved map[*pending.Entry]int
-	keys     map[*pending.Shard]ReasonKey
 	reach    reach
 
-	// These are of the job in hand.
+	// These are of the job in hand. Of its variants, only those that match the JobQuery are there.
 	scratch  model.Job
 	variants map[*jobs.Job]bool
 	indices  model.IndexSet
@@ -106,7 +105,7 @@ type sifter struct {
 func (r *Reader) newSifter(q *SummaryQuery) *sifter {
 	cache := r.core.Cache
 	s := &sifter{
-		Parts: r.core, SummaryQuery: q, reach: reach{cache: cache, hosts: r.core.Hosts.Len()},
+		explainer: r.newExplainer(q.Explain), SummaryQuery: q, reach: reach{cache: cache, hosts: r.core.Hosts.Len()},
 		variants: map[*jobs.Job]bool{},
 	}
 	for phase := range s.mayPass {
@@ -115,8 +114,9 @@ func (r *Reader) newSifter(q *SummaryQuery) *sifter {
 	if queue := r.core.Queues.Get(q.Account.Queue); queue != nil && queue.Tree() != nil {
 		s.account = queue.Tree().At(q.Account.Path)
 	}
-	if q.Reason.Code != "" {
-		s.keys = maps.Collect(r.shardKeys)
+	if q.Reason.Code != "" && q.keys == nil {
+		q.keys = maps.Collect(r.shardKeys)
+		s.effort += len(q.keys)
 	}
 	switch h := q.Holding; {
 	case h.IdleSlots:
@@ -131,31 +131,25 @@ func (r *Reader) newSifter(q *SummaryQuery) *sifter {
 	return s
 }
 
-// sift also reports whether any of the job's variants matches the JobQuery.
-func (s *sifter) sift(j *jobs.Job) (found Found, matches bool) {
+// takeUp makes a job the one in hand, and reports whether any of its variants matches.
+func (s *sifter) takeUp(j *jobs.Job) bool {
 	clear(s.variants)
 	for v := range j.Variants {
+		s.effort++
 		s.scratch = v.Copy()
 		if v.IsEmpty() || !s.matchesVariant(v, &s.scratch) {
 			continue
 		}
-		matches = true
-		if j.HasVariants() {
-			s.variants[v] = true
-		}
+		s.variants[v] = true
 		if s.Indices != nil {
 			s.indices = s.Indices(&s.scratch)
 		}
-		s.siftWaiting(v, &found)
 	}
-	if matches && slices.Contains(s.mayPass[model.PhaseRunning:model.PhaseDone], true) {
-		for r := range j.Runs {
-			if !j.HasVariants() || s.variants[r.Job] {
-				s.siftRun(r, &found)
-			}
-		}
-	}
-	return found, matches
+	return len(s.variants) > 0
+}
+
+func (s *sifter) mayPassRuns() bool {
+	return slices.Contains(s.mayPass[model.PhaseRunning:model.PhaseDone], true)
 }
 
 func (s *sifter) siftWaiting(v *jobs.Job, found *Found) {
@@ -211,7 +205,7 @@ func (s *sifter) siftRun(r *jobs.Run, found *Found) {
 	if s.AsLastKnown {
 		phase = r.LastKnownPhase()
 	}
-	if !s.mayPass[phase] || !s.indices.Empty() && !s.indices.Has(r.ID.Index) {
+	if !s.mayPass[phase] || !s.variants[r.Job] || !s.indices.Empty() && !s.indices.Has(r.ID.Index) {
 		return
 	}
 	slots := s.slotsOf(r)

@@ -66,6 +66,13 @@ func (j *Job) Runs(yield func(*Run) bool) {
 	j.runs.Scan(func(_ model.Index, r *Run) bool { return yield(r) })
 }
 
+// RunsFrom is Runs from an index on.
+func (j *Job) RunsFrom(first model.Index) iter.Seq[*Run] {
+	return func(yield func(*Run) bool) {
+		j.runs.Ascend(first, func(_ model.Index, r *Run) bool { return yield(r) })
+	}
+}
+
 // RunsAmong is Runs for the chosen elements.
 func (j *Job) RunsAmong(chosen model.IndexSet) iter.Seq[*Run] {
 	return func(yield func(*Run) bool) {
@@ -126,19 +133,6 @@ func (j *Job) Startable() int {
 
 // Finished counts the elements that are.
 func (j *Job) Finished() (done, exited int) { return int(j.done), int(j.exited) }
-
-// Counts has the number of elements in each phase, at a cost that is that of its runs.
-func (j *Job) Counts() (counts model.PhaseCounts) {
-	for v := range j.Variants {
-		counts[model.PhaseHeld] += v.held.Len()
-	}
-	counts[model.PhasePending] = j.Waiting() - counts[model.PhaseHeld]
-	counts[model.PhaseDone], counts[model.PhaseExited] = j.Finished()
-	for r := range j.Runs {
-		counts[r.Phase()]++
-	}
-	return counts
-}
 
 // LiveAmong returns a new set of the chosen elements that have yet to finish. No chosen ones means all.
 func (j *Job) LiveAmong(chosen model.IndexSet) (live model.IndexSet) {

@@ -133,15 +133,10 @@ func (x *Index) LargestFirst(yield func(*Shard) bool) {
 	}
 }
 
-// Work returns what each account of a share tree has in shards. Past mostShards of all trees, the smallest, it counts
-// their elements and not what those want.
-func (x *Index) Work(tree *queues.Tree, mostShards int) map[*fairshare.Account]fairshare.Work {
-	all := map[*fairshare.Account]fairshare.Work{}
-	for share, a := range x.accounts {
-		if a.elements > 0 {
-			all[share] = fairshare.Work{Jobs: a.elements}
-		}
-	}
+// Work tells what an account of a share tree has in shards. What its elements want is as of this call, and past
+// mostShards of all trees, the smallest, is left out.
+func (x *Index) Work(tree *queues.Tree, mostShards int) func(*fairshare.Account) fairshare.Work {
+	wanted := map[*account][]fairshare.Holding{}
 	for s := range x.LargestFirst {
 		mostShards--
 		if mostShards < 0 {
@@ -149,11 +144,14 @@ func (x *Index) Work(tree *queues.Tree, mostShards int) map[*fairshare.Account]f
 		} else if s.Class.queue.Tree() != tree {
 			continue
 		}
-		work := all[s.account.share]
 		for _, h := range s.Class.holdings(0) {
-			work.Wanted = fairshare.AddHolding(work.Wanted, h.Resource, h.Amount*int64(s.Elements()))
+			wanted[s.account] = fairshare.AddHolding(wanted[s.account], h.Resource, h.Amount*int64(s.Elements()))
 		}
-		all[s.account.share] = work
 	}
-	return all
+	return func(share *fairshare.Account) fairshare.Work {
+		if a := x.accounts[share]; a != nil && a.elements > 0 {
+			return fairshare.Work{Jobs: a.elements, Wanted: wanted[a]}
+		}
+		return fairshare.Work{}
+	}
 }

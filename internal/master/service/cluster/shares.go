@@ -9,6 +9,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
+	"github.com/scoria-sched/scoria/scheduler/query"
 )
 
 // Standing is an account of a share tree, with what it has against what it is due.
@@ -53,10 +54,13 @@ func (s *Standing) walk(yield func(*Standing) bool) bool {
 
 // ShareTree returns the root of the one that a queue uses.
 func (s *Service) ShareTree(ctx context.Context, queue string) (*Standing, error) {
-	top, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]fairshare.Standing, error) {
-		return c.Query().Standings(model.QueueName(queue))
-	})
-	return describeTree(top), err
+	survey := query.TreeSurvey{Queue: model.QueueName(queue)}
+	if err := s.core.InSlices(ctx, func(c *scheduler.Cluster) (bool, error) {
+		return c.Query().SurveyTree(&survey, service.StepSize)
+	}); err != nil {
+		return nil, err
+	}
+	return describeTree(survey.Standings()), nil
 }
 
 func describeTree(top []fairshare.Standing) *Standing {

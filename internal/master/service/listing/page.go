@@ -19,6 +19,9 @@ import (
 // searchFor bounds the search for one page, unless its jobs are named.
 const searchFor = 120 * time.Millisecond
 
+// siftBudget is more than a batch, since a look at a job that does not match, or at a run, is so cheap.
+const siftBudget = 16 * service.BatchSize
+
 // pager goes down the ids, and takes each stretch of them first from the core and then from history.
 // A job that has finished in between is in both, and none is in neither. Imported jobs that have been renumbered have
 // the highest ids, and come last.
@@ -106,9 +109,8 @@ func (p *pager) step(ctx context.Context, before model.JobID) (model.JobID, erro
 func (p *pager) descend(ctx context.Context, least, before model.JobID) (reached model.JobID, err error) {
 	room := p.limit - len(p.found)
 	least = max(least, p.nextCandidates(before))
-	// The looks at jobs that do not match are so cheap that one call of the core may have more.
 	live, err := service.Ask(ctx, p.service.core, func(c *scheduler.Cluster) (live []query.JobSummary, _ error) {
-		live, reached = c.Query().Summaries(p.query, before, room, 16*service.BatchSize)
+		live, reached = c.Query().Summaries(&p.query, before, room, siftBudget)
 		return live, nil
 	})
 	if err != nil {
@@ -229,16 +231,24 @@ func (p *pager) indicesOf(j *model.Job) (wanted model.IndexSet) {
 }
 
 func (p *pager) addLive(ctx context.Context, found []Row, s *query.JobSummary) ([]Row, error) {
+	for s.IsPartial() {
+		isLive, err := service.Ask(ctx, p.service.core, func(c *scheduler.Cluster) (bool, error) {
+			return c.Query().Continue(&p.query, s, siftBudget), nil
+		})
+		if !isLive {
+			return found, err // it is in history, which is yet to be searched
+		}
+	}
 	t := p.newTally(s.Job, s.Found)
-	wasRerun := !s.Reruns.Elements.Empty()
-	if p.wantsFinished() && (s.Done+s.Exited > 0 || wasRerun && p.endedSince != 0) {
+	hasEnds := s.Counts[model.PhaseDone]+s.Counts[model.PhaseExited] > 0
+	if p.wantsFinished() && (hasEnds || s.WasRerun && p.endedSince != 0) {
 		if p.query.WithElements {
 			// What has ended in the round of the core's answer is only passed on after that.
 			if err := p.service.core.Confirm(ctx); err != nil {
 				return nil, err
 			}
 		}
-		if err := p.addEnds(t, s.Job, s.Counts, func() (bool, error) { return wasRerun, nil }); err != nil {
+		if err := p.addEnds(t, s.Job, s.Counts, func() (bool, error) { return s.WasRerun, nil }); err != nil {
 			return nil, err
 		}
 	}
@@ -249,12 +259,12 @@ func (p *pager) addLive(ctx context.Context, found []Row, s *query.JobSummary) (
 }
 
 func (p *pager) describeLive(s *query.JobSummary) api.Job {
-	if len(s.Runs) > 0 {
-		return describeLiveRun(p.viewer, &s.JobView, &s.Runs[0])
+	if len(s.View.Runs) > 0 {
+		return describeLiveRun(p.viewer, &s.View, &s.View.Runs[0])
 	}
 	var groups []waitingGroup
-	for part := range s.Each {
-		groups = append(groups, groupWaiting(p.viewer, part)...)
+	if s.View.Job != nil {
+		groups = groupWaiting(p.viewer, &s.View)
 	}
 	job := describe(p.viewer, s.Job)
 	if i := slices.IndexFunc(groups, func(g waitingGroup) bool { return !g.elements.Empty() }); i >= 0 {
