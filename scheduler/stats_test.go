@@ -3,6 +3,8 @@ package scheduler_test
 import (
 	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -146,6 +148,7 @@ func (w *world) checkSieves(stats query.Stats) {
 			w.t.Fatalf("%v of %v is in use, and %v is found", view.InUse, view.Location, held)
 		}
 	}
+	w.checkLines()
 	var running, runningSlots int
 	for _, q := range w.core.Query().Queues(false) {
 		running += q.Phases[model.PhaseRunning]
@@ -157,4 +160,41 @@ func (w *world) checkSieves(stats query.Stats) {
 	if _, slots, _ := w.sift(sieve); found != running || slots != runningSlots {
 		w.t.Fatalf("%d run on %d slots, and %d are found on %d", running, runningSlots, found, slots)
 	}
+}
+
+// checkLines follows the newest job's counts of jobs ahead, in one page and in pages of one job.
+func (w *world) checkLines() {
+	w.t.Helper()
+	reader := w.core.Query()
+	newest, _ := reader.Summaries(&query.SummaryQuery{
+		JobQuery: query.JobQuery{Explain: true}, Sieve: query.Sieve{Phases: []model.Phase{model.PhasePending}},
+	}, math.MaxInt64, 1, math.MaxInt)
+	if len(newest) == 0 {
+		return
+	}
+	for _, reason := range newest[0].View.Reasons {
+		if !strings.HasPrefix(string(reason.Code), "ahead_") {
+			continue
+		}
+		q := query.SummaryQuery{Sieve: query.Sieve{Ahead: query.Ahead{Job: newest[0].Job.ID, Why: reason.Code}}}
+		ids, elements := walkLine(reader, &q, math.MaxInt)
+		sifted, _, _ := w.sift(q.Sieve)
+		if elements != reason.Count || sifted != reason.Count {
+			w.t.Fatalf("%s, and %d are in line, and %d found", reason.Text(), elements, sifted)
+		} else if paged, _ := walkLine(reader, &q, 1); !slices.Equal(paged, ids) {
+			w.t.Fatalf("the line is %v, and in pages %v", ids, paged)
+		}
+	}
+}
+
+func walkLine(reader *query.Reader, q *query.SummaryQuery, limit int) (ids []model.JobID, elements int) {
+	for from, more := 0, true; more; more = from != 0 {
+		var page []query.JobSummary
+		page, from = reader.InLine(q, from, limit, math.MaxInt)
+		for _, s := range page {
+			ids = append(ids, s.Job.ID)
+			elements += s.Found.Counts[model.PhasePending]
+		}
+	}
+	return ids, elements
 }

@@ -96,3 +96,43 @@ func TestAShareTreeIsReadInSteps(t *testing.T) {
 		t.Errorf("%d steps have found %d waiting (-at once +in steps):\n%s", steps, waiting, diff)
 	}
 }
+
+func TestTheJobsAheadAreListedInTheOrderInWhichTheyStart(t *testing.T) {
+	config := fairQueue()
+	config.Queues[0].Factors.Formula = true
+	config.Queues[0].Shares = []model.Share{
+		{Kind: model.ShareUser, Name: "ana", Shares: 1}, {Kind: model.ShareUser, Name: "bo", Shares: 1000},
+	}
+	config.Queues = append([]model.Queue{
+		{Name: "top", Priority: 9}, {Name: "left", Priority: 5}, {Name: "right", Priority: 5},
+	}, config.Queues...)
+	core := scheduler.New()
+	core.Configure(config)
+	submit := func(user model.UserName, queue model.QueueName) model.JobID {
+		job := scheduler.NewJob{Job: &model.Job{Queue: queue}, Elements: model.Indices(0)}
+		return must(core.Submit(scheduler.Submission{User: user, Jobs: []scheduler.NewJob{job}})).First
+	}
+	for i := range 60 {
+		queue := []model.QueueName{"q", "left", "right", "right", "top", "q", "left"}[i%7]
+		submit([]model.UserName{"ana", "bo"}[i%2], queue)
+	}
+	last := submit("ana", "q")
+	var listed []model.JobID
+	for _, why := range []pend.Code{pend.AheadByQueue, pend.AheadByFairshare, pend.AheadInQueue} {
+		q := query.SummaryQuery{Sieve: query.Sieve{Ahead: query.Ahead{Job: last, Why: why}}}
+		ids, _ := walkLine(core.Query(), &q, 7)
+		listed = append(listed, ids...)
+	}
+
+	must(0, core.Join(1, model.Host{Name: "h", Slots: 60}, nil))
+	core.Schedule(math.MaxInt)
+	var started []model.JobID
+	for _, r := range core.Take().Records {
+		if e, isStart := r.Event.(model.RunAssigned); isStart {
+			started = append(started, e.Run.Job)
+		}
+	}
+	if diff := cmp.Diff(started, listed); diff != "" || len(listed) != 60 {
+		t.Errorf("%d are listed (-started +listed):\n%s", len(listed), diff)
+	}
+}

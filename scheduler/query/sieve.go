@@ -28,12 +28,21 @@ type Sieve struct {
 	Reaches Location
 	// Reason passes the elements that Stats.Waiting counts under it.
 	Reason  ReasonKey
+	Ahead   Ahead
 	Account Account
 	Holding Holding
 	// OnlyFinished passes no live element.
 	OnlyFinished bool
 	// WithElements asks for Found.Elements.
 	WithElements bool
+}
+
+// Ahead stands for the elements that one of the reasons of a pending element counts as ahead of it. With Index 0 those
+// are the reasons of a job's foremost elements.
+type Ahead struct {
+	Job   model.JobID
+	Index model.Index
+	Why   pend.Code
 }
 
 // Account names one in the share tree that a queue uses. With no Path it is the whole tree.
@@ -57,7 +66,7 @@ type Holding struct {
 
 // MayPass reports whether an element in that phase could.
 func (s *Sieve) MayPass(phase model.Phase) bool {
-	onlyWaiting := s.Ready || s.Reason.Code != "" || s.Holding.IdleSlots
+	onlyWaiting := s.Ready || s.Reason.Code != "" || s.Ahead.Why != "" || s.Holding.IdleSlots
 	switch {
 	case len(s.Phases) > 0 && !slices.Contains(s.Phases, phase):
 		return false
@@ -95,6 +104,7 @@ type sifter struct {
 	counters []*place.Counter
 	reserved map[*pending.Entry]int
 	reach    reach
+	line     pending.Line
 
 	// These are of the job in hand. Of its variants, only those that match the JobQuery are there.
 	scratch  model.Job
@@ -117,6 +127,9 @@ func (r *Reader) newSifter(q *SummaryQuery) *sifter {
 	if q.Reason.Code != "" && q.keys == nil {
 		q.keys = maps.Collect(r.shardKeys)
 		s.effort += len(q.keys)
+	}
+	if j := r.variantAt(q.Ahead.Job, q.Ahead.Index); j != nil && j.Shard() != nil {
+		s.line = r.core.Pending.LineAhead(&j.Entry, q.Ahead.Why)
 	}
 	switch h := q.Holding; {
 	case h.IdleSlots:
@@ -158,6 +171,8 @@ func (s *sifter) siftWaiting(v *jobs.Job, found *Found) {
 		return
 	case s.Account.Queue != "" && !v.Account().IsWithin(s.account), s.Holding.IdleSlots && s.reserved[&v.Entry] == 0:
 		return
+	case s.Ahead.Why != "" && !s.line.Has(&v.Entry):
+		return
 	case s.Reaches.Hosts != "" && s.Cache.IsSplit(s.Reaches.Resource) && !s.reach.has(v.Request().Request, s.Reaches):
 		return
 	}
@@ -167,7 +182,7 @@ func (s *sifter) siftWaiting(v *jobs.Job, found *Found) {
 		s.addWaiting(v, model.PhasePending, free, found)
 		found.Held += model.Amount(s.reserved[&v.Entry]) * model.One
 	}
-	if s.Ready || s.Holding.IdleSlots {
+	if s.Ready || s.Ahead.Why != "" || s.Holding.IdleSlots {
 		return
 	}
 	if passes(pend.AwaitsDependency) {

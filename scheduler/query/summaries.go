@@ -66,6 +66,37 @@ func (r *Reader) Summaries(
 	return page, reached
 }
 
+// InLine is Summaries for a query that has an Ahead, in the order of service and from a position in that on. An array
+// is at the place of its foremost elements. Next is the position at which to go on, or zero at the end.
+func (r *Reader) InLine(q *SummaryQuery, from, limit, budget int) (page []JobSummary, next int) {
+	s := r.newSifter(q)
+	next = from
+	for e := range s.line.From(from) {
+		next++
+		s.effort++
+		if e != nil && s.isForemost(e) {
+			if summary, selected := s.summarise(s.Jobs.Get(e.ID), budget); selected {
+				page = append(page, summary)
+			}
+		}
+		if s.effort >= budget || len(page) == limit {
+			return page, next
+		}
+	}
+	return page, 0
+}
+
+// isForemost reports whether no other variant of its job is before it in the line.
+func (s *sifter) isForemost(e *pending.Entry) bool {
+	for v := range s.Jobs.Get(e.ID).Variants {
+		s.effort++
+		if s.line.Has(&v.Entry) && s.line.Compare(&v.Entry, e) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Continue looks at about budget more runs of a summary that IsPartial, unless the job has finished meanwhile.
 // Each element counts as it was when it was looked at.
 func (r *Reader) Continue(q *SummaryQuery, summary *JobSummary, budget int) (isLive bool) {

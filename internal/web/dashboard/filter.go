@@ -107,6 +107,7 @@ var jobParameters = []jobParameter{
 		q.Reason = parseReason(reason)
 		return "waiting because: " + cluster.ReasonText(q.Reason.Code, q.Reason.Subject)
 	}},
+	{"ahead", false, readAhead},
 	{"account", false, func(_ *visit, account string, q *listing.Search) string {
 		q.Tree, q.Account, _ = strings.Cut(account, "/")
 		return strings.TrimPrefix(fmt.Sprintf("%s in the share tree of %s", q.Account, q.Tree), " ")
@@ -158,6 +159,32 @@ func reasonParameter(r api.Reason) string { return strings.TrimSuffix(r.Code+":"
 func parseReason(parameter string) (r api.Reason) {
 	r.Code, r.Subject, _ = strings.Cut(parameter, ":")
 	return r
+}
+
+// aheadBy has the codes of the reasons that count the jobs ahead of one.
+var aheadBy = map[string]string{
+	"ahead_by_queue": "their queue's priority", "ahead_by_fairshare": "fairshare", "ahead_in_line": "age or priority",
+}
+
+func readAhead(v *visit, parameter string, q *listing.Search) string {
+	job, code, _ := strings.Cut(parameter, ":")
+	ref, index, isOne := parseElement(job)
+	if !isOne || aheadBy[code] == "" {
+		v.refuse("ahead", "a job and a reason, such as 42:ahead_in_line")
+		return ""
+	}
+	q.Ahead = listing.Ahead{Job: ref.ID, Index: index, Code: code}
+	return fmt.Sprintf("ahead of job %v by %s", ref, aheadBy[code])
+}
+
+// parseElement reads a job, whose index is zero, or one element.
+func parseElement(text string) (ref api.JobRef, index api.Index, isOne bool) {
+	if ref.UnmarshalText([]byte(text)) != nil || ref.Elements.Count() > 1 {
+		return ref, 0, false
+	} else if len(ref.Elements) > 0 {
+		index = ref.Elements[0].First
+	}
+	return ref, index, true
 }
 
 // limitParameter has the project last, since only that may hold a slash.

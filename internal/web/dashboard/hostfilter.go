@@ -78,23 +78,19 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 	if v.Get("job") == "" {
 		return f, nil
 	}
-	var ref api.JobRef
-	if ref.UnmarshalText([]byte(v.Get("job"))) != nil || ref.Elements.Count() > 1 {
+	ref, index, isOne := parseElement(v.Get("job"))
+	if !isOne {
 		v.refuse("job", "a job or an element")
 		return f, nil
 	}
 	ofJob := map[string]bool{}
 	add("job", "of job ", func(h hostRow, _ string) bool { return ofJob[h.Name] })
 	add("reason", "in its way by ", func(hostRow, string) bool { return true })
-	return f, []question{func(ctx context.Context) error { return v.findHostsOf(ctx, ref, ofJob) }}
+	return f, []question{func(ctx context.Context) error { return v.findHostsOf(ctx, ref, index, ofJob) }}
 }
 
 // findHostsOf finds those of a job's run or, with the parameter "reason", those that are in its way.
-func (v *visit) findHostsOf(ctx context.Context, ref api.JobRef, found map[string]bool) error {
-	var index api.Index
-	if len(ref.Elements) > 0 {
-		index = ref.Elements[0].First
-	}
+func (v *visit) findHostsOf(ctx context.Context, ref api.JobRef, index api.Index, found map[string]bool) error {
 	if reason := v.Get("reason"); reason != "" {
 		names, err := v.services.Listing.HostsInTheWay(ctx, v.caller, ref.ID, index, parseReason(reason))
 		for _, name := range names {

@@ -14,15 +14,19 @@ import (
 
 type jobsView struct {
 	jobFilter
-	Rows   []jobRow
-	Next   string
-	Queues []api.Queue
+	Rows []jobRow
+	// First and Next lead to other pages of the list, if there are such.
+	First, Next string
+	Queues      []api.Queue
 	// Refusal is shown under the form, so that it can be put right.
 	Refusal string
 }
 
 // States is for the template.
 func (jobsView) States() []stateFilter { return stateFilters }
+
+// IsLine says that the rows are in the order of service, and not the newest first.
+func (page jobsView) IsLine() bool { return page.search.Ahead.Code != "" }
 
 // Total says what the rows come to.
 func (page jobsView) Total() string {
@@ -47,13 +51,17 @@ func (page jobsView) Total() string {
 func jobsPage(v *visit) (any, error) {
 	page := jobsView{jobFilter: v.jobFilter()}
 	page.search.Before = api.JobID(v.number("before"))
+	page.search.Ahead.From = v.number("from")
+	if page.search.Before != 0 || page.search.Ahead.From != 0 {
+		page.First = v.With("before", "")
+	}
 	if v.misread != nil {
 		return nil, v.misread
 	}
 	var found, named listing.Rows
 	questions := []question{v.queues(&page.Queues), v.showRefusal(&page.Refusal, v.search(&found, page.search))}
 	var ref api.JobRef
-	if ref.UnmarshalText([]byte(page.search.Text)) == nil && page.search.Before == 0 {
+	if ref.UnmarshalText([]byte(page.search.Text)) == nil && page.First == "" {
 		byID := page.search
 		byID.Text = ""
 		byID.Jobs = []api.JobRef{ref}
@@ -63,16 +71,18 @@ func jobsPage(v *visit) (any, error) {
 		return nil, err
 	}
 	page.Rows = rowsOf(found, v.Within)
+	if found.Next != 0 {
+		page.Next = v.With("before", fmt.Sprint(found.Next))
+	} else if found.NextFrom != 0 {
+		page.Next = v.With("from", fmt.Sprint(found.NextFrom))
+	}
 	if len(named.Rows) > 0 {
 		withoutText := func(path string, pairs ...string) string { return v.Within(path, append(pairs, "q", "")...) }
 		page.Rows = slices.DeleteFunc(page.Rows, func(row jobRow) bool { return row.Job.ID == ref.ID })
-		if len(page.Rows) == 0 && found.Next == 0 || len(ref.Elements) > 0 {
+		if len(page.Rows) == 0 && page.Next == "" || len(ref.Elements) > 0 {
 			v.redirect = withoutText("/jobs/" + ref.String())
 		}
 		page.Rows = append(rowsOf(named, withoutText), page.Rows...)
-	}
-	if found.Next != 0 {
-		page.Next = fmt.Sprint(found.Next)
 	}
 	return page, nil
 }

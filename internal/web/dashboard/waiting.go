@@ -4,6 +4,7 @@ import (
 	"context"
 	"html/template"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
@@ -24,9 +25,9 @@ type waitView struct {
 // reasonRow is a reason, and where to see more of it.
 type reasonRow struct {
 	api.Reason
-	// HostCount is of the hosts of which it is true.
-	HostCount  template.HTML
-	Href, Next string
+	// JobCount is of the jobs ahead, and goes before the Text. HostCount is of the hosts of which it is true.
+	JobCount, HostCount template.HTML
+	Href, Next          string
 }
 
 // mostReasons bounds those that are shown, and mostScarce the rows of resources.
@@ -64,6 +65,9 @@ func (page *jobView) reasonRow(v *visit, r api.Reason) reasonRow {
 	row := reasonRow{Reason: r}
 	if r.Hosts > 0 {
 		row.HostCount = v.Hosts(r.Hosts, "job", page.Ref(), "reason", reasonParameter(r))
+	} else if aheadBy[r.Code] != "" {
+		row.JobCount = v.Jobs(r.Count, "ahead", page.Ref()+":"+r.Code)
+		row.Text = strings.TrimPrefix(r.Text, strconv.Itoa(r.Count))
 	}
 	switch {
 	case r.Code == "limit" || r.Code == "host_limit":
@@ -80,7 +84,7 @@ func (page *jobView) reasonRow(v *visit, r api.Reason) reasonRow {
 		row.Href, row.Next = v.Link("/jobs", "host", r.Subject, "state", "started"), "The jobs there"
 	case r.Code == "ahead_by_fairshare":
 		row.Href, row.Next = v.Link("/fairshare", "queue", page.Job.Queue, "q", page.Job.User), "Its user's share"
-	case strings.HasPrefix(r.Code, "ahead_") || strings.HasPrefix(r.Code, "queue_"):
+	case r.Code == "ahead_by_queue" || strings.HasPrefix(r.Code, "queue_"):
 		row.Href, row.Next = v.Link("/queues"), "Queues"
 	case strings.HasPrefix(r.Code, "pool_"):
 		row.Href, row.Next = v.Link("/capacity"), "Pools"

@@ -30,11 +30,9 @@ func (c *AheadCounter) Reasons(e *Entry) (reasons []pend.Reason, effort int) {
 	key := e.sortKey()
 	byQueue, inQueue := 0, c.before(e.account, key)
 	for _, other := range c.index.order {
-		switch {
-		case other == q || !other.Dispatches():
-		case other.Priority > q.Priority && (other.Tree() != q.Tree() || q.Tree() == nil):
+		if other.outranks(q) {
 			byQueue += other.elements
-		case q.Tree() == nil && q.CompetesWith(other.Queue):
+		} else if other.mergesWith(q) {
 			inQueue += c.before(other.firstCome, key)
 		}
 	}
@@ -49,6 +47,16 @@ func (c *AheadCounter) Reasons(e *Entry) (reasons []pend.Reason, effort int) {
 		}
 	}
 	return reasons, effort
+}
+
+// outranks reports whether all its jobs are ahead of another queue's.
+func (q *Queue) outranks(other *Queue) bool {
+	return q.Dispatches() && q.Priority > other.Priority && (q.Tree() != other.Tree() || q.Tree() == nil)
+}
+
+// mergesWith reports whether its older jobs are ahead of those of another first-come queue.
+func (q *Queue) mergesWith(other *Queue) bool {
+	return q != other && q.Dispatches() && other.Tree() == nil && other.CompetesWith(q.Queue)
 }
 
 // before counts the account's elements that come before a key.

@@ -79,9 +79,6 @@ func (p *pager) run(ctx context.Context, before model.JobID) (_ Rows, err error)
 			return Rows{}, err
 		}
 	}
-	for i := range p.found {
-		p.found[i].Job = *p.viewer.show(&p.found[i].Job)
-	}
 	return Rows{Rows: p.found, Next: api.JobID(before)}, nil
 }
 
@@ -344,7 +341,7 @@ var finishedPhases = [...]model.Phase{model.PhaseDone, model.PhaseExited}
 
 func (p *pager) row(j *model.Job, described api.Job, counts model.PhaseCounts, t *tally) Row {
 	row := Row{
-		ArraySummary: api.ArraySummary{Job: described, Counts: describeCounts(counts)},
+		ArraySummary: api.ArraySummary{Job: *p.viewer.show(&described), Counts: describeCounts(counts)},
 		Found:        describeCounts(t.Counts), Superseded: t.superseded, Slots: t.Slots, Held: t.Held.Units(),
 		MayControl: p.mayControl(j),
 	}

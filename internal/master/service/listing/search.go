@@ -31,6 +31,7 @@ type Search struct {
 	Location int
 	// Reason has the Code and Subject of one of an api.Overview's.
 	Reason api.Reason
+	Ahead  Ahead
 	// Tree is a queue, and Account a path in its share tree.
 	Tree, Account string
 	Holding       Holding
@@ -40,6 +41,15 @@ type Search struct {
 	EndedSince, SubmittedSince time.Time
 	// WithElements asks for a Row's Elements.
 	WithElements bool
+}
+
+// Ahead selects what one of the Reasons of a pending job or element counts as ahead of it. Unless jobs are named, the
+// rows are then in the order of service, and From takes the place of Before.
+type Ahead struct {
+	Job   api.JobID
+	Index api.Index
+	Code  string
+	From  int
 }
 
 // Holding is one kind of thing that jobs have.
@@ -68,10 +78,11 @@ type Row struct {
 	Elements   *Elements
 }
 
-// Rows are the newest first. Next is as in an api.JobPage.
+// Rows are the newest first. Next is as in an api.JobPage, and NextFrom takes its place for an Ahead.
 type Rows struct {
-	Rows []Row
-	Next api.JobID
+	Rows     []Row
+	Next     api.JobID
+	NextFrom int
 }
 
 // JobPage returns a page of jobs, the newest first.
@@ -89,6 +100,8 @@ func (s *Service) Search(ctx context.Context, caller service.Caller, q Search) (
 	p, err := s.newPager(ctx, caller, q)
 	if err != nil {
 		return Rows{}, err
+	} else if q.Ahead.Code != "" && len(q.Jobs) == 0 {
+		return p.walkLine(ctx, q.Ahead.From)
 	}
 	return p.run(ctx, model.JobID(q.Before))
 }
@@ -112,6 +125,9 @@ func (s *Service) newPager(ctx context.Context, caller service.Caller, q Search)
 		User: p.users.Only(), Match: p.matchesJob, Resource: model.ResourceName(q.Resource), Explain: true,
 	}
 	if p.query.Sieve, err = q.sieve(s.core.Config(), location); err != nil {
+		return nil, err
+	}
+	if p.query.Ahead, err = s.aheadOf(ctx, p.viewer, q.Ahead); err != nil {
 		return nil, err
 	}
 	p.lasting = p.withoutChangeable()
