@@ -43,7 +43,10 @@ func (h hostRow) hasMachine(state api.InstanceState) bool {
 // hostFilter is what the page's address says of which hosts to show, but for their state.
 type hostFilter struct {
 	tests []func(hostRow) bool
-	chips []chip
+	Chips []chip
+	// Class is that of the parameter "guarantee", and Held what it uses of that pool on each host.
+	Class string
+	Held  map[string]int
 }
 
 func (f *hostFilter) matches(h hostRow) bool {
@@ -55,7 +58,7 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 	f = new(hostFilter)
 	add := func(key, text string, passes func(h hostRow, value string) bool) {
 		if value := v.Get(key); value != "" {
-			f.chips = append(f.chips, chip{key, value, text + words(value)})
+			f.Chips = append(f.Chips, chip{key, value, text + words(value)})
 			f.tests = append(f.tests, func(h hostRow) bool { return passes(h, value) })
 		}
 	}
@@ -75,8 +78,16 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 	add("machine", "with a machine ", func(h hostRow, state string) bool {
 		return h.hasMachine(api.InstanceState(state))
 	})
+	add("guarantee", "in use for ", func(h hostRow, _ string) bool { return f.Held[h.Name] > 0 })
+	if owner := v.Get("guarantee"); owner != "" {
+		var pool string
+		pool, f.Class, _ = strings.Cut(owner, "/")
+		questions = append(questions, into(&f.Held, func(ctx context.Context) (map[string]int, error) {
+			return v.services.Cluster.GuaranteeUse(ctx, pool, f.Class)
+		}))
+	}
 	if v.Get("job") == "" {
-		return f, nil
+		return f, questions
 	}
 	ref, index, isOne := parseElement(v.Get("job"))
 	if !isOne {
@@ -86,7 +97,7 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 	ofJob := map[string]bool{}
 	add("job", "of job ", func(h hostRow, _ string) bool { return ofJob[h.Name] })
 	add("reason", "in its way by ", func(hostRow, string) bool { return true })
-	return f, []question{func(ctx context.Context) error { return v.findHostsOf(ctx, ref, index, ofJob) }}
+	return f, append(questions, func(ctx context.Context) error { return v.findHostsOf(ctx, ref, index, ofJob) })
 }
 
 // findHostsOf finds those of a job's run or, with the parameter "reason", those that are in its way.

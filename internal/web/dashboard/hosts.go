@@ -101,7 +101,7 @@ func (h hostRow) Note() string {
 }
 
 type hostsView struct {
-	Chips []chip
+	*hostFilter
 	// HasAny is of the whole cluster. The Map and the Key are of the hosts that match in all but their state.
 	HasAny bool
 	hostMap
@@ -163,7 +163,7 @@ func hostsPage(v *visit) (_ any, err error) {
 	}
 	rows := hostRows(hosts)
 	page.HasAny = len(rows) > 0
-	page.Chips = filter.chips
+	page.hostFilter = filter
 	rows = slices.DeleteFunc(rows, func(h hostRow) bool { return !filter.matches(h) })
 	page.hostMap = v.drawHosts(rows)
 	page.addKey(v, rows)
@@ -196,13 +196,17 @@ func (page *hostsView) addKey(v *visit, rows []hostRow) {
 }
 
 func (page *hostsView) addTable(v *visit, rows []hostRow) {
-	var slots, used int
+	var slots, used, held int
 	for _, h := range rows {
 		slots += h.MaxSlots
 		used += h.SlotsUsed
+		held += page.Held[h.Name]
 	}
 	page.Total = fmt.Sprintf("%s, with %s of %s in use", plural(len(rows), "host", "hosts"), whole(used),
 		plural(slots, "slot", "slots"))
+	if page.Class != "" {
+		page.Total += fmt.Sprintf(", and %s of the pool's units held", whole(held))
+	}
 	slices.SortStableFunc(rows, func(a, b hostRow) int { return cmp.Compare(a.rank, b.rank) })
 	page.Hosts = pageOf(v, "from", rows, hostsShown)
 }

@@ -40,7 +40,7 @@ type counted string
 const (
 	ofJobs  counted = "jobs"
 	ofSlots counted = "slots"
-	// ofHeld is of a resource that jobs hold.
+	// ofHeld is of a resource that jobs hold, or of the hosts or packages that a service class does.
 	ofHeld  counted = "held"
 	ofHosts counted = "hosts"
 	// ofCapacity is of hosts' slots, and ofUsed of those of them that are in use.

@@ -110,8 +110,13 @@ type guaranteeRow struct {
 	Of *api.GuaranteePool
 }
 
-// IsHeld says that what it counts is held by jobs, each its own part. Jobs may share a host or a package.
-func (g guaranteeRow) IsHeld() bool { return g.Type == "slots" || g.Type == "resource" }
+// List is the page whose rows add up to its use. Jobs may share a host or a package, so those go by hosts.
+func (g guaranteeRow) List() string {
+	if g.Type == "slots" || g.Type == "resource" {
+		return "/jobs"
+	}
+	return "/hosts"
+}
 
 // Unit is what it counts.
 func (g guaranteeRow) Unit() string {

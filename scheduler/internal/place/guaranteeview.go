@@ -29,6 +29,8 @@ type OwnerUsage struct {
 	Waits bool
 	// Hosts are those that it is allotted, in a pool of hosts or packages.
 	Hosts []model.HostName
+	// UsedOn divides Used among the hosts, in such a pool.
+	UsedOn map[model.HostName]int
 }
 
 // GuaranteeUsages describes all pools, in the order of the configuration.
@@ -36,7 +38,7 @@ func (hc *HostCache) GuaranteeUsages() (all []GuaranteeUsage) {
 	for _, p := range hc.guarantees.pools {
 		u := GuaranteeUsage{Pool: p.GuaranteePool, Owners: make([]OwnerUsage, len(p.Guarantees))}
 		for owner := range u.Owners {
-			u.Owners[owner].Waits = p.demand[owner] > 0
+			u.Owners[owner] = OwnerUsage{Waits: p.demand[owner] > 0, UsedOn: map[model.HostName]int{}}
 		}
 		if p.whole != nil {
 			hc.describeWhole(&u, p.whole)
@@ -83,9 +85,13 @@ func (u *GuaranteeUsage) addLot(l *lot) {
 	for i, allotted := range l.earlier {
 		owner := &u.Owners[i]
 		owner.Guaranteed += allotted
-		owner.Used += l.usedBy(i)
-		owner.Unused += max(0, allotted-l.usedBy(i))
-		unused += max(0, allotted-l.usedBy(i))
+		used := l.usedBy(i)
+		owner.Used += used
+		owner.Unused += max(0, allotted-used)
+		unused += max(0, allotted-used)
+		if used > 0 {
+			owner.UsedOn[l.host.Name] = used
+		}
 		if allotted > 0 {
 			owner.Hosts = append(owner.Hosts, l.host.Name)
 		}

@@ -43,6 +43,27 @@ func (s *Service) GuaranteePools(ctx context.Context, names []string) ([]api.Gua
 		api.Error{Code: api.NoSuchGuaranteePool, Message: "No such guaranteed resource pool"})
 }
 
+// GuaranteeUse divides among the hosts what a service class has Used of a pool of hosts or packages.
+func (s *Service) GuaranteeUse(ctx context.Context, pool, class string) (map[string]int, error) {
+	_, usages, err := s.guaranteeUsages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range usages {
+		owner := u.Pool.Owner(model.ServiceClassName(class))
+		if u.Pool.Name != pool || owner < 0 || u.Pool.Kind == model.OfSlots || u.Pool.Kind == model.OfResource {
+			continue
+		}
+		used := map[string]int{}
+		for host, units := range u.Owners[owner].UsedOn {
+			used[string(host)] = units
+		}
+		return used, nil
+	}
+	return nil, api.Errorf(api.NoSuchGuaranteePool,
+		"%.80s: No pool of hosts or packages of that name has a guarantee for %.80s", pool, class)
+}
+
 func (s *Service) guaranteeUsages(ctx context.Context) (*model.Config, []query.GuaranteeUsage, error) {
 	var config *model.Config
 	var usages []query.GuaranteeUsage
