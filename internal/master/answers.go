@@ -11,6 +11,7 @@ import (
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/backup"
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/cluster"
 	"github.com/scoria-sched/scoria/internal/master/service/throttle"
 )
 
@@ -25,6 +26,13 @@ func (l *leader) Series(ctx context.Context, q api.SeriesQuery) (api.Series, err
 		return api.Series{}, err
 	}
 	return l.monitor.Series(ctx, q)
+}
+
+func (l *leader) HostEvents(ctx context.Context, q cluster.HostEventQuery) (cluster.HostEventPage, error) {
+	if err := l.core.Confirm(ctx); err != nil {
+		return cluster.HostEventPage{}, err
+	}
+	return l.monitor.HostEvents(q)
 }
 
 func (l *leader) Members(ctx context.Context) (members []api.Member, _ error) {

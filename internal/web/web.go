@@ -44,6 +44,7 @@ type Master interface {
 	LoadConfig(ctx context.Context, apply bool) (api.ConfigReport, error)
 	Backup(context.Context, io.Writer) error
 	Series(context.Context, api.SeriesQuery) (api.Series, error)
+	HostEvents(context.Context, cluster.HostEventQuery) (cluster.HostEventPage, error)
 	Members(context.Context) ([]api.Member, error)
 	RemoveMember(context.Context, service.Caller, api.MemberRef) (api.MemberRef, error)
 	Invite(context.Context) (api.Invitation, error)

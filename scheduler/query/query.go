@@ -44,11 +44,21 @@ type (
 	MemberView      = autoscale.MemberView
 	GroupCounts     = jobs.GroupCounts
 	Origin          = hosts.Origin
+	HostEvent       = hosts.Event
+	HostEvents      = hosts.Events
 	Location        = place.Location
 	LimitUsage      = place.LimitUsage
 	GuaranteeUsage  = place.GuaranteeUsage
 	OwnerUsage      = place.OwnerUsage
 	ReservationView = place.AdvanceReservation
+)
+
+// The kinds of HostEvent.
+const (
+	HostJoined   = hosts.Joined
+	HostLeft     = hosts.Left
+	RunFailed    = hosts.FailedRun
+	LaunchFailed = hosts.FailedLaunch
 )
 
 // QueueView describes a queue.

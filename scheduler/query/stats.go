@@ -19,6 +19,7 @@ type Stats struct {
 	Waiting  map[ReasonKey]int
 	Misses   pending.Misses
 	Traffic  map[Origin]hosts.Traffic
+	Events   hosts.Events
 	Capacity map[Origin]Capacity
 }
 
@@ -52,7 +53,7 @@ func (r *Reader) Stats() Stats {
 	stats := Stats{
 		Hosts:   HostStats{Conditions: map[api.HostCondition]int{}},
 		Waiting: r.countWaiting(), Misses: r.core.Pending.Misses(), Traffic: r.core.Hosts.Traffic(),
-		Capacity: map[Origin]Capacity{},
+		Events: r.core.Hosts.Events(), Capacity: map[Origin]Capacity{},
 	}
 	for origin, cost := range r.core.Pools.Costs() {
 		stats.Capacity[origin] = Capacity{CostPerHour: cost}

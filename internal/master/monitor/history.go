@@ -28,7 +28,7 @@ func (m *Monitor) Record(ctx context.Context, room func() error, log *slog.Logge
 		if err != nil || room() != nil {
 			continue // the counters lose nothing by it
 		}
-		err = m.recorder.Record(model.TimeOf(at), s.Sample)
+		err = m.record(model.TimeOf(at), s)
 		if !at.Before(sharesDue) {
 			if shares, rest, failure := m.sampleShares(ctx); failure == nil {
 				sharesDue = at.Add(rest)
@@ -40,6 +40,13 @@ func (m *Monitor) Record(ctx context.Context, room func() error, log *slog.Logge
 		}
 		failing = err != nil
 	}
+}
+
+func (m *Monitor) record(at model.Time, s *sample) error {
+	if !m.recorder.Takes(at) {
+		return nil
+	}
+	return errors.Join(m.recordEvents(at, s.events), m.recorder.Record(at, s.Sample))
 }
 
 // Series returns figures over time, for a query that has its times.

@@ -24,6 +24,9 @@ type Monitor struct {
 	// source tells how things stand, at a cost that does not grow with the jobs.
 	source             *cluster.Service
 	recorder, accounts *series.Recorder
+	journal            series.Journal
+	// recordedEvents counts the core's events that are in the journal. Only Record uses it.
+	recordedEvents int
 
 	mu         sync.Mutex
 	byQueue    map[model.QueueName]*flow
@@ -52,7 +55,7 @@ func (b *buckets) add(value float64) {
 func New(source *cluster.Service, store series.Store) (m *Monitor, err error) {
 	m = &Monitor{
 		source: source, byQueue: map[model.QueueName]*flow{}, pollers: newPollers(),
-		histograms: map[*family]*buckets{}, waited: newWaits(),
+		histograms: map[*family]*buckets{}, waited: newWaits(), journal: series.Journal{Store: store},
 	}
 	if m.recorder, err = series.Open(store, series.Cluster); err != nil {
 		return nil, err

@@ -17,7 +17,8 @@ import (
 type sample struct {
 	series.Sample
 	// sums are those of histograms.
-	sums map[*family]float64
+	sums   map[*family]float64
+	events query.HostEvents
 }
 
 func newSample() *sample {
@@ -97,10 +98,11 @@ func (s *sample) addStats(c query.Stats) {
 	} {
 		s.addFloat(misses, float64(count), reason)
 	}
+	s.events = c.Events
 	for origin, t := range c.Traffic {
 		for f, count := range map[*family]uint64{
-			joins: t.Joins, leaves: t.Leaves, placements: t.Placements, failedRuns: t.FailedRuns,
-			failedLaunches: t.FailedLaunches,
+			joins: t.Events[query.HostJoined], leaves: t.Events[query.HostLeft], placements: t.Placements,
+			failedRuns: t.Events[query.RunFailed], failedLaunches: t.Events[query.LaunchFailed],
 		} {
 			s.addFloat(f, float64(count), labelsOf(origin)...)
 		}

@@ -59,7 +59,7 @@ type Sample struct {
 	Distributions    map[Key]Distribution
 }
 
-// Recorder is safe for concurrent use, but only one goroutine may Record.
+// Recorder is safe for concurrent use, but only one goroutine may Record, or ask what it Takes.
 type Recorder struct {
 	store Store
 	plan  Plan
@@ -87,11 +87,14 @@ func Open(store Store, plan Plan) (*Recorder, error) {
 	return r, err
 }
 
+// Takes reports whether Record would take a sample at a time. It would not if the clock has been set back.
+func (r *Recorder) Takes(at model.Time) bool { return at > r.knownUntil }
+
 // Record takes a sample, at a multiple of Every.
 func (r *Recorder) Record(at model.Time, s Sample) (err error) {
 	last := r.latest
-	if at <= r.knownUntil {
-		return nil // the clock has been set back
+	if !r.Takes(at) {
+		return nil
 	}
 	next, changed := r.advance(at, s.Gauges, s.Counters)
 	next.distributions = r.addToEarlier(s.Distributions)

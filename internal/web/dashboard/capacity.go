@@ -54,23 +54,25 @@ func capacityPanels(by string) []panel {
 	}
 }
 
+// trafficPanels has placements as a rate: there are too many to keep singly, and history lacks a run's type and zone.
 func trafficPanels(by string) []panel {
-	to := toOrigin("", by, "")
-	return []panel{
-		eventsBy("Placements", "placements_total", by, to),
-		eventsBy("Failed runs", "failed_runs_total", by, to),
-		eventsBy("Hosts joining", "host_joins_total", by, to),
-		eventsBy("Hosts leaving", "host_leaves_total", by, to),
-		eventsBy("Failed launches", "failed_launches_total", by, to),
-		{title: "All pools' slots: desired against in service", needs: "pool_slots", unit: inCounts, legend: level,
-			lines: func(f figures) []line {
-				of := func(state string) line { return f.inState(state).line(words(state), "pool_slots") }
-				return []line{
-					of("desired").in(grey), of("in_service").in(blue), of("launching").in(orange),
-					of("draining").in(purple),
-				}
-			}},
+	panels := []panel{stackBy("Placements a second", "placements_total", by, toOrigin("", by, ""))}
+	for _, kind := range eventKinds {
+		panels = append(panels, kind.panel(by))
 	}
+	return append(panels, poolSlotsPanel)
+}
+
+var poolSlotsPanel = panel{
+	title: "All pools' slots: desired against in service", needs: "pool_slots", unit: inCounts, legend: level,
+	lines: func(f figures) []line {
+		of := func(state string) line { return f.inState(state).line(words(state), "pool_slots") }
+		ofMachines := func(state string) line { return of(state).leading(toHosts("", "machine", state)) }
+		return []line{
+			of("desired").in(grey), ofMachines("in_service").in(blue), ofMachines("launching").in(orange),
+			ofMachines("draining").in(purple),
+		}
+	},
 }
 
 func capacityPage(v *visit) (any, error) {

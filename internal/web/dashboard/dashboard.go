@@ -3,8 +3,8 @@
 // Pages are drawn on the master, from what the API tells their caller. A browser first asks as nobody. The script
 // then fetches the page again and again, with a signed-in user's token, and sends that user's actions to the API.
 //
-// Every count leads to exactly the jobs, elements or hosts that it counts. So a template writes none but through
-// links.go, and whatever the cluster counts by is a parameter in filter.go or hostfilter.go.
+// Every count leads to exactly the jobs, elements, hosts or events that it counts. So a template writes none but
+// through links.go, and whatever the cluster counts by is a parameter in filter.go, hostfilter.go or events.go.
 //
 // A refresh looks at a bounded number of jobs, and shows a bounded number of rows. What costs more, a forecast or a
 // job's output, is a fragment that the script fetches seldom.
@@ -75,6 +75,7 @@ func Pages(services web.Services) []web.Page {
 		page("/login", section{Path: "/login", Title: "Sign in", template: "login"}),
 		page(web.Nowhere, section{Title: "No such page", template: "nowhere"}),
 		page("/jobs/{job}", section{Path: "/jobs", Title: "Job", template: "job", fill: jobPage}),
+		page(eventsPath, section{Path: "/capacity", Title: "Comings and goings", template: "events", fill: eventsPage}),
 		fragment("output", outputFragment), fragment("forecast", forecastFragment), fragment("choice", choiceFragment),
 	}
 	for _, s := range menu[1:] {

@@ -82,7 +82,7 @@ func TestRunningLeavesOutTheSuspended(t *testing.T) {
 
 func TestOneHostThatJoinsIsDrawnAsOne(t *testing.T) {
 	f := sampled(labelled("joins", "zone", "a", 0, 0.1, 0.2))
-	if diff := cmp.Diff([]float64{0, 1, 1}, eventsBy("", "joins", "zone", nil).lines(f)[0].values); diff != "" {
+	if diff := cmp.Diff([]float64{0, 1, 1}, eventKind{series: "joins"}.panel("zone").lines(f)[0].values); diff != "" {
 		t.Error(diff)
 	}
 }

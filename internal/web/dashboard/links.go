@@ -46,6 +46,7 @@ const (
 	// ofCapacity is of hosts' slots, and ofUsed of those of them that are in use.
 	ofCapacity counted = "capacity"
 	ofUsed     counted = "used"
+	ofEvents   counted = "events"
 )
 
 // countLink is written by hand, since a page may have hundreds. A count of nothing leads nowhere.

@@ -119,12 +119,15 @@ func (v *visit) seriesOf(answer *figures, q api.SeriesQuery) question {
 func (v *visit) draw(f figures, panels []panel) ([]drawing, error) {
 	drawings, err := f.draw(panels)
 	for _, d := range drawings {
+		hasCounts := slices.ContainsFunc(d.Legend, func(e legendEntry) bool { return e.lead.of != "" })
 		for i := range d.Legend {
 			switch e := &d.Legend[i]; {
 			case e.lead.of != "":
 				e.Count = countLink(e.lead.of, e.amount, v.Link(e.lead.path, e.lead.pairs...))
 			case e.lead.path != "":
 				e.Href = v.Link(e.lead.path, e.lead.pairs...)
+			case hasCounts:
+				e.Value = "" // no list has just "all others"
 			}
 		}
 	}
@@ -200,14 +203,6 @@ func levelsBy(title, name, label string, leadOf func(string) lead) panel {
 	p.unit = inCounts
 	p.legend = level
 	return p
-}
-
-// eventsBy is stackBy for a counter of what is rare, and would mislead as a rate.
-func eventsBy(title, name, label string, leadOf func(string) lead) panel {
-	return panel{
-		title: title, needs: name, unit: inCounts, stacked: true, legend: inAll,
-		lines: func(f figures) []line { return f.counts(f.by(name, label, leadOf)) },
-	}
 }
 
 func percentilesOf(title, name string) panel {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -48,7 +49,8 @@ func (s *Scaler) Launched(results []model.LaunchResult) {
 		switch i, live := s.instances.Get(r.ID); {
 		case !live:
 		case r.Throttled && !i.Joined:
-			s.endFailed(i)
+			s.noteFailure(i, "its provider has too many requests")
+			s.end(i)
 		case r.Error != "" && !i.Joined:
 			failed = append(failed, i)
 			failure = r
@@ -74,13 +76,13 @@ func (s *Scaler) Launched(results []model.LaunchResult) {
 	}
 	s.setState(first.pool, state)
 	for _, i := range failed {
-		s.endFailed(i)
+		s.noteFailure(i, why)
+		s.end(i)
 	}
 }
 
-func (s *Scaler) endFailed(i *instance) {
-	s.core.Hosts.TrafficFrom(i.origin()).FailedLaunches++
-	s.end(i)
+func (s *Scaler) noteFailure(i *instance, why string) {
+	s.core.Hosts.NoteMachine(hosts.Event{Kind: hosts.FailedLaunch, Host: i.Host(), Origin: i.origin(), Detail: why})
 }
 
 func describeMarket(m model.Market) string {
@@ -142,7 +144,7 @@ func (s *Scaler) shouldBeListed(i *instance) bool {
 }
 
 func (s *Scaler) blameMarket(i *instance, what string) {
-	s.core.Hosts.TrafficFrom(i.origin()).FailedLaunches++
+	s.noteFailure(i, "it "+what)
 	why := fmt.Sprintf("%s (%s) %s", i.host.Name, describeMarket(i.Market()), what)
 	s.setState(i.pool, s.rulesOf(i.pool).failed(i.Market(), why))
 }

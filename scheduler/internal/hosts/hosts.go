@@ -86,6 +86,7 @@ type Registry struct {
 
 	traffic  map[Origin]*Traffic
 	unpooled Traffic
+	events   Events
 }
 
 // NewRegistry returns an empty one.

@@ -11,7 +11,7 @@ import (
 func (r *Registry) Connect(h *Host, session model.SessionID) {
 	r.stopWaitingFor(h)
 	if h.session == 0 {
-		r.TrafficOf(h).Joins++
+		r.Note(h, Event{Kind: Joined})
 	}
 	h.session = session
 	h.health = model.Health{}
@@ -20,7 +20,7 @@ func (r *Registry) Connect(h *Host, session model.SessionID) {
 
 // Disconnect ends a session. The caller then has the host Awaited.
 func (r *Registry) Disconnect(h *Host, why string) {
-	r.TrafficOf(h).Leaves++
+	r.Note(h, Event{Kind: Left, Detail: why})
 	h.awaySince = r.Now
 	h.whyAway = why
 	r.loseTouch(h, r.Now)
@@ -89,38 +89,3 @@ func (r *Registry) Unsent() int { return len(r.orders) }
 
 // TakeOrders returns those since the last call.
 func (r *Registry) TakeOrders() []model.Order { return base.Drain(&r.orders) }
-
-// Origin says where a host is from. It is zero for those in no pool.
-type Origin struct {
-	Pool model.PoolID
-	Type string
-	Zone model.Zone
-}
-
-// Traffic counts what has happened to hosts since this process began. FailedRuns leaves out those that were killed.
-type Traffic struct{ Joins, Leaves, Placements, FailedRuns, FailedLaunches uint64 }
-
-// TrafficOf returns the counts that a host's doings go to.
-func (r *Registry) TrafficOf(h *Host) *Traffic {
-	if h.Pool == nil {
-		return &r.unpooled
-	}
-	return r.TrafficFrom(h.machine.Origin)
-}
-
-// TrafficFrom returns the counts of an origin.
-func (r *Registry) TrafficFrom(origin Origin) *Traffic {
-	if r.traffic[origin] == nil {
-		r.traffic[origin] = new(Traffic)
-	}
-	return r.traffic[origin]
-}
-
-// Traffic returns a copy of all the counts.
-func (r *Registry) Traffic() map[Origin]Traffic {
-	all := map[Origin]Traffic{}
-	for origin, traffic := range r.traffic {
-		all[origin] = *traffic
-	}
-	return all
-}

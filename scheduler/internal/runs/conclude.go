@@ -18,7 +18,7 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	}
 	spared := r.Killed == model.EndedByItself
 	if spared && exit.Reason.Declines() && r.Launch.At == 0 {
-		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
+		m.noteFailure(r, exit)
 		m.backOff(r, r.FirstHost, exit.Reason)
 		m.requeue(r, model.RunRevoked{Run: r.ID})
 		return
@@ -28,7 +28,7 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	}
 	exit, stranded := m.blameLeavingHost(r, exit)
 	if spared && !exit.Succeeded() {
-		m.hosts.TrafficOf(r.FirstHost).FailedRuns++
+		m.noteFailure(r, exit)
 	}
 	ended := model.RunEnded{Run: r.ID, Usage: usage, Exit: exit, KnownUntil: m.knownUntil(r, exit)}
 	again := model.RunRequeued{RunEnded: ended, Avoid: r.Avoid}
@@ -60,6 +60,12 @@ func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
 	default:
 		m.Record(ended)
 	}
+}
+
+func (m *Manager) noteFailure(r *jobs.Run, exit model.Exit) {
+	m.hosts.Note(r.FirstHost, hosts.Event{
+		Kind: hosts.FailedRun, Run: r.ID, User: r.Job.Template.User, Reason: exit.Reason, Code: exit.Code,
+	})
 }
 
 // requeue records an event after which the run's element waits again.

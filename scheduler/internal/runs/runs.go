@@ -43,7 +43,7 @@ func (m *Manager) assign(j *jobs.Job, id model.RunID, plan place.Plan) {
 		Run: id, Host: plan.Host.Name, Slots: plan.Slots, Allocation: plan.Allocation, Requirement: j.Request().Merged,
 	})
 	r := j.Run(id.Index)
-	m.hosts.TrafficOf(r.FirstHost).Placements++
+	m.hosts.CountPlacement(r.FirstHost)
 	m.cache.Started(&r.InCache, j.Queue.Priority)
 	for i, part := range r.OtherParts() {
 		m.start(r, m.hosts.Get(part.Host), i+1)
