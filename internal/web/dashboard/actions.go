@@ -52,14 +52,15 @@ func choiceFragment(v *visit) (any, error) {
 	if err := v.ask(v.search(&found, q)); err != nil {
 		return nil, err
 	}
-	if len(found.Rows) == 0 || countIn(found.Rows[0].Found, actions[i].states) == 0 {
+	rows := rowsOf(found, v.Within)
+	if len(rows) == 0 || rows[0].standing(actions[i].states) == 0 {
 		return nil, api.Errorf(api.NoSuchJob, "Job %v has moved on, and nothing was %s", ref, actions[i].done)
 	}
-	return actions[i].choose(ref, &found.Rows[0]), nil
+	return actions[i].choose(ref, &rows[0]), nil
 }
 
-func (a action) choose(ref api.JobRef, row *listing.Row) choice {
-	count, all := countIn(row.Found, a.states), countIn(row.Counts, a.states)
+func (a action) choose(ref api.JobRef, row *jobRow) choice {
+	count, all := row.standing(a.states), countIn(row.Counts, a.states)
 	c := choice{Ref: ref.String(), Outcome: fmt.Sprintf("Job %v is being %s.", ref, a.done)}
 	what := "job " + c.Ref
 	if hosts := len(row.Job.Run.Parts); hosts > 1 {
@@ -75,7 +76,22 @@ func (a action) choose(ref api.JobRef, row *listing.Row) choice {
 	if a.isConfirmed || count > 1 {
 		c.Question = fmt.Sprintf("%s%s %s?%s", strings.ToUpper(a.name[:1]), a.name[1:], what, a.warning)
 	}
+	if killed := countKilled(row.Elements); killed > 0 && a.name == "rerun" && row.IsArray() {
+		c.Question += fmt.Sprintf(" That takes in %s killed by a user or an administrator.",
+			plural(killed, "that was", "that were"))
+	}
 	return c
+}
+
+var killedByHand = []api.EndReason{api.KilledByOwner, api.KilledByAdmin, api.ForcedByOwner, api.ForcedByAdmin}
+
+func countKilled(elements *listing.Elements) (killed int) {
+	for _, cause := range elements.Causes {
+		if slices.Contains(killedByHand, cause.End.Reason) {
+			killed += cause.Count
+		}
+	}
+	return killed
 }
 
 func (a action) describe(id api.JobID, count, all int, ref string) string {

@@ -48,14 +48,27 @@ func (v *visit) arrayView(array jobRow) (*arrayView, error) {
 		}
 		page.Selected = rowsOf(found, v.Within)[0]
 	}
+	return page, page.listElements(v, array)
+}
+
+// listElements has a row for each that Selected counts: the elements as they are now, and then the earlier ends.
+func (page *arrayView) listElements(v *visit, array jobRow) (err error) {
 	selected := page.Selected.Elements
-	page.Elements.Paging = v.paging("from", selected.Len(), elementsShown)
-	refs := byBlock(array.Job.ID, selected.Page(page.Elements.Paging.First-1, elementsShown))
-	var err error
-	if len(refs) > 0 {
+	page.Elements.Paging = v.paging("from", page.Selected.Size(), elementsShown)
+	from := page.Elements.Paging.First - 1
+	current := selected.Page(from, elementsShown)
+	if refs := byBlock(array.Job.ID, current); len(refs) > 0 {
 		page.Elements.Rows, err = v.elements(array, api.JobQuery{}, refs...)
 	}
-	return page, err
+	from = max(0, from-selected.Len())
+	for i, e := range selected.Earlier(from, elementsShown-current.Count()) {
+		row := jobRow{link: v.Link}.earlierEnd(e.State, from+i+1)
+		row.Job = api.Job{
+			ID: array.Job.ID, Indices: []api.Index{e.Index}, State: e.State, Run: api.Run{Host: e.Host}, End: e.End,
+		}
+		page.Elements.Rows = append(page.Elements.Rows, row)
+	}
+	return err
 }
 
 // byBlock names far elements apart, since history is read from the first of a reference to its last.

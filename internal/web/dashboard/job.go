@@ -81,8 +81,8 @@ func (v *visit) elements(of jobRow, q api.JobQuery, refs ...api.JobRef) (rows []
 			row := jobRow{link: v.Link}
 			row.Job = *e.Job
 			row.Job.Indices = slices.Clone(e.Job.Indices[i:min(i+1, len(e.Job.Indices))])
-			row.Counts = map[api.State]int{e.Job.State: 1}
-			row.Found = row.Counts
+			row = row.only(e.Job.State)
+			row.Counts = row.Found
 			row.Slots = slotsOf(e.Job, v.Get("host"))
 			row.MayControl = of.MayControl
 			rows = append(rows, row)

@@ -18,13 +18,60 @@ type jobRow struct {
 	link func(path string, pairs ...string) string
 	// index is the parameter of that name, if only some elements have been named.
 	index string
+	// earlier numbers from 1 the rows that stand for an end after which the job or element was rerun.
+	earlier int
 }
 
+// rowsOf gives each end of a job that is no array a row of its own.
 func rowsOf(found listing.Rows, link func(string, ...string) string) (rows []jobRow) {
 	for _, row := range found.Rows {
-		rows = append(rows, jobRow{Row: row, link: link})
+		whole := jobRow{Row: row, link: link}
+		if whole.IsArray() || len(row.Superseded) == 0 {
+			rows = append(rows, whole)
+			continue
+		}
+		if whole.standing(allStates) > 0 {
+			rows = append(rows, whole.only(row.Job.State))
+		}
+		earlier := 0
+		for _, state := range finished {
+			for range row.Superseded[state] {
+				earlier++
+				rows = append(rows, whole.earlierEnd(state, earlier))
+			}
+		}
 	}
 	return rows
+}
+
+// only returns a row for one job or element in a state.
+func (j jobRow) only(state api.State) jobRow {
+	j.Job.State = state
+	j.Found = map[api.State]int{state: 1}
+	j.Superseded = nil
+	return j
+}
+
+// earlierEnd is only for an end after which it was rerun.
+func (j jobRow) earlierEnd(state api.State, number int) jobRow {
+	j = j.only(state)
+	j.Superseded = j.Found
+	j.earlier = number
+	j.Job.End = api.End{}
+	return j
+}
+
+// standing counts the selected elements that are still in one of some states.
+func (j jobRow) standing(states []api.State) int {
+	return countIn(j.Found, states) - countIn(j.Superseded, states)
+}
+
+// Key tells it from the other rows of its table.
+func (j jobRow) Key() string {
+	if j.earlier > 0 {
+		return fmt.Sprint(j.Ref(), " ", j.earlier)
+	}
+	return j.Ref()
 }
 
 // Name is what bjobs shows.
@@ -99,11 +146,11 @@ func (j jobRow) WholeHref() string {
 
 // Actions has those that the visitor may take, and that would change any of the selected elements.
 func (j jobRow) Actions() (names []string) {
-	if !j.MayControl || j.Superseded > 0 || j.Job.Imported {
+	if !j.MayControl || j.Job.Imported {
 		return nil
 	}
 	for _, a := range actions {
-		if countIn(j.Found, a.states) > 0 && (a.name != "rerun" || j.Job.Interactive == "") {
+		if j.standing(a.states) > 0 && (a.name != "rerun" || j.Job.Interactive == "") {
 			names = append(names, a.name)
 		}
 	}
@@ -142,10 +189,12 @@ func (j jobRow) Ending() string {
 // Remark says in a line why it waits, or why it has failed.
 func (j jobRow) Remark() string {
 	switch {
-	case j.Superseded > 0 && j.IsArray():
+	case j.earlier > 0 && !j.Job.End.At.IsZero():
+		return fmt.Sprintf("%s, at %s. It has been rerun since.", j.Ending(), when(j.Job.End.At))
+	case j.earlier > 0:
+		return "An earlier end: it has been rerun since"
+	case len(j.Superseded) > 0:
 		return "Some have been rerun since, and each of their ends counts"
-	case j.Superseded > 0:
-		return "It has been rerun since"
 	case len(j.Job.Reasons) > 0 && (!j.IsArray() || j.waitsAlike()):
 		return chiefReason(j.Job.Reasons).String()
 	case j.Job.State == api.Exited:

@@ -342,8 +342,8 @@ var finishedPhases = [...]model.Phase{model.PhaseDone, model.PhaseExited}
 func (p *pager) row(j *model.Job, described api.Job, counts model.PhaseCounts, t *tally) Row {
 	row := Row{
 		ArraySummary: api.ArraySummary{Job: *p.viewer.show(&described), Counts: describeCounts(counts)},
-		Found:        describeCounts(t.Counts), Superseded: t.superseded, Slots: t.Slots, Held: t.Held.Units(),
-		MayControl: p.mayControl(j),
+		Found:        describeCounts(t.Counts), Superseded: describeCounts(t.superseded),
+		Slots: t.Slots, Held: t.Held.Units(), MayControl: p.mayControl(j),
 	}
 	if p.query.WithElements {
 		row.Elements = t.elements()

@@ -67,9 +67,9 @@ type Holding struct {
 // Row is a job or an array that a Search has found. The Counts are of all its elements.
 type Row struct {
 	api.ArraySummary
-	// Found counts those that are selected. Superseded of them have been rerun since they ended.
-	Found      map[api.State]int
-	Superseded int
+	// Found counts those that are selected, or with EndedSince their ends. Superseded counts the ends among those after
+	// which the element was rerun.
+	Found, Superseded map[api.State]int
 	// Slots are what the unfinished ones of those have or ask for, on the wanted hosts. Held is of the Holding.
 	Slots int
 	Held  float64

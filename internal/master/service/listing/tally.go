@@ -25,6 +25,20 @@ func causeOf(exit model.Exit) cause {
 	return cause{code: int16(exit.Code)}
 }
 
+func (c cause) key() string {
+	if c.reason == model.EndedByItself {
+		return strconv.Itoa(int(c.code))
+	}
+	return c.reason.String()
+}
+
+func (c cause) describe() api.End {
+	if c.reason == model.EndedByItself {
+		return api.End{ExitCode: new(int32(c.code))}
+	}
+	return api.End{Reason: api.EndReason(c.reason.String())}
+}
+
 // parseCause reads a Failure's Key. It returns nil for none.
 func parseCause(key string) (*cause, error) {
 	if key == "" {
@@ -44,8 +58,11 @@ type tally struct {
 	indices model.IndexSet
 	// since is the time of the earliest end that is wanted, and that the caller may know of.
 	since      model.Time
-	superseded int
-	// These count the failures, if the elements are asked for.
+	superseded model.PhaseCounts
+	// The rest is kept if the elements are asked for. Live has those that the core has found, though they have ended
+	// since. The maps count the failures that stand.
+	live    model.IndexSet
+	earlier []earlierEnds
 	byCause map[cause]int
 	byHost  map[model.HostName]int
 }
@@ -58,6 +75,9 @@ func (p *pager) newTally(j *model.Job, live query.Found) *tally {
 	if p.query.WithElements {
 		t.byCause = map[cause]int{}
 		t.byHost = map[model.HostName]int{}
+		for _, set := range live.Elements {
+			t.live.Merge(set)
+		}
 	}
 	return t
 }
@@ -81,8 +101,15 @@ func (t *tally) addAll(all ends) {
 			continue
 		}
 		elements := filter.Narrow(u.elements, t.indices)
+		if !u.superseded {
+			elements = elements.Without(t.live)
+		}
 		t.count(u.end, elements.Len())
-		if t.pager.query.WithElements {
+		switch {
+		case !t.pager.query.WithElements || elements.Empty():
+		case u.superseded:
+			t.earlier = append(t.earlier, earlierEnds{end: u.end, unstarted: elements})
+		default:
 			t.Elements[u.phase].Merge(elements)
 		}
 	}
@@ -90,42 +117,39 @@ func (t *tally) addAll(all ends) {
 
 func (t *tally) addOne(e end, hosts []model.HostName) {
 	p := t.pager
-	if !t.wants(e) || !t.indices.Empty() && !t.indices.Has(e.index) ||
+	if !t.wants(e) || !t.indices.Empty() && !t.indices.Has(e.index) || !e.superseded && t.live.Has(e.index) ||
 		!p.anyHost && !slices.ContainsFunc(hosts, p.hosts.Has) {
 		return
 	}
 	t.count(e, 1)
-	if !p.query.WithElements {
-		return
-	}
-	t.Elements[e.phase].Add(e.index)
-	for i := 0; e.phase == model.PhaseExited && i < len(hosts); i++ {
-		t.byHost[hosts[i]]++
+	switch {
+	case !p.query.WithElements:
+	case e.superseded:
+		t.earlier = append(t.earlier, earlierEnds{end: e, host: hosts[0]})
+	default:
+		t.Elements[e.phase].Add(e.index)
+		for i := 0; e.phase == model.PhaseExited && i < len(hosts); i++ {
+			t.byHost[hosts[i]]++
+		}
 	}
 }
 
 func (t *tally) count(e end, elements int) {
 	t.Counts[e.phase] += elements
 	if e.superseded {
-		t.superseded += elements
-	}
-	if t.byCause != nil && e.phase == model.PhaseExited && elements > 0 {
+		t.superseded[e.phase] += elements
+	} else if t.byCause != nil && e.phase == model.PhaseExited && elements > 0 {
 		t.byCause[e.cause] += elements
 	}
 }
 
 func (t *tally) elements() *Elements {
-	e := &Elements{byPhase: t.Elements[:]}
+	e := &Elements{byPhase: t.Elements[:], earlier: t.earlier}
 	for _, set := range e.byPhase {
 		e.all.Merge(set)
 	}
 	for c, count := range t.byCause {
-		f := Failure{Key: c.reason.String(), End: api.End{Reason: api.EndReason(c.reason.String())}, Count: count}
-		if c.reason == model.EndedByItself {
-			f.Key = strconv.Itoa(int(c.code))
-			f.End.ExitCode = new(int32(c.code))
-		}
-		e.Causes = append(e.Causes, f)
+		e.Causes = append(e.Causes, Failure{Key: c.key(), End: c.describe(), Count: count})
 	}
 	for host, count := range t.byHost {
 		e.Hosts = append(e.Hosts, Failure{Key: string(host), Count: count})
@@ -134,60 +158,4 @@ func (t *tally) elements() *Elements {
 	slices.SortFunc(e.Causes, commonestFirst)
 	slices.SortFunc(e.Hosts, commonestFirst)
 	return e
-}
-
-// Elements are those of an array that a Search has selected.
-type Elements struct {
-	// Causes and Hosts count the ones that have failed, the commonest first. One counts for each host that it ran on.
-	Causes, Hosts []Failure
-	byPhase       []model.IndexSet
-	all           model.IndexSet
-}
-
-// Failure counts the failed elements of one host, or of one cause, which End describes.
-type Failure struct {
-	Key   string
-	End   api.End
-	Count int
-}
-
-// Len returns how many there are.
-func (e *Elements) Len() int { return e.all.Len() }
-
-// Page returns up to most, from a position on.
-func (e *Elements) Page(from, most int) (list api.IndexList) {
-	for position := from; position < e.Len() && position-from < most; position++ {
-		list = list.Append(api.Index(e.all.At(position)))
-	}
-	return list
-}
-
-// In returns those that are in any of some states.
-func (e *Elements) In(states ...api.State) api.IndexList {
-	var set model.IndexSet
-	for _, state := range states {
-		set.Merge(e.byPhase[phaseOf(state)])
-	}
-	return convert.IndexList(set)
-}
-
-// Stretch is neighbouring elements.
-type Stretch struct {
-	First, Last api.Index
-	Counts      map[api.State]int
-}
-
-// Stretches divides them into at most so many. All but the last have size elements.
-func (e *Elements) Stretches(most int) (stretches []Stretch, size int) {
-	count := e.Len()
-	size = (count + most - 1) / most
-	for position := 0; position < count; position += size {
-		span := model.Span{First: e.all.At(position), Last: e.all.At(min(position+size, count) - 1)}
-		var counts model.PhaseCounts
-		for phase, set := range e.byPhase {
-			counts[phase] = set.Count(span)
-		}
-		stretches = append(stretches, Stretch{api.Index(span.First), api.Index(span.Last), describeCounts(counts)})
-	}
-	return stretches, size
 }
