@@ -87,10 +87,7 @@ func fairsharePage(v *visit) (any, error) {
 	page := new(fairshareView)
 	var queues []api.Queue
 	var f figures
-	eachUser := userSlotsPanel
-	eachUser.title = "Average slots of each user"
-	eachUser.stacked = false
-	userPanels := []panel{userSlotsPanel, eachUser}
+	userPanels := []panel{userSlotsPanel}
 	err := v.ask(v.queues(&queues), v.series(&f, userPanels))
 	if err == nil {
 		page.UserCharts, err = v.draw(f, userPanels)

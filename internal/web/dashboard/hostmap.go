@@ -42,7 +42,7 @@ func (v *visit) drawCells(rows []hostRow, size int) (_ string, fits bool) {
 	for group := range slices.Chunk(rows, size) {
 		first, last := group[0], group[len(group)-1]
 		if len(group) == 1 {
-			title := fmt.Sprintf("%s: %s, %d/%d", first.Name, first.Title, first.SlotsUsed, first.MaxSlots)
+			title := fmt.Sprintf("%s: %s, %d/%d", first.Name, first.Title, first.InUse(), first.MaxSlots)
 			writeCell(&cells, first.shade(), v.Link("/jobs", "host", first.Name, "state", "started"), title)
 		} else {
 			gravest := slices.MinFunc(group, func(a, b hostRow) int { return cmp.Compare(a.rank, b.rank) })

@@ -57,6 +57,14 @@ type hostRow struct {
 // Stopped counts the slots of its jobs that are suspended, by whomever.
 func (h hostRow) Stopped() int { return h.Slots.Suspended + h.Slots.Paused }
 
+// InUse is as last known of a host that is not connected. The cluster's own count leaves those out.
+func (h hostRow) InUse() int {
+	if h.Connected {
+		return h.SlotsUsed
+	}
+	return min(h.Slots.Running+h.Stopped(), h.MaxSlots)
+}
+
 // Machine says what it is.
 func (h hostRow) Machine() string {
 	if h.Pool == nil {
@@ -79,6 +87,9 @@ func (h hostRow) Note() string {
 		add("left at %s: %s", when(a.Since), a.Reason)
 	} else if a != nil && !a.Since.IsZero() {
 		add("not heard from since this master began, at %s", when(a.Since))
+	}
+	if !h.Connected && h.InUse() > 0 {
+		add("its slots are shown as last known")
 	}
 	if c := h.Closure; c != nil {
 		add("closed by %s at %s: %s", c.By, when(c.At), c.Comment)
@@ -199,7 +210,7 @@ func (page *hostsView) addTable(v *visit, rows []hostRow) {
 	var slots, used, held int
 	for _, h := range rows {
 		slots += h.MaxSlots
-		used += h.SlotsUsed
+		used += h.InUse()
 		held += page.Held[h.Name]
 	}
 	page.Total = fmt.Sprintf("%s, with %s of %s in use", plural(len(rows), "host", "hosts"), whole(used),
