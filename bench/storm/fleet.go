@@ -29,6 +29,9 @@ type host struct {
 	// The lock of the journal guards all below it too.
 	journal *standin.Journal
 	starts  []start
+	// lastRun is that of the last start, and lastUser its job's.
+	lastRun  model.RunID
+	lastUser model.UserName
 	// running is by the times at which they end, and alarm rings for the first. With a timer for each
 	// job of each host, this process would spend a quarter of its time in sorting timers.
 	running []running
@@ -71,6 +74,7 @@ func (h *host) begin(order model.Order) error {
 	}
 	now := time.Now()
 	h.starts = append(h.starts, start{job: order.Run.Job, index: order.Run.Index, at: now.UnixNano(), run: run})
+	h.lastRun, h.lastUser = order.Run, order.Job.User
 	if len(h.vacated) > 0 {
 		h.storm.latencies.refill.record(now.Sub(h.vacated[0]))
 		h.vacated = h.vacated[min(int(order.Slots), len(h.vacated)):]
@@ -87,6 +91,13 @@ func (h *host) begin(order model.Order) error {
 		h.alarm.Reset(run)
 	}
 	return nil
+}
+
+// latestRun returns no user if there has been none.
+func (h *host) latestRun() (model.RunID, model.UserName) {
+	h.journal.Lock()
+	defer h.journal.Unlock()
+	return h.lastRun, h.lastUser
 }
 
 func (h *host) endDue() {

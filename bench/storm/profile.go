@@ -45,6 +45,6 @@ func (s *storm) fetchProfile(ctx context.Context, file, kind string) error {
 	if err != nil {
 		return err
 	}
-	err = fetch(ctx, &http.Client{Transport: &transport}, "http://localhost/profile/"+kind, out)
+	err = fetch(ctx, &http.Client{Transport: &transport}, "http://localhost/profile/"+kind, "", out)
 	return errors.Join(err, out.Close())
 }

@@ -35,6 +35,11 @@ func TestASmallStormRunsEveryJobOnce(t *testing.T) {
 				!strings.Contains(s.output("cat report"), "<b>4,000</b>") {
 				t.Errorf("the pages were %v, and the report is\n%s", result.Pages, s.output("cat report"))
 			}
+			for _, fragment := range []string{"/jobs/ID/forecast", "/jobs/RUN/output"} {
+				if fetched := result.Pages[fragment].Count > 0; fetched != (variant == "--watch") {
+					t.Errorf("%s is not as it should be among %v", fragment, result.Pages)
+				}
+			}
 			if size := result.LargestRefresh.Bytes; (size > 0) != (variant == "--watch") || size > 200_000 {
 				t.Errorf("the largest refresh was %+v", result.LargestRefresh)
 			}
