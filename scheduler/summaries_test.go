@@ -127,7 +127,8 @@ func TestTheJobsAheadAreListedInTheOrderInWhichTheyStart(t *testing.T) {
 	must(0, core.Join(1, model.Host{Name: "h", Slots: 60}, nil))
 	core.Schedule(math.MaxInt)
 	var started []model.JobID
-	for _, r := range core.Take().Records {
+	round, _ := core.Take()
+	for _, r := range round.Records {
 		if e, isStart := r.Event.(model.RunAssigned); isStart {
 			started = append(started, e.Run.Job)
 		}

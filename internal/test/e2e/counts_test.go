@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 func (s *site) configure(file, text string) {
@@ -69,7 +71,9 @@ End Queue
 
 func (b *browser) learnToFollow() {
 	b.t.Helper()
-	b.await("(() => {\n"+string(must(os.ReadFile("testdata/follow.js")))+"\nreturn true })()", "true")
+	for _, script := range []string{"testdata/follow.js", "testdata/truth.js"} {
+		b.await("(() => {\n"+string(must(os.ReadFile(script)))+"\nreturn true })()", "true")
+	}
 }
 
 // lists waits until an address has exactly those that a command prints, one to a line.
@@ -98,7 +102,7 @@ func TestEveryCountLeadsToWhatItCounts(t *testing.T) {
 	b.resolves(`followAll("/", "/jobs", "/jobs?host=h2", "/jobs/1", "/jobs/2", "/jobs/3", "/jobs/4", "/jobs/4[40]",
 		"/jobs/5", "/jobs/7", "/fairshare", "/fairshare?account=design&resource=sim", "/queues", "/hosts", "/capacity",
 		"/capacity?by=zone", "/scheduler")`, "")
-	b.await("[...kindsFollowed].sort()", "capacity,held,hosts,jobs,slots,used")
+	b.await("[...kindsFollowed].sort()", "capacity,events,held,hosts,jobs,slots,used")
 
 	for path, options := range map[string]string{
 		"/jobs": "-a", "/jobs?state=running": "-r", "/jobs?state=pending": "-p",
@@ -165,4 +169,91 @@ func TestElementsAreListedByWhatIsTrueOfEach(t *testing.T) {
 	b.open("/")
 	b.learnToFollow()
 	compare()
+}
+
+// newEventfulSite has jobs that have been rerun, guarantees of packages and hosts in use, a line, and a dead host.
+func newEventfulSite(t *testing.T) (s *site, url string) {
+	s = newSite(t)
+	s.configure("lsb.queues", "Begin Queue\nQUEUE_NAME = normal\nEnd Queue\n"+
+		"Begin Queue\nQUEUE_NAME = urgent\nPRIORITY = 90\nEnd Queue\n")
+	var classes, pools string
+	for _, p := range [][3]string{{"packs", "package[slots=1]", "h2"}, {"whole", "hosts", "h3"}} {
+		classes += fmt.Sprintf("Begin ServiceClass\nNAME = of_%s\nGOALS = [GUARANTEE]\nEnd ServiceClass\n", p[0])
+		pools += fmt.Sprintf("Begin GuaranteedResourcePool\nNAME = %s\nTYPE = %s\nHOSTS = %s\n"+
+			"DISTRIBUTION = ([of_%[1]s, 1])\nEnd GuaranteedResourcePool\n", p[0], p[1], p[2])
+	}
+	s.configure("lsb.serviceclasses", classes)
+	s.configure("lsb.resources", pools)
+	url = s.startHosts(2, 2, 2)
+	s.output(`set -e
+		bsub -m h1 -J 'flaky[1-3]' exit 1
+		bsub -m h1 exit 2
+		bsub -H -J 'never[1-3]' true; bkill 3
+		bwait -w 'ended(1) && ended(2)'
+		brequeue -e '1[1-2]' 2; brequeue -e -H '3[1]'
+		bwait -w 'ended(1) && ended(2)'
+		bsub -sla of_packs -m h2 -n 2 sleep 1000
+		bsub -sla of_whole -m h3 sleep 1000`)
+	s.await("", "is RUN 4 5")
+	s.output(`set -e
+		bsub -q urgent -m h2 -J 'first[1-2]' sleep 1000
+		bsub -m h2 -J 'older[1-3]' sleep 1000; bstop '7[2]'
+		bsub -m h2 sleep 1000; bsub -m h2 sleep 1000; bsub -m h2 sleep 1000
+		btop 9`)
+	return s, url
+}
+
+func TestEndsEventsGuaranteesAndLinesLeadToWhatTheyCount(t *testing.T) {
+	t.Parallel()
+	s, url := newEventfulSite(t)
+	b := newBrowser(t, url)
+	b.open("/")
+	b.shows("#exited", "10")
+	b.learnToFollow()
+	b.resolves(`followAll("/", "/queues", "/capacity", "/jobs/10")`, "")
+	exited := b.value(`document.querySelector("#exited a").getAttribute("href")`)
+	b.lists(exited, "1[1] 1[1] 1[2] 1[2] 1[3] 2 2 3[1] 3[2] 3[3]")
+	b.lists("/capacity/events?kind=failed_run&zone=-", "h1:1[1] h1:1[1] h1:1[2] h1:1[2] h1:1[3] h1:2 h1:2")
+	b.lists("/capacity/events?kind=joined", "h1 h2 h3")
+
+	b.open("/queues")
+	b.shows("#guarantees a.count", "2 1")
+	b.follow("#guarantees a.count")
+	b.shows(column("#hosts", 1, 3), "h2 2")
+
+	b.open("/jobs/10")
+	b.shows(`#verdict a[href*="ahead="]`, "2 4")
+	b.follow(`#verdict a[href*="ahead_in_line"]`)
+	b.shows(column("#jobs", 1, 3), "9 PEND 7 2 PEND of 3 8 PEND")
+
+	// On a phone, the buttons of the ends that stand are in view.
+	b.signIn(s.output("scoria token user"))
+	b.do(chromedp.EmulateViewport(360, 700))
+	b.open(exited)
+	b.await(`[...document.querySelectorAll("[data-action]")]
+		.filter(button => button.getBoundingClientRect().right <= innerWidth).map(button => button.ariaLabel)`,
+		"rerun job 3,rerun job 2,rerun job 1")
+	b.press("3", "rerun")
+	b.shows("#question",
+		"Rerun all 2 failed elements of job 3? That takes in 2 that were killed by a user or an administrator.")
+
+	s.crash("h3")
+	b.open("/hosts?state=away")
+	b.shows(column("#hosts", 3, 4), "1 of 2 1")
+	b.open("/capacity/events?kind=left")
+	b.shows(column("#events", 2, 3), "h3 left")
+
+	// Where jobs are hidden, neither a line nor an event tells of them.
+	s.configure("lsb.params", "Begin Parameters\nSECURE_JOB_INFO_LEVEL = 4\nEnd Parameters\n")
+	s.output("badmin reconfig")
+	for _, e := range []exchange{
+		{"GET /jobs?ahead=10:ahead_in_line", "", 200, "No job matches"},
+		{"GET /capacity/events?kind=failed_run", "", 200, "a run failed\n      <td><td class=\"prose\">\n"},
+		{"GET /jobs?ahead=10:odd", "", 400, "a job and a reason"},
+		{"GET /capacity/events?kind=odd", "", 400, "failed_run"},
+		{"GET /hosts?guarantee=packs/of_whole", "", 404, "No pool of hosts or packages"},
+	} {
+		e.check(t, nil, url)
+	}
+	s.output("bkill -r 5")
 }

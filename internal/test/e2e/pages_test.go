@@ -203,6 +203,8 @@ End Pool
 	b.open("/capacity")
 	b.await(`[...document.querySelectorAll("figure")].find(f => f.innerText.startsWith("Hosts leaving"))
 		.querySelector(".legend b")?.innerText`, "1")
+	b.follow(`.legend a[href*="kind=left"]`)
+	b.shows(column("#events", 2, 3, 6), host+" left normal/workers c5.large")
 }
 
 func TestAnEmptyClusterSaysWhatToDoAndALongErrorHidesNothing(t *testing.T) {

@@ -156,6 +156,7 @@ func TestNoRefreshIsLargeHoweverLargeTheCluster(t *testing.T) {
 		"/jobs/1":                               "of 1,000,000",
 		"/jobs/1?state=exited&range=30d":        "of 2,000",
 		"/jobs/1[999999]":                       "Why it waits",
+		"/jobs?ahead=1001:ahead_by_fairshare":   "in order of service",
 		"/fairshare":                            "of 1,001",
 		"/fairshare?resource=vcs&q=engineer":    "of 1,000",
 		"/fairshare?account=engineer7":          "<svg",
