@@ -167,6 +167,9 @@ type Run struct {
 	Home      Text          `json:"home,omitempty"`
 	Dir       Text          `json:"dir,omitempty"`
 	CPU       time.Duration `json:"cpu,omitempty"`
+	// These say that the job's Stdout and Stderr have named folders, so that its files are ID.out and ID.err in them.
+	StdoutIsFolder bool `json:"stdout_is_folder,omitempty"`
+	StderrIsFolder bool `json:"stderr_is_folder,omitempty"`
 	// Suspended is how long it has stood still.
 	Suspended time.Duration `json:"suspended,omitempty"`
 	// These are in bytes, and zero if they were not measured. Memory and Swap are what it has at present.

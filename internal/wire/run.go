@@ -16,6 +16,7 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Job: uint64(r.ID.Job), Index: uint32(r.ID.Index), Attempt: uint32(r.ID.Attempt),
 		Host: string(r.Host), Slots: r.Slots, AssignedAt: int64(r.AssignedAt),
 		StartedAt: int64(r.Launch.At), Pid: r.Launch.PID, Home: view(r.Launch.Home), Dir: view(r.Launch.Dir),
+		StdoutIsFolder: r.Launch.StdoutIsFolder, StderrIsFolder: r.Launch.StderrIsFolder,
 		Cpu: int64(r.Usage.CPU), Memory: uint64(r.Usage.Memory), Swap: uint64(r.Usage.Swap),
 		MaxMemory: uint64(r.Usage.MaxMemory), MaxSwap: uint64(r.Usage.MaxSwap),
 		AverageMemory: uint64(r.Usage.AverageMemory), Threads: r.Usage.Threads,
@@ -33,7 +34,7 @@ func (d *decoder) run(m *pb.Run) model.Run {
 		ID:   model.RunID{Job: model.JobID(m.Job), Index: model.Index(m.Index), Attempt: model.Attempt(m.Attempt)},
 		Host: model.HostName(m.Host), Slots: m.Slots, AssignedAt: model.Time(m.AssignedAt),
 		Launch: model.Launch{
-			At: model.Time(m.StartedAt), PID: m.Pid,
+			At: model.Time(m.StartedAt), PID: m.Pid, StdoutIsFolder: m.StdoutIsFolder, StderrIsFolder: m.StderrIsFolder,
 			Home: shared[string](m.Home), Dir: shared[string](m.Dir), Output: string(m.Output),
 		},
 		Usage: decodeUsage(m), Requirement: shared[string](m.Requirement),

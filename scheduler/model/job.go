@@ -114,6 +114,9 @@ type Array struct {
 type Launch struct {
 	At  Time  `json:"At"`
 	PID int32 `json:"PID"`
+	// These say that the job's Stdout and Stderr have named folders, so that its files are ID.out and ID.err in them.
+	StdoutIsFolder bool `json:"StdoutIsFolder,omitempty"`
+	StderrIsFolder bool `json:"StderrIsFolder,omitempty"`
 	// Home is the user's home on the host, and Dir is where the job runs.
 	Home string `json:"Home"`
 	Dir  string `json:"Dir"`

@@ -241,6 +241,7 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 			report.Launch = model.Launch{
 				At: model.TimeOf(time.Now()), PID: int32(family.Leader.PID),
 				Home: run.User.Home, Dir: s.Dir, Output: s.Output,
+				StdoutIsFolder: s.StdoutIsFolder, StderrIsFolder: s.StderrIsFolder,
 			}
 			a.health.launched(run.Job.User)
 			// Only now: the warning is for the command, and would kill the shell that prepares it.

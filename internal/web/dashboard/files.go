@@ -33,8 +33,11 @@ func (page *jobView) Files() []jobFile {
 	// Until its host has said where it runs, the patterns that only a directory may have stay as they are.
 	asked := strings.NewReplacer("%JG", "%JG", "%J", id, "%I", index).Replace(string(job.WorkDir))
 	dir := cmp.Or(string(job.Run.Dir), under(string(job.SubmitDir), asked), "/")
-	locate := func(pattern api.Text, extension string) string {
+	locate := func(pattern api.Text, extension string, isFolder bool) string {
 		name := strings.NewReplacer("%J", id, "%I", index).Replace(string(pattern))
+		if isFolder {
+			name = strings.TrimSuffix(name, "/") + "/"
+		}
 		if strings.HasSuffix(name, "/") && job.Array != "" {
 			name += id + "." + index + extension
 		} else if strings.HasSuffix(name, "/") {
@@ -44,15 +47,15 @@ func (page *jobView) Files() []jobFile {
 	}
 	output := jobFile{What: "Output", Path: string(job.KeptOutput), Remark: page.outputRemark()}
 	if job.Stdout.Path != "" {
-		output = jobFile{What: "Output", Path: locate(job.Stdout.Path, ".out")}
+		output = jobFile{What: "Output", Path: locate(job.Stdout.Path, ".out", job.Run.StdoutIsFolder)}
 	}
 	errors := jobFile{What: "Errors", Remark: "with the output"}
 	if job.Stderr.Path != "" {
-		errors = jobFile{What: "Errors", Path: locate(job.Stderr.Path, ".err")}
+		errors = jobFile{What: "Errors", Path: locate(job.Stderr.Path, ".err", job.Run.StderrIsFolder)}
 	}
 	files := []jobFile{{What: "Directory", Path: dir}, output, errors}
 	if job.Input != "" {
-		files = append(files, jobFile{What: "Input", Path: locate(job.Input, "")})
+		files = append(files, jobFile{What: "Input", Path: locate(job.Input, "", false)})
 	}
 	return files
 }

@@ -165,7 +165,7 @@ func describeRun(v *viewer, j *model.Job, r *model.Run) api.Job {
 		PID:       r.Launch.PID, Home: api.Text(r.Launch.Home), Dir: api.Text(r.Launch.Dir),
 		CPU: usage.CPU, Memory: uint64(usage.Memory), MaxMemory: uint64(usage.MaxMemory),
 		AverageMemory: uint64(usage.AverageMemory), Swap: uint64(usage.Swap), MaxSwap: uint64(usage.MaxSwap),
-		Threads: usage.Threads,
+		Threads: usage.Threads, StdoutIsFolder: r.Launch.StdoutIsFolder, StderrIsFolder: r.Launch.StderrIsFolder,
 	}
 	if job.State == api.Paused {
 		job.Reasons = pauseReasons[r.Paused]

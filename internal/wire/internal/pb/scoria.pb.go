@@ -1443,15 +1443,17 @@ type Run struct {
 	Suspended  bool                   `protobuf:"varint,15,opt,name=suspended,proto3" json:"suspended,omitempty"`
 	Killed     uint32                 `protobuf:"varint,16,opt,name=killed,proto3" json:"killed,omitempty"`
 	// In history, the elements that ended without a run.
-	Unstarted   []byte      `protobuf:"bytes,17,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
-	Home        []byte      `protobuf:"bytes,18,opt,name=home,proto3" json:"home,omitempty"`
-	Dir         []byte      `protobuf:"bytes,19,opt,name=dir,proto3" json:"dir,omitempty"`
-	Unknown     bool        `protobuf:"varint,20,opt,name=unknown,proto3" json:"unknown,omitempty"`
-	Requeued    uint32      `protobuf:"varint,21,opt,name=requeued,proto3" json:"requeued,omitempty"`
-	Allocation  *Allocation `protobuf:"bytes,22,opt,name=allocation,proto3" json:"allocation,omitempty"`
-	Rare        *Rare       `protobuf:"bytes,23,opt,name=rare,proto3" json:"rare,omitempty"`
-	PostFailed  bool        `protobuf:"varint,24,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
-	SuccessCode bool        `protobuf:"varint,40,opt,name=success_code,json=successCode,proto3" json:"success_code,omitempty"`
+	Unstarted      []byte      `protobuf:"bytes,17,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
+	Home           []byte      `protobuf:"bytes,18,opt,name=home,proto3" json:"home,omitempty"`
+	Dir            []byte      `protobuf:"bytes,19,opt,name=dir,proto3" json:"dir,omitempty"`
+	StdoutIsFolder bool        `protobuf:"varint,50,opt,name=stdout_is_folder,json=stdoutIsFolder,proto3" json:"stdout_is_folder,omitempty"`
+	StderrIsFolder bool        `protobuf:"varint,51,opt,name=stderr_is_folder,json=stderrIsFolder,proto3" json:"stderr_is_folder,omitempty"`
+	Unknown        bool        `protobuf:"varint,20,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	Requeued       uint32      `protobuf:"varint,21,opt,name=requeued,proto3" json:"requeued,omitempty"`
+	Allocation     *Allocation `protobuf:"bytes,22,opt,name=allocation,proto3" json:"allocation,omitempty"`
+	Rare           *Rare       `protobuf:"bytes,23,opt,name=rare,proto3" json:"rare,omitempty"`
+	PostFailed     bool        `protobuf:"varint,24,opt,name=post_failed,json=postFailed,proto3" json:"post_failed,omitempty"`
+	SuccessCode    bool        `protobuf:"varint,40,opt,name=success_code,json=successCode,proto3" json:"success_code,omitempty"`
 	// In history, those of the time that the elements waited.
 	WaitingNotes  []*Note `protobuf:"bytes,25,rep,name=waiting_notes,json=waitingNotes,proto3" json:"waiting_notes,omitempty"`
 	Memory        uint64  `protobuf:"varint,26,opt,name=memory,proto3" json:"memory,omitempty"`
@@ -1638,6 +1640,20 @@ func (x *Run) GetDir() []byte {
 		return x.Dir
 	}
 	return nil
+}
+
+func (x *Run) GetStdoutIsFolder() bool {
+	if x != nil {
+		return x.StdoutIsFolder
+	}
+	return false
+}
+
+func (x *Run) GetStderrIsFolder() bool {
+	if x != nil {
+		return x.StderrIsFolder
+	}
+	return false
 }
 
 func (x *Run) GetUnknown() bool {
@@ -6765,7 +6781,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\xa7\t\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xfb\t\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -6791,7 +6807,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06killed\x18\x10 \x01(\rR\x06killed\x12\x1c\n" +
 	"\tunstarted\x18\x11 \x01(\fR\tunstarted\x12\x12\n" +
 	"\x04home\x18\x12 \x01(\fR\x04home\x12\x10\n" +
-	"\x03dir\x18\x13 \x01(\fR\x03dir\x12\x18\n" +
+	"\x03dir\x18\x13 \x01(\fR\x03dir\x12(\n" +
+	"\x10stdout_is_folder\x182 \x01(\bR\x0estdoutIsFolder\x12(\n" +
+	"\x10stderr_is_folder\x183 \x01(\bR\x0estderrIsFolder\x12\x18\n" +
 	"\aunknown\x18\x14 \x01(\bR\aunknown\x12\x1a\n" +
 	"\brequeued\x18\x15 \x01(\rR\brequeued\x122\n" +
 	"\n" +

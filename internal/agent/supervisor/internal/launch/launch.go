@@ -116,8 +116,10 @@ const awaitRelease = "command read -r _ || exit"
 
 // The marks that a prologue may write to descriptor 3, as in a Setup.
 const (
-	strandedMark = 1
-	vetoedMark   = 2
+	strandedMark     = 1
+	vetoedMark       = 2
+	stdoutFolderMark = 3
+	stderrFolderMark = 4
 )
 
 func mark(m byte) string { return fmt.Sprintf(`command printf '\%03o' >&3`, m) }

@@ -29,10 +29,10 @@ func (r *Run) openStreams() []string {
 	stdout, stderr := r.named(r.Job.Stdout), r.named(r.Job.Stderr)
 	steps := []string{r.openInput()}
 	if stdout.Path != "" {
-		steps = append(steps, r.open(1, stdout, "out"))
+		steps = append(steps, r.open(1, stdout, "out", stdoutFolderMark))
 	}
 	if stderr.Path != "" {
-		steps = append(steps, r.open(2, stderr, "err"))
+		steps = append(steps, r.open(2, stderr, "err", stderrFolderMark))
 	}
 	// It is made last, so that a launch which fails leaves none.
 	if r.keepsOutput() {
@@ -55,8 +55,10 @@ func (r *Run) openInput() string {
 
 // open redirects a descriptor. Even a file that is overwritten is then appended
 // to, since both streams, or many elements, may share it.
-func (r *Run) open(fd int, file model.OutputFile, extension string) string {
-	step := r.locate(r.expandFile(file.Path), extension) + "; exec "
+func (r *Run) open(fd int, file model.OutputFile, extension string, folderMark byte) string {
+	path := r.expandFile(file.Path)
+	step := fmt.Sprintf(`%s; [ "$1" = %s ] || %s; exec `, r.locate(path, extension), text.ShellQuote(path),
+		mark(folderMark))
 	if file.Overwrite {
 		step += `4>"$1" 4>&- `
 	}

@@ -28,8 +28,9 @@ type Shell struct {
 type Setup struct {
 	// Dir is where the job runs. It is empty if the job's command never began.
 	Dir string
-	// Output is as in a model.Launch.
-	Output string
+	// These are as in a model.Launch.
+	Output                         string
+	StdoutIsFolder, StderrIsFolder bool
 	// Complaint is what the shell said meanwhile.
 	Complaint string
 	// Stranded says that the directory of the submission cannot be entered.
@@ -114,6 +115,8 @@ func readSetup(said *bufio.Reader) (s Setup) {
 	if output, err := said.ReadString(0); err == nil {
 		s.Dir, s.Output = strings.TrimSuffix(dir, "\x00"), strings.TrimSuffix(output, "\x00")
 	}
+	complaint, s.StdoutIsFolder = cutMark(complaint, stdoutFolderMark)
+	complaint, s.StderrIsFolder = cutMark(complaint, stderrFolderMark)
 	complaint, s.Stranded = strings.CutPrefix(complaint, string(rune(strandedMark)))
 	if _, words, vetoed := strings.Cut(complaint, string(rune(vetoedMark))); vetoed {
 		complaint = words
@@ -121,6 +124,11 @@ func readSetup(said *bufio.Reader) (s Setup) {
 	}
 	s.Complaint = tidy(complaint)
 	return s
+}
+
+func cutMark(said string, mark rune) (rest string, found bool) {
+	before, after, found := strings.Cut(said, string(mark))
+	return before + after, found
 }
 
 // Abandon ends a shell that has not been released.
