@@ -37,26 +37,33 @@ func checkOrigin(by string) error {
 		strings.Join(origins, ", "), by)
 }
 
-// toOrigin leads to the hosts of an origin.
-func toOrigin(of counted, by, state string) func(string) lead {
-	return func(value string) lead { return toHosts(of, by, cmp.Or(value, noOrigin), "state", state) }
+// originPanel is of a gauge. Its legend leads to the hosts of each origin that are in a state.
+func originPanel(title, name, by string, of counted, state string) panel {
+	leadOf := func(parameter string) lead { return toHosts(of, by, parameter, "state", state) }
+	return panel{
+		title: title, needs: name, unit: inCounts, stacked: true, legend: level,
+		lines: func(f figures) []line { return f.byOrigin(name, by, leadOf) },
+	}
 }
 
 func capacityPanels(by string) []panel {
-	memory := levelsBy("Memory", "capacity_memory_bytes", by, toOrigin("", by, "connected"))
+	memory := originPanel("Memory", "capacity_memory_bytes", by, "", "connected")
 	memory.unit = inBytes
-	cost := levelsBy("Cost an hour", "capacity_hourly_cost", by, toOrigin("", by, ""))
+	cost := originPanel("Cost an hour", "capacity_hourly_cost", by, "", "")
 	cost.unit = inNumbers
 	return []panel{
-		levelsBy("Hosts", "capacity_hosts", by, toOrigin(ofHosts, by, "connected")),
-		levelsBy("Slots", "capacity_slots", by, toOrigin(ofCapacity, by, "connected")),
+		originPanel("Hosts", "capacity_hosts", by, ofHosts, "connected"),
+		originPanel("Slots", "capacity_slots", by, ofCapacity, "connected"),
 		memory, cost,
 	}
 }
 
 // trafficPanels has placements as a rate: there are too many to keep singly, and history lacks a run's type and zone.
 func trafficPanels(by string) []panel {
-	panels := []panel{stackBy("Placements a second", "placements_total", by, toOrigin("", by, ""))}
+	placements := originPanel("Placements a second", "placements_total", by, "", "")
+	placements.unit = inNumbers
+	placements.legend = mean
+	panels := []panel{placements}
 	for _, kind := range eventKinds {
 		panels = append(panels, kind.panel(by))
 	}

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,8 +39,8 @@ func (k eventKind) panel(by string) panel {
 	return panel{
 		title: k.title, needs: k.series, unit: inCounts, stacked: true, legend: inAll,
 		lines: func(f figures) []line {
-			return f.counts(f.by(k.series, by, func(origin string) lead {
-				pairs := []string{"kind", string(k.name), by, cmp.Or(origin, noOrigin), "since", f.since()}
+			return f.counts(f.byOrigin(k.series, by, func(parameter string) lead {
+				pairs := []string{"kind", string(k.name), by, parameter, "since", f.since()}
 				return lead{ofEvents, eventsPath, pairs}
 			}))
 		},
@@ -85,7 +84,7 @@ func eventsPage(v *visit) (any, error) {
 	for _, by := range origins {
 		if value := v.Get(by); value != "" {
 			wanted[by] = value
-			page.Chips = append(page.Chips, chip{by, value, words(by) + " " + value})
+			page.Chips = append(page.Chips, originChip(by, value))
 		}
 	}
 	if !q.Since.IsZero() {
@@ -93,7 +92,7 @@ func eventsPage(v *visit) (any, error) {
 	}
 	q.Match = func(e *cluster.HostEvent) bool {
 		for by, value := range wanted {
-			if cmp.Or(originOf(e, by), noOrigin) != value {
+			if !isOrigin(value, originOf(e, by)) {
 				return false
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,34 @@ func TestTheSmallestLinesAreOneAndNothingIsLost(t *testing.T) {
 	}
 	if want := "u03=40 u04=50 u05=60 u06=70 u07=80 u08=90 u09=100 u10=110 u11=120 all others=60 "; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestEachOriginIsCountedByTheLineThatLeadsToIt(t *testing.T) {
+	failures := map[string]float64{"": 20}
+	for i := range 12 {
+		failures[fmt.Sprint("zone", i)] = float64(1 + i)
+	}
+	var series []api.Line
+	for zone, count := range failures {
+		series = append(series, labelled("failed_runs_total", "zone", zone, count/10, 0, 0))
+	}
+	f := sampled(series...)
+	lines := eventKinds[0].panel("zone").lines(f)
+	if last := lines[len(lines)-1]; last.name != "all others" || inAll.of(f, last) != 1+2+3+4 {
+		t.Fatalf("the last line is %+v", last)
+	}
+	for _, l := range lines {
+		parameter := l.lead.pairs[slices.Index(l.lead.pairs, "zone")+1]
+		var listed float64
+		for zone, count := range failures {
+			if isOrigin(parameter, zone) {
+				listed += count
+			}
+		}
+		if counted := inAll.of(f, l); listed != counted {
+			t.Errorf("%s counts %v, and %s lists %v", l.name, counted, parameter, listed)
+		}
 	}
 }
 

@@ -1,19 +1,12 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
 )
-
-// origins are what hosts' capacity is told apart by. Each is a label of series, and a parameter.
-var origins = []string{"pool", "instance_type", "zone"}
-
-// noOrigin is that parameter for a host that has none.
-const noOrigin = "-"
 
 func (h hostRow) origin(kind string) string {
 	switch {
@@ -68,9 +61,10 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 		})
 	}
 	for _, kind := range origins {
-		add(kind, words(kind)+" ", func(h hostRow, value string) bool {
-			return cmp.Or(h.origin(kind), noOrigin) == value
-		})
+		if parameter := v.Get(kind); parameter != "" {
+			f.Chips = append(f.Chips, originChip(kind, parameter))
+			f.tests = append(f.tests, func(h hostRow) bool { return isOrigin(parameter, h.origin(kind)) })
+		}
 	}
 	add("name", "named ", func(h hostRow, name string) bool { return h.Name == name })
 	add("first", "from ", func(h hostRow, name string) bool { return compareNames(h.Name, name) >= 0 })

@@ -127,7 +127,7 @@ func (v *visit) draw(f figures, panels []panel) ([]drawing, error) {
 			case e.lead.path != "":
 				e.Href = v.Link(e.lead.path, e.lead.pairs...)
 			case hasCounts:
-				e.Value = "" // no list has just "all others"
+				e.Value = "" // no list has just "all others", and the page's table counts each of them
 			}
 		}
 	}
@@ -195,14 +195,6 @@ func stackBy(title, name, label string, leadOf func(string) lead) panel {
 		title: title, needs: name, unit: inNumbers, stacked: true, legend: mean,
 		lines: func(f figures) []line { return f.by(name, label, leadOf) },
 	}
-}
-
-// levelsBy is stackBy for a gauge that counts something.
-func levelsBy(title, name, label string, leadOf func(string) lead) panel {
-	p := stackBy(title, name, label, leadOf)
-	p.unit = inCounts
-	p.legend = level
-	return p
 }
 
 func percentilesOf(title, name string) panel {
