@@ -51,7 +51,7 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 	f = new(hostFilter)
 	add := func(key, text string, passes func(h hostRow, value string) bool) {
 		if value := v.Get(key); value != "" {
-			f.Chips = append(f.Chips, chip{key, value, text + words(value)})
+			f.Chips = append(f.Chips, chip{key, value, text})
 			f.tests = append(f.tests, func(h hostRow) bool { return passes(h, value) })
 		}
 	}
@@ -66,13 +66,13 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 			f.tests = append(f.tests, func(h hostRow) bool { return isOrigin(parameter, h.origin(kind)) })
 		}
 	}
-	add("name", "named ", func(h hostRow, name string) bool { return h.Name == name })
-	add("first", "from ", func(h hostRow, name string) bool { return compareNames(h.Name, name) >= 0 })
-	add("last", "up to ", func(h hostRow, name string) bool { return compareNames(h.Name, name) <= 0 })
-	add("machine", "with a machine ", func(h hostRow, state string) bool {
+	add("name", "named "+v.Get("name"), func(h hostRow, name string) bool { return h.Name == name })
+	add("first", "from "+v.Get("first"), func(h hostRow, name string) bool { return compareNames(h.Name, name) >= 0 })
+	add("last", "up to "+v.Get("last"), func(h hostRow, name string) bool { return compareNames(h.Name, name) <= 0 })
+	add("machine", "with a machine "+words(v.Get("machine")), func(h hostRow, state string) bool {
 		return h.hasMachine(api.InstanceState(state))
 	})
-	add("guarantee", "in use for ", func(h hostRow, _ string) bool { return f.Held[h.Name] > 0 })
+	add("guarantee", "in use for "+v.Get("guarantee"), func(h hostRow, _ string) bool { return f.Held[h.Name] > 0 })
 	if owner := v.Get("guarantee"); owner != "" {
 		var pool string
 		pool, f.Class, _ = strings.Cut(owner, "/")
@@ -89,8 +89,8 @@ func (v *visit) hostFilter() (f *hostFilter, questions []question) {
 		return f, nil
 	}
 	ofJob := map[string]bool{}
-	add("job", "of job ", func(h hostRow, _ string) bool { return ofJob[h.Name] })
-	add("reason", "in its way by ", func(hostRow, string) bool { return true })
+	add("job", "of job "+v.Get("job"), func(h hostRow, _ string) bool { return ofJob[h.Name] })
+	add("reason", "in its way by "+words(v.Get("reason")), func(hostRow, string) bool { return true })
 	return f, append(questions, func(ctx context.Context) error { return v.findHostsOf(ctx, ref, index, ofJob) })
 }
 
