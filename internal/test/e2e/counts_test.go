@@ -23,11 +23,15 @@ func (s *site) startHosts(slots ...int) string {
 	for i, count := range slots[1:] {
 		name := fmt.Sprint("h", i+2)
 		s.output(fmt.Sprintf("scoria token agent %s >%[1]s.token", name))
-		s.start(name, "", fmt.Sprintf("agent --dir %s --token-file %[1]s.token --slots %d", name, count)+
-			" --master 127.0.0.1:$(cat state/master/listen)")
+		s.startHost(name, count)
 	}
 	s.await("", fmt.Sprint(`test $(bhosts | grep -c ' ok ') = `, len(slots)))
 	return strings.TrimSpace(s.output("scoria dashboard"))
+}
+
+func (s *site) startHost(name string, slots int) {
+	s.start(name, "", fmt.Sprintf("agent --dir %s --token-file %[1]s.token --slots %d", name, slots)+
+		" --master 127.0.0.1:$(cat state/master/listen)")
 }
 
 // newSpreadSite has arrays and a parallel job over three hosts, in states that stay.
@@ -215,11 +219,14 @@ func TestEndsEventsGuaranteesAndLinesLeadToWhatTheyCount(t *testing.T) {
 	b.lists(exited, "1[1] 1[1] 1[2] 1[2] 1[3] 2 2 3[1] 3[2] 3[3]")
 	b.lists("/capacity/events?kind=failed_run&zone=-", "h1:1[1] h1:1[1] h1:1[2] h1:1[2] h1:1[3] h1:2 h1:2")
 	b.lists("/capacity/events?kind=joined", "h1 h2 h3")
+	b.lists("/capacity/events?kind=joined&zone=!east,west", "h1 h2 h3")
+	b.resolves(`listed("/hosts?zone=!-,east")`, "")
 
 	b.open("/queues")
 	b.shows("#guarantees a.count", "2 1")
 	b.follow("#guarantees a.count")
 	b.shows(column("#hosts", 1, 3), "h2 2")
+	b.says(".chip", "packs/of_packs")
 
 	b.open("/jobs/10")
 	b.shows(`#verdict a[href*="ahead="]`, "2 4")
@@ -242,6 +249,7 @@ func TestEndsEventsGuaranteesAndLinesLeadToWhatTheyCount(t *testing.T) {
 	b.shows(column("#hosts", 3, 4), "1 of 2 1")
 	b.open("/capacity/events?kind=left")
 	b.shows(column("#events", 2, 3), "h3 left")
+	s.startHost("h3", 2)
 
 	// Where jobs are hidden, neither a line nor an event tells of them.
 	s.configure("lsb.params", "Begin Parameters\nSECURE_JOB_INFO_LEVEL = 4\nEnd Parameters\n")
@@ -255,5 +263,4 @@ func TestEndsEventsGuaranteesAndLinesLeadToWhatTheyCount(t *testing.T) {
 	} {
 		e.check(t, nil, url)
 	}
-	s.output("bkill -r 5")
 }

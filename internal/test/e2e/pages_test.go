@@ -134,6 +134,18 @@ func TestAJobsPageTellsAllOfIt(t *testing.T) {
 	b.says("#hosts .remark", "left at")
 }
 
+func TestAJobThatLacksALicenceLeadsToItsHolders(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	b := newBrowser(t, s.startHosts(4))
+	s.output(`set -e; scoria resource create eda 3
+		bsub sleep 1000; bsub -R 'rusage[eda=2]' sleep 1000; bsub -R 'rusage[eda=2]' sleep 1000`)
+	s.await("", "is RUN 1 2")
+	b.open("/jobs/3")
+	b.follow("#resources [data-of=held]")
+	b.shows(column("#jobs", 1, 7), "2 2")
+}
+
 func TestOutputIsReadAsItsOwnerAndForNobodyElse(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as other users")
