@@ -71,8 +71,10 @@ func (o Options) Check() error {
 		return fmt.Errorf("the number of jobs is %d; give at most %d", o.Jobs, maxJobs)
 	case o.Hosts < 0 || o.Hosts > maxHosts:
 		return fmt.Errorf("the number of hosts is %d; give at most %d", o.Hosts, maxHosts)
-	case o.Mixed && (o.Shares || o.Single || o.Regress || o.Peak) || o.Peak && o.Shares:
-		return errors.New("--mixed goes with none of --shares, --single, --regress and --peak, nor --peak with --shares")
+	case o.Mixed && (o.Shares || o.Single || o.Regress || o.Peak):
+		return errors.New("--mixed goes with none of --shares, --single, --regress and --peak")
+	case o.Peak && o.Shares:
+		return errors.New("--peak does not go with --shares")
 	case o.SyncDelay < 0 || o.SyncDelay > time.Second:
 		return fmt.Errorf("the delay of a sync is %v; give at most 1s", o.SyncDelay)
 	case o.Masters < 0 || o.Masters > maxMasters:

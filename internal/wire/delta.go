@@ -42,7 +42,8 @@ func (w *deltaWriter) encode(m *pb.Record, records []model.Record, at int) bool 
 	job, isSingle := records[at].Event.(model.SingleJobAdded)
 	if !isSingle {
 		return false
-	} else if w.last == nil {
+	}
+	if w.last == nil {
 		w.last = map[*model.Job]int{}
 	} else if len(w.last) == mostTemplates {
 		clear(w.last)

@@ -179,7 +179,9 @@ func TestLikeJobsSurviveInLessSpace(t *testing.T) {
 
 		pair := wire.Batch{Records: []model.Record{
 			{At: 1, Event: model.SingleJobAdded{Like: &pattern, Own: pattern.PerJobFields(), IsNew: isNew}},
-			{At: 2, Event: model.SingleJobAdded{Like: &pattern, Own: golden.Filled[model.PerJobFields](latin1), IsNew: isNew}},
+			{At: 2, Event: model.SingleJobAdded{
+				Like: &pattern, Own: golden.Filled[model.PerJobFields](latin1), IsNew: isNew,
+			}},
 		}}
 		golden.Keep(t, "row-in-"+kind, pair, encodeBatch, decode)
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/scoria-sched/scoria/internal/master/backup"
-	"github.com/scoria-sched/scoria/internal/master/heap"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
+	"github.com/scoria-sched/scoria/internal/sys/heap"
 	"github.com/scoria-sched/scoria/internal/sys/statedir"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"

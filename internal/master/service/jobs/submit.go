@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/master/heap"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
+	"github.com/scoria-sched/scoria/internal/sys/heap"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
