@@ -23,7 +23,7 @@ const module = "github.com/scoria-sched/scoria/"
 // helpers wrap the machine or hold a small data structure, and know nothing of
 // scheduling. The daemons' packages may use them.
 const helpers = " internal/sys/peercred internal/sys/hook internal/sys/mailbox internal/sys/nss " +
-	"internal/sys/ration internal/sys/retry internal/sys/spare internal/sys/statedir"
+	"internal/sys/heap internal/sys/ration internal/sys/retry internal/sys/spare internal/sys/statedir"
 
 // services are the master's service and its subjects, each of which may import serviceBase.
 const (
@@ -59,7 +59,7 @@ var mayImport = map[string]string{
 		" internal/master/service/cluster internal/master/service/forecasts",
 	"internal/master/service/forecasts": serviceBase,
 	"internal/master/service/jobs": serviceBase + " internal/master/service/cluster internal/master/service/listing " +
-		"internal/master/service/forecasts",
+		"internal/master/service/forecasts internal/sys/heap",
 	"internal/agent": "scheduler/model transport api internal/sys/nvidia internal/sys/topology" + helpers,
 	"internal/agent/supervisor": "scheduler/model transport api internal/sys/cgroup internal/sys/mail " +
 		"internal/sys/nvidia internal/sys/topology internal/text internal/ledger/fit" + helpers,
@@ -86,6 +86,7 @@ var mayImport = map[string]string{
 	"internal/sys/mail":        "scheduler/model",
 	"internal/sys/mailbox":     "internal/sys/spare",
 	"internal/sys/spare":       "",
+	"internal/sys/heap":        "",
 	"internal/sys/ration":      "",
 	"internal/sys/retry":       "",
 	"internal/sys/nss":         "",

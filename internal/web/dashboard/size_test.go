@@ -106,12 +106,8 @@ func fillCrowded(t *testing.T, c *scheduler.Cluster) {
 	c.Schedule(1 << 30)
 }
 
-func newCrowdedSite(t *testing.T) web.Services {
-	store, err := storage.Open("store", storage.Options{FS: vfs.NewMem()})
-	succeed(t, err)
-	_, err = store.Replay(func([]model.Record) error { return nil })
-	succeed(t, err)
-	config := &model.Config{
+func licensedConfig() *model.Config {
+	return &model.Config{
 		MaxArraySize: 1_000_000, CleanPeriod: time.Hour, DefaultQueues: []model.QueueName{"q"},
 		Queues: []model.Queue{{
 			Name: "q", Factors: model.Factors{RunJob: 3, History: time.Hour},
@@ -121,10 +117,34 @@ func newCrowdedSite(t *testing.T) web.Services {
 			{Name: "vcs", Consumable: true, Pools: []model.ResourcePool{{Hosts: "all", Value: "4000"}}},
 		},
 	}
+}
+
+// newSite returns what fetches a page of a cluster, as an administrator, who has every button.
+func newSite(
+	t *testing.T, config *model.Config, fill func(*testing.T, *scheduler.Cluster),
+) func(path string) *httptest.ResponseRecorder {
+	mux := http.NewServeMux()
+	for _, page := range Pages(newServices(t, config, fill)) {
+		mux.HandleFunc(page.Pattern, func(w http.ResponseWriter, r *http.Request) {
+			page.Serve(w, r, service.Caller{User: "root", Admin: true, ByToken: true})
+		})
+	}
+	return func(path string) *httptest.ResponseRecorder {
+		answer := httptest.NewRecorder()
+		mux.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		return answer
+	}
+}
+
+func newServices(t *testing.T, config *model.Config, fill func(*testing.T, *scheduler.Cluster)) web.Services {
+	store, err := storage.Open("store", storage.Options{FS: vfs.NewMem()})
+	succeed(t, err)
+	_, err = store.Replay(func([]model.Record) error { return nil })
+	succeed(t, err)
 	c := scheduler.New()
 	c.Advance(model.TimeOf(time.Now()))
 	c.Configure(config)
-	fillCrowded(t, c)
+	fill(t, c)
 	p := pipeline.New(pipeline.Options{Core: c, Log: storeLog{store}, CheckpointAfter: 1 << 30})
 	var running sync.WaitGroup
 	running.Go(func() { _ = p.Run(t.Context(), func(*pipeline.Released) {}) }) // the pages tell of a failure
@@ -142,12 +162,7 @@ func newCrowdedSite(t *testing.T) web.Services {
 
 func TestNoRefreshIsLargeHoweverLargeTheCluster(t *testing.T) {
 	const most = 200_000
-	mux := http.NewServeMux()
-	for _, page := range Pages(newCrowdedSite(t)) {
-		mux.HandleFunc(page.Pattern, func(w http.ResponseWriter, r *http.Request) {
-			page.Serve(w, r, service.Caller{User: "root", Admin: true, ByToken: true}) // who has every button
-		})
-	}
+	get := newSite(t, licensedConfig(), fillCrowded)
 	for path, has := range map[string]string{
 		"/":                                     "Why jobs wait",
 		"/jobs":                                 "engineer999",
@@ -167,8 +182,7 @@ func TestNoRefreshIsLargeHoweverLargeTheCluster(t *testing.T) {
 		"/capacity?by=instance_type&range=365d": "some_long_instance_type",
 		"/scheduler":                            "some_long_user",
 	} {
-		answer := httptest.NewRecorder()
-		mux.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		answer := get(path)
 		page := answer.Body.String()
 		t.Logf("%s has %d bytes", path, len(page))
 		if answer.Code != http.StatusOK || !strings.Contains(page, has) {
