@@ -5,7 +5,6 @@
 package process
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -53,10 +52,7 @@ func Start(spec Spec) (*Child, error) {
 	}}
 	go func() {
 		defer close(c.exited)
-		var info unix.Siginfo
-		for errors.Is(unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
-			continue
-		}
+		awaitExit(pid)
 	}()
 	if spec.Credential != nil {
 		c.UID = spec.Credential.Uid
