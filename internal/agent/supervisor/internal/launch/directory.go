@@ -48,7 +48,8 @@ func (r *Run) expandFile(pattern string) string {
 	if !strings.Contains(pattern, "%") {
 		return pattern
 	}
-	return strings.NewReplacer("%J", fmt.Sprint(r.ID.Job), "%I", fmt.Sprint(r.ID.Index)).Replace(pattern)
+	path := strings.ReplaceAll(pattern, "%J", fmt.Sprint(r.ID.Job))
+	return strings.ReplaceAll(path, "%I", fmt.Sprint(r.ID.Index))
 }
 
 // absolute does not clean the path: ".." after a link is the kernel's to resolve.

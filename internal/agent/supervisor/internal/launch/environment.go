@@ -30,7 +30,7 @@ func (r *Run) environment() []string { return r.environmentWith(nil) }
 func (r *Run) environmentWith(more map[string]string) []string {
 	own, defaults := r.ownVariables(), r.defaultVariables()
 	maps.Copy(own, more)
-	var env []string
+	env := make([]string, 0, bytes.Count(r.Env, []byte{0})+len(own))
 	for variable := range strings.SplitSeq(string(r.Env), "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
 		if _, replaced := own[name]; name != "" && !replaced && !r.isFromAnotherJob(name, value) {
@@ -38,12 +38,18 @@ func (r *Run) environmentWith(more map[string]string) []string {
 			delete(defaults, name)
 		}
 	}
-	maps.Copy(defaults, own)
-	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		if value := defaults[name]; value != "" || name == gpuVariable {
+	submitted := len(env)
+	for name, value := range defaults {
+		if _, replaced := own[name]; value != "" && !replaced {
 			env = append(env, name+"="+value)
 		}
 	}
+	for name, value := range own {
+		if value != "" || name == gpuVariable {
+			env = append(env, name+"="+value)
+		}
+	}
+	slices.Sort(env[submitted:])
 	return env
 }
 
