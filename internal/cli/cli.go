@@ -49,7 +49,7 @@ func newApp() *cli.App {
 		Usage:   "a batch scheduler that takes the place of LSF",
 		Version: fmt.Sprintf("%s (store format %d)", api.Version, storage.Format),
 		Commands: []*cli.Command{
-			upCommand(), masterCommand(), agentCommand(), supervisorCommand(),
+			upCommand(), masterCommand(), agentCommand(), supervisorCommand(), appenderCommand(),
 			tokenCommand(), membersCommand(), hostCommand(), poolCommand(), resourceCommand(), labelCommand(),
 			dashboardCommand(), reportCommand(), simCommand(), backupCommand(), restoreCommand(), checkCommand(),
 			importCommand(), exportCommand(), doctorCommand(),

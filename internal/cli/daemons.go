@@ -297,6 +297,13 @@ func supervisorCommand() *cli.Command {
 	}
 }
 
+func appenderCommand() *cli.Command {
+	return &cli.Command{
+		Name: supervisor.AppenderCommand, Hidden: true, Before: noOperands,
+		Action: func(*cli.Context) error { return supervisor.RunAppender() },
+	}
+}
+
 // providers returns what finds a pool's provider, for the master in dir.
 func providers(dir statedir.Dir) (func(program string) provider.Provider, error) {
 	self, err := os.Executable()

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sys/unix"
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
@@ -20,7 +17,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
 	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
-	"github.com/scoria-sched/scoria/internal/sys/retry"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -45,6 +41,8 @@ type attempt struct {
 	earlySignals []model.Order
 	// sent has the signals that the controller has sent.
 	sent map[syscall.Signal]bool
+	// leftNothing says that all of its processes have ended with its shell, so that its cgroup was never killed.
+	leftNothing bool
 	// run is nil for one that has been adopted.
 	run *launch.Run
 	// background is closed when all the work of inBackground is done.
@@ -74,7 +72,7 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	}
 	entry.Family.Leader.Boot = process.Boot()
 	enforced := s.settings.Execution.Enforced
-	entry.Family.Cgroup = s.cgroups.Group(s.cgroupName(order.Run.String()), cgroup.Needs{
+	entry.Family.Cgroup = s.cgroups.Take(job.User, order.Run.String(), cgroup.Needs{
 		Memory: entry.JobMemoryLimit() != 0, CPUs: enforced.CPUs && order.Pinning.Count > 0,
 		Devices: enforced.GPUs && order.HasGPUs,
 	})
@@ -82,6 +80,7 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	run := launch.NewRun(order, blobs)
 	run.Settings = s.settings
 	run.Site = s.site
+	run.Appenders = &s.appenders
 	run.Cgroup = entry.Family.Cgroup
 	a := s.newAttempt(entry)
 	a.run = run
@@ -90,11 +89,6 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 		run.CPUs = a.seat.pin.CPUs
 	}
 	go a.launch()
-}
-
-// cgroupName tells ours from those of other supervisors on the machine.
-func (s *supervisor) cgroupName(name string) string {
-	return fmt.Sprintf("scoria-%.8s-%s", s.journal.ID(), name)
 }
 
 // failure says why a command never ran, and whose fault that is.
@@ -154,6 +148,7 @@ func (a *attempt) wrapUp() {
 	}
 	a.awaitBackground()
 	if own, has := a.run.OwnPostExec(); has {
+		a.leftNothing = false
 		a.postExec(own)
 	}
 	a.takeOrdersAfterEnd()
@@ -256,6 +251,7 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 	}
 	a.watch(watchEvents{ended: shell.Exited(), full: full.Ready(), setups: setups, began: began})
 	left := a.clearUp()
+	a.leftNothing = left.Processes == 0
 	code, usage := shell.Reap()
 	if setups != nil {
 		began(<-setups)
@@ -330,33 +326,4 @@ func (a *attempt) clearUp() process.Stats {
 		a.control.outOfMemory()
 	}
 	return left
-}
-
-func (a *attempt) finish() {
-	run := a.entry.Report.Run
-	var site Site
-	a.locked(func() {
-		site = a.site
-		a.pins.Drop(run)
-		a.seat = nil
-	})
-	for _, file := range site.Spooled(run) {
-		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			a.log.Warn("clearing the spool", "error", err)
-		}
-	}
-	// A process that has just left the list may still be on its way out.
-	pauses := retry.Doubling(time.Millisecond, time.Second)
-	err := retry.Do(context.Background(), pauses, a.entry.Family.Cgroup.Remove, backoff.WithMaxTries(12))
-	if err != nil {
-		a.log.Warn("removing a cgroup", "error", err)
-	}
-	a.publish(a.entry)
-	if err := a.journal.Sync(); err != nil {
-		a.log.Error("a result is only in memory", "run", run, "error", err)
-	}
-	a.locked(func() {
-		delete(a.attempts, run)
-		a.leaveIfIdle()
-	})
 }

@@ -149,7 +149,7 @@ func (s *supervisor) probe() error {
 	if err := cmp.Or(os.WriteFile(script, make([]byte, 64<<10), 0o600), os.Remove(script)); err != nil {
 		return fmt.Errorf("the spool cannot be written: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	group := s.cgroups.Group(s.cgroupName(name), cgroup.Needs{})
+	group := s.cgroups.New(name, cgroup.Needs{})
 	defer func() { _ = group.Remove() }() // it fails only if Create has
 	if err := group.Create(0); err != nil {
 		return fmt.Errorf("a cgroup cannot be made: %w", cmp.Or(errors.Unwrap(err), err))

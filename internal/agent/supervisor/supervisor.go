@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/appender"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/journal"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
@@ -32,7 +33,8 @@ type supervisor struct {
 	listener  net.Listener
 	users     nss.Resolver
 	processes process.Table
-	cgroups   cgroup.Parent
+	cgroups   *cgroup.Stock
+	appenders appender.Pool
 	health    health
 	shutdown  shutdown
 	log       *slog.Logger
@@ -65,6 +67,12 @@ func Run(dir string, log *slog.Logger) error {
 	return err
 }
 
+// AppenderCommand is the argument with which a supervisor runs its own program, which must then call RunAppender.
+const AppenderCommand = appender.Command
+
+// RunAppender is the whole life of a process that adds job reports to one user's files.
+func RunAppender() error { return appender.Serve() }
+
 func run(dir string, log *slog.Logger) (err error) {
 	// A signal that is handled here is at its default in a job, whereas one that
 	// we were started ignoring would stay ignored. None is a reason to drop jobs.
@@ -72,7 +80,9 @@ func run(dir string, log *slog.Logger) (err error) {
 		syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	terms := make(chan os.Signal, 1)
 	signal.Notify(terms, syscall.SIGTERM)
-	debug.SetMaxThreads(2 * model.MaxHostSlots) // one waits for each job
+	debug.SetMaxThreads(2 * model.MaxHostSlots) // one may wait for each job
+	// The heap is small, and brief jobs would have it collected many times a second.
+	debug.SetGCPercent(200)
 	// A thread that forks keeps its processor until the child has begun its program, and is idle meanwhile.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
 
@@ -83,18 +93,21 @@ func run(dir string, log *slog.Logger) (err error) {
 		return err
 	}
 	defer unlock()
-	s := &supervisor{log: log, attempts: map[model.RunID]*attempt{}, cgroups: cgroup.Discover()}
+	s := &supervisor{log: log, attempts: map[model.RunID]*attempt{}}
+	parent := cgroup.Discover()
 	s.tailing = map[model.UserName]int{}
 	s.pins = pinning.NewMap(topology.Own())
 	s.health.probe = s.probe
 	s.health.changed = s.publishHealth
-	log.Info("supervisor started", "release", model.Release, "cgroup", s.cgroups.Unified, "memory_cgroup",
-		s.cgroups.Memory)
-	containmentBy(s.cgroups).note(dir)
+	log.Info("supervisor started", "release", model.Release, "cgroup", parent.Unified, "memory_cgroup", parent.Memory)
+	containmentBy(parent).note(dir)
 	if s.journal, err = journal.Open(filepath.Join(dir, journalName)); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.journal.Close()) }()
+	s.cgroups = newStock(parent, s.journal)
+	defer s.cgroups.Clear()
+	defer s.appenders.Close()
 	if s.listener, err = statedir.Listen(filepath.Join(dir, socketName)); err != nil {
 		return err
 	}
@@ -117,6 +130,17 @@ func run(dir string, log *slog.Logger) (err error) {
 			go s.serve(conn)
 		}
 	}
+}
+
+// newStock has the journal's id in its groups' names, to tell them from those of other supervisors on the machine.
+func newStock(parent cgroup.Parent, j *journal.Journal) *cgroup.Stock {
+	var inUse []cgroup.Group
+	for _, entry := range j.Entries() {
+		if !entry.Report.Ended() {
+			inUse = append(inUse, entry.Family.Cgroup)
+		}
+	}
+	return cgroup.NewStock(parent, fmt.Sprintf("scoria-%.8s-", j.ID()), inUse)
 }
 
 func (s *supervisor) locked(do func()) {

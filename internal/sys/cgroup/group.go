@@ -23,7 +23,11 @@ type Group struct {
 	Memory  string `json:"memory,omitempty"`
 	CPUSet  string `json:"cpuset,omitempty"`
 	Devices string `json:"devices,omitempty"`
+	// CPUBefore is what earlier jobs have used in it. See Stock.
+	CPUBefore time.Duration `json:"cpu_before,omitempty"`
 }
+
+func (g Group) isHandedOn() bool { return g.CPUBefore > 0 }
 
 func (g Group) legacyMemory() bool { return g.Memory != "" && g.Memory != g.Unified }
 
@@ -39,8 +43,11 @@ func (g Group) dirs() (dirs []string) {
 // container returns the folder that tells which processes are the job's.
 func (g Group) container() string { return cmp.Or(g.Unified, g.Memory, g.CPUSet, g.Devices) }
 
-// Create makes the groups, with a limit on memory unless that is zero.
+// Create makes the groups, with a limit on memory unless that is zero. One that is handed on is there already.
 func (g Group) Create(limit model.Bytes) error {
+	if g.isHandedOn() {
+		return nil
+	}
 	for _, dir := range g.dirs() {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
@@ -107,6 +114,13 @@ func (g Group) Has(pid int) bool {
 		"/"+filepath.Base(g.container())+"\n")
 }
 
+// isVacant reports whether a group of version 2 has no process and no group within it, and is not frozen.
+func (g Group) isVacant() bool {
+	events := read(g.Unified, "cgroup.events")
+	return strings.Contains(events, "populated 0") && !strings.Contains(events, "frozen 1") &&
+		number(g.Unified, "cgroup.stat", "nr_descendants") == 0
+}
+
 // Kill kills all in the group at one stroke, if the kernel can.
 func (g Group) Kill() {
 	if g.Unified != "" {
@@ -114,12 +128,13 @@ func (g Group) Kill() {
 	}
 }
 
-// CPU returns the time that all processes have used that were ever in the group, or zero if it is not counted.
+// CPU returns the time that the job's processes have used, dead or alive, or zero if it is not counted.
 func (g Group) CPU() time.Duration {
 	if g.Unified == "" {
 		return 0
 	}
-	return time.Duration(number(g.Unified, "cpu.stat", "usage_usec")) * time.Microsecond
+	total := time.Duration(number(g.Unified, "cpu.stat", "usage_usec")) * time.Microsecond
+	return max(0, total-g.CPUBefore)
 }
 
 // Resident returns the memory that the group has now, without the page cache, which the kernel takes back when it

@@ -1,6 +1,6 @@
 // Package launch turns a run into a process of its user's.
 //
-// Everything that names a user's path happens in a shell that is already that
+// Everything that names a user's path happens in a process that is already that
 // user: entering the working directory, opening the output files, and appending
 // the job report. The supervisor opens none of them, so it can be neither led
 // into another's file nor held up by a hung one.
@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/appender"
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/pinning"
 	"github.com/scoria-sched/scoria/internal/sys/cgroup"
 	"github.com/scoria-sched/scoria/internal/text"
@@ -46,8 +47,12 @@ type Run struct {
 	SeesOnlyOwnGPUs bool
 	// Suspended is how long it has stood still. It is set once its command has ended.
 	Suspended time.Duration
+	// Appenders are its host's.
+	Appenders *appender.Pool
 
 	collector *collector
+	// spooled says that spool has been called.
+	spooled bool
 }
 
 // NewRun returns the run that an order starts. A task host's run has its job's limits and
@@ -67,11 +72,15 @@ func (s Site) Spooled(id model.RunID) [5]string {
 	}
 }
 
+// HasSpooled reports whether any of those may have been made.
+func (r *Run) HasSpooled() bool { return r.spooled || len(r.Parts) > 1 }
+
 // scriptPath returns where a run's script is kept, if it has one.
 func (s Site) scriptPath(id model.RunID) string { return filepath.Join(s.Spool, id.String()) }
 
 // spool makes a file that is the user's alone.
 func (r *Run) spool(path string, content []byte) error {
+	r.spooled = true
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
 	if err != nil {
 		return err

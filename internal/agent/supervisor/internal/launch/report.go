@@ -2,12 +2,14 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/appender"
 	"github.com/scoria-sched/scoria/internal/sys/mail"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -32,7 +34,7 @@ func (r *Run) Deliver(result model.Report) (kept string, err error) {
 		err = mailFailure(err, "so the job report is with the output")
 	}
 	var appendix string
-	if !mails || err != nil {
+	if (!mails || err != nil) && (hasFile || r.namesOutputFile()) {
 		appendix = r.appendix(result)
 	}
 	var fileErr error
@@ -51,15 +53,20 @@ func mailFailure(cause error, consequence string) error {
 	return fmt.Errorf("LSB_MAILPROG failed (%w), %s", cause, consequence)
 }
 
-func (r *Run) appendToOutput(launch model.Launch, text string) error {
+func (r *Run) namesOutputFile() bool {
 	path := r.named(r.Job.Stdout).Path
-	if path == "" || path == os.DevNull {
-		return nil
-	}
+	return path != "" && path != os.DevNull
+}
+
+func (r *Run) appendToOutput(launch model.Launch, text string) error {
 	// An absolute path is good even if the job has removed its directory.
-	script := r.setUmask() + "; " + r.locate(absolute(launch.Dir, r.expandFile(path)), "out") + `; exec cat >>"$1"`
-	err := r.User.run(helper{script: script, env: []string{plainPath}, input: text},
-		reportTimeout)
+	path := absolute(launch.Dir, r.expandFile(r.Job.Stdout.Path))
+	report := appender.Report{Path: path, NameInFolder: fileName(r.ID, "out"), Text: text}
+	err := r.Appenders.Append(r.User.Credential, report, reportTimeout)
+	if errors.Is(err, appender.ErrDeclined) {
+		script := r.setUmask() + "; " + r.locate(path, "out") + `; exec cat >>"$1"`
+		err = r.User.run(helper{script: script, env: []string{plainPath}, input: text}, reportTimeout)
+	}
 	if err != nil {
 		return fmt.Errorf("the job report could not be added to the output file (%w)", err)
 	}
