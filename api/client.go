@@ -29,9 +29,17 @@ type Client struct {
 
 // NewClient returns a client that makes its connections with dial.
 func NewClient(dial func(context.Context) (net.Conn, error)) *Client {
+	return newDialingClient(newDialingTransport(dial))
+}
+
+func newDialingClient(transport http.RoundTripper) *Client {
+	return &Client{http: &http.Client{Transport: transport}, base: url.URL{Scheme: "http", Host: "localhost"}}
+}
+
+func newDialingTransport(dial func(context.Context) (net.Conn, error)) *http.Transport {
 	transport := newTransport()
 	transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }
-	return &Client{http: &http.Client{Transport: transport}, base: url.URL{Scheme: "http", Host: "localhost"}}
+	return transport
 }
 
 // Remote returns a client of a master's --http address, such as "https://head:8443". The token

@@ -50,7 +50,8 @@ func Local(dirs ...string) *Client {
 	if len(dirs) == 0 {
 		dirs = SearchDirs()
 	}
-	return NewClient(func(ctx context.Context) (net.Conn, error) { return dialLocal(ctx, dirs) })
+	dial := func(ctx context.Context) (net.Conn, error) { return dialLocal(ctx, dirs) }
+	return newDialingClient(&firstDirect{Transport: newDialingTransport(dial), dial: dial})
 }
 
 // EnvDir returns the folder in which the daemon that Local would reach keeps the

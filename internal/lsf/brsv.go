@@ -3,12 +3,12 @@ package lsf
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/lsf/internal/lazy"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/option"
 	"github.com/scoria-sched/scoria/internal/lsf/internal/submit"
 )
@@ -152,14 +152,14 @@ func timeWindow(r api.Reservation) string {
 	moment := func(t time.Time) string { return t.Local().Format("1/2/15/4") }
 	switch {
 	case r.Window != "":
-		return paddedMinute.ReplaceAllString(r.Window, ":$1") + " *"
+		return paddedMinute().ReplaceAllString(r.Window, ":$1") + " *"
 	case r.End.IsZero():
 		return moment(r.Begin) + "-forever"
 	}
 	return moment(r.Begin) + "-" + moment(r.End)
 }
 
-var paddedMinute = regexp.MustCompile(`:0(\d)`)
+var paddedMinute = lazy.Regexp(`:0(\d)`)
 
 func reservationStatus(r api.Reservation) string {
 	if r.Active {
