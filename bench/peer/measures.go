@@ -3,6 +3,8 @@ package peer
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"time"
 
@@ -21,6 +23,25 @@ const (
 // jobID is as a cluster's commands print it.
 type jobID string
 
+// output is where each job's output goes.
+type output int
+
+const (
+	toNull output = iota
+	// toFiles gives each job a file in its site's folder, named by filePrefix and its index.
+	toFiles
+)
+
+const filePrefix = "out."
+
+// path is given what stands for a job's index.
+func (o output) path(index string) string {
+	if o == toNull {
+		return os.DevNull
+	}
+	return filePrefix + index
+}
+
 // cluster is a scheduler and its one host, driven by its own commands.
 type cluster interface {
 	// start returns when it takes jobs.
@@ -32,7 +53,7 @@ type cluster interface {
 	resume(context.Context) error
 
 	submit(ctx context.Context, command string) (jobID, error)
-	submitArray(ctx context.Context, elements int) (jobID, error)
+	submitArray(ctx context.Context, elements int, to output) (jobID, error)
 	submitAndWait(context.Context) error
 	// fill adds single jobs, each with a command of its own, in the fastest way that there is.
 	fill(ctx context.Context, jobs int) error
@@ -59,6 +80,8 @@ type measure struct {
 	deep bool
 	// xargs enters the same commands with no scheduler.
 	xargs bool
+	// output is that of the jobs that run.
+	output output
 	// prepare, if set, is done once, and all turns then share a cluster.
 	prepare func(*trial, context.Context) error
 	take    func(*trial, context.Context) (float64, error)
@@ -66,7 +89,11 @@ type measure struct {
 
 var measures = []measure{
 	{
-		name: "jobs", what: "An array of /bin/true, from submission to the last end", unit: "jobs/s", size: 2000,
+		name: "files", what: "An array of /bin/true with an output file each, from submission to the last end",
+		unit: "jobs/s", size: 2000, xargs: true, output: toFiles, take: (*trial).jobRate,
+	},
+	{
+		name: "jobs", what: "An array of /bin/true with no output, likewise", unit: "jobs/s", size: 2000,
 		xargs: true, take: (*trial).jobRate,
 	},
 	{
@@ -97,7 +124,9 @@ var measures = []measure{
 // trial is a cluster under a measure.
 type trial struct {
 	cluster
-	size int
+	site   *site
+	size   int
+	output output
 	// newest is the last job of fillForRestart.
 	newest jobID
 	// emptyRestart, in milliseconds, would weigh more on the smaller queue.
@@ -106,7 +135,7 @@ type trial struct {
 
 func (t *trial) jobRate(ctx context.Context) (float64, error) {
 	began := time.Now()
-	id, err := t.submitArray(ctx, t.size)
+	id, err := t.submitArray(ctx, t.size, t.output)
 	if err != nil {
 		return 0, err
 	}
@@ -116,15 +145,37 @@ func (t *trial) jobRate(ctx context.Context) (float64, error) {
 	}
 	rate := perSecond(t.size, began)
 	completed, err := t.completed(ctx, id)
-	return rate, expect(t.size, completed, "completed", err)
+	if err := expect(t.size, completed, "completed", err); err != nil {
+		return 0, err
+	}
+	return rate, t.site.expectFiles(t.size, t.output)
 }
 
 // xargsRate needs no count: xargs fails if any of its commands does.
-func xargsRate(ctx context.Context, s *site, jobs int) (float64, error) {
+func xargsRate(ctx context.Context, s *site, jobs int, to output) (float64, error) {
+	var indices strings.Builder
+	for i := range jobs {
+		fmt.Fprintln(&indices, i+1)
+	}
+	command := "/bin/true"
+	if to == toFiles {
+		command += " >>" + to.path("$0") + " 2>&1"
+	}
 	began := time.Now()
-	err := s.run(ctx, strings.NewReader(strings.Repeat("job\n", jobs)), nil, "xargs", "-P8", "-n1", "sh", "-c",
-		"/bin/true")
-	return perSecond(jobs, began), err
+	err := s.run(ctx, strings.NewReader(indices.String()), nil, "xargs", "-P8", "-n1", "sh", "-c", command)
+	if err != nil {
+		return 0, err
+	}
+	rate := perSecond(jobs, began)
+	return rate, s.expectFiles(jobs, to)
+}
+
+func (s *site) expectFiles(jobs int, to output) error {
+	if to == toNull {
+		return nil
+	}
+	files, err := fs.Glob(os.DirFS(s.dir), to.path("*"))
+	return expect(jobs, len(files), "given a file", err)
 }
 
 func (t *trial) submitRate(ctx context.Context) (float64, error) {
@@ -174,7 +225,7 @@ func (t *trial) memoryPerJob(ctx context.Context) (float64, error) {
 }
 
 func (t *trial) statusTime(ctx context.Context) (float64, error) {
-	if _, err := t.submitArray(ctx, t.size); err != nil {
+	if _, err := t.submitArray(ctx, t.size, toNull); err != nil {
 		return 0, err
 	}
 	id, err := t.submit(ctx, numbered(0))
@@ -194,7 +245,7 @@ func (t *trial) statusTime(ctx context.Context) (float64, error) {
 }
 
 func (t *trial) listTime(ctx context.Context) (float64, error) {
-	if _, err := t.submitArray(ctx, t.size); err != nil {
+	if _, err := t.submitArray(ctx, t.size, toNull); err != nil {
 		return 0, err
 	}
 	began := time.Now()

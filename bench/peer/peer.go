@@ -24,6 +24,8 @@ type Options struct {
 	Runs int
 	// Only names the measures to take. With none, all are taken.
 	Only []string
+	// WithoutSlurm leaves Scoria and xargs.
+	WithoutSlurm bool
 	// Scale multiplies every size, and is at most 1.
 	Scale float64
 	// Progress, if set, gets a line for each turn.
@@ -56,7 +58,7 @@ func (o Options) Check() error {
 		}
 	}
 	for _, name := range slurmPrograms {
-		if _, err := findProgram(name); err != nil {
+		if _, err := findProgram(name); err != nil && !o.WithoutSlurm {
 			return fmt.Errorf("%w: Slurm is not installed; on Debian, it is the packages slurmctld, slurmd, "+
 				"slurm-client and munge", err)
 		}
@@ -74,11 +76,14 @@ type comparison struct {
 }
 
 func (c comparison) run(ctx context.Context) (Result, error) {
-	version, err := (&site{dir: c.dir}).output(ctx, "slurmctld", "-V")
-	if err != nil {
-		return Result{}, err
+	result := Result{Scale: c.Scale}
+	if !c.WithoutSlurm {
+		version, err := (&site{dir: c.dir}).output(ctx, "slurmctld", "-V")
+		if err != nil {
+			return Result{}, err
+		}
+		result.Slurm = strings.TrimSpace(version)
 	}
-	result := Result{Slurm: strings.TrimSpace(version), Scale: c.Scale}
 	for _, m := range measures {
 		if len(c.Only) > 0 && !slices.Contains(c.Only, m.name) {
 			continue
@@ -129,12 +134,19 @@ func (c comparison) entrants(m measure) []entrant {
 	}
 	all := []entrant{
 		c.enter("Scoria", m, size, func(s *site) (cluster, error) { return newScoria(s, c.Program, m.deep), nil }),
-		c.enter("Slurm", m, slurmSize, func(s *site) (cluster, error) { return newSlurm(s, slurmSize, m.deep) }),
+	}
+	if !c.WithoutSlurm {
+		build := func(s *site) (cluster, error) { return newSlurm(s, slurmSize, m.deep) }
+		all = append(all, c.enter("Slurm", m, slurmSize, build))
 	}
 	if m.xargs {
 		all = append(all, entrant{
 			"xargs", size, func(ctx context.Context) (float64, error) {
-				return xargsRate(ctx, &site{dir: c.dir}, size)
+				dir, err := os.MkdirTemp(c.dir, "")
+				if err != nil {
+					return 0, err
+				}
+				return xargsRate(ctx, &site{dir: dir}, size, m.output)
 			},
 		})
 	}
@@ -153,11 +165,12 @@ func (c comparison) enter(name string, m measure, size int, build func(*site) (c
 			if err != nil {
 				return 0, err
 			}
-			built, err := build(&site{dir: dir})
+			s := &site{dir: dir}
+			built, err := build(s)
 			if err != nil {
 				return 0, err
 			}
-			t = &trial{cluster: built, size: size}
+			t = &trial{cluster: built, site: s, size: size, output: m.output}
 		}
 		// A failure ends the run, and the daemons end with their namespace.
 		if err := t.start(ctx); err != nil {

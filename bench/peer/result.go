@@ -12,7 +12,7 @@ import (
 
 // Result is what a comparison found.
 type Result struct {
-	// Slurm is its version.
+	// Slurm is its version, or empty if it was left out.
 	Slurm string  `json:"slurm"`
 	Scale float64 `json:"scale"`
 	Lines []Line  `json:"lines"`
@@ -48,7 +48,11 @@ func newFigure(system string, jobs int, turns, scorias []float64) Figure {
 // Summary is for people.
 func (r Result) Summary() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Scoria against %s at scale %g: the median turn (lowest to highest)\n", r.Slurm, r.Scale)
+	title := "Scoria"
+	if r.Slurm != "" {
+		title += " against " + r.Slurm
+	}
+	fmt.Fprintf(&text, "%s at scale %g: the median turn (lowest to highest)\n", title, r.Scale)
 	for _, line := range r.Lines {
 		fmt.Fprintf(&text, "\n%s: %s\n", line.Name, line.What)
 		for i, f := range line.Figures {

@@ -3,6 +3,7 @@ package peer
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -61,15 +62,15 @@ func (s *scoria) stop() error {
 func (s *scoria) controller() *daemon { return s.up }
 
 func (s *scoria) submit(ctx context.Context, command string) (jobID, error) {
-	return s.submitWith(ctx, command)
+	return s.submitWith(ctx, "-o", os.DevNull, command)
 }
 
-func (s *scoria) submitArray(ctx context.Context, elements int) (jobID, error) {
-	return s.submitWith(ctx, "-J", fmt.Sprintf("array[1-%d]", elements), "/bin/true")
+func (s *scoria) submitArray(ctx context.Context, elements int, to output) (jobID, error) {
+	return s.submitWith(ctx, "-o", to.path("%I"), "-J", fmt.Sprintf("array[1-%d]", elements), "/bin/true")
 }
 
 func (s *scoria) submitWith(ctx context.Context, args ...string) (jobID, error) {
-	reply, err := s.output(ctx, s.bsub, append([]string{"-o", "/dev/null"}, args...)...)
+	reply, err := s.output(ctx, s.bsub, args...)
 	if err != nil {
 		return "", err
 	}

@@ -82,15 +82,15 @@ func (s *slurm) stop() error {
 func (s *slurm) controller() *daemon { return s.slurmctld }
 
 func (s *slurm) submit(ctx context.Context, command string) (jobID, error) {
-	return s.submitWith(ctx, "--wrap", command)
+	return s.submitWith(ctx, "--output="+os.DevNull, "--wrap", command)
 }
 
-func (s *slurm) submitArray(ctx context.Context, elements int) (jobID, error) {
-	return s.submitWith(ctx, fmt.Sprint("--array=1-", elements), "--wrap", "/bin/true")
+func (s *slurm) submitArray(ctx context.Context, elements int, to output) (jobID, error) {
+	return s.submitWith(ctx, "--output="+to.path("%a"), fmt.Sprint("--array=1-", elements), "--wrap", "/bin/true")
 }
 
 func (s *slurm) submitWith(ctx context.Context, args ...string) (jobID, error) {
-	id, err := s.output(ctx, "sbatch", append([]string{"--parsable", "--output=/dev/null"}, args...)...)
+	id, err := s.output(ctx, "sbatch", append([]string{"--parsable"}, args...)...)
 	return jobID(strings.TrimSpace(id)), err
 }
 

@@ -314,6 +314,7 @@ func peerCommand() *cli.Command {
 				&cli.StringSliceFlag{
 					Name: "only", Usage: "take only the measures `NAME,...` of " + strings.Join(peer.Measures(), ", "),
 				},
+				&cli.BoolFlag{Name: "without-slurm", Usage: "run only Scoria and xargs"},
 				&cli.Float64Flag{Name: "scale", Value: 1, Usage: "multiply every size by `F`, which is at most 1"},
 				&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},
 			},
@@ -326,6 +327,7 @@ func peerCommand() *cli.Command {
 func runPeer(c *cli.Context) (err error) {
 	opts := peer.Options{
 		Runs: c.Int("runs"), Only: c.StringSlice("only"), Scale: c.Float64("scale"), Progress: os.Stderr,
+		WithoutSlurm: c.Bool("without-slurm"),
 	}
 	if opts.Program, err = os.Executable(); err != nil {
 		return err
