@@ -166,9 +166,19 @@ func (c *Cluster) Untaken() int { return len(c.records) + c.hosts.Unsent() }
 func (c *Cluster) UntakenBlobBytes() int { return c.jobs.OfferedBytes() }
 
 // Take returns all that has been decided since the last call.
-func (c *Cluster) Take() (model.Round, []model.Order) {
-	round := c.jobs.TakeRound()
-	round.Records = base.Drain(&c.records)
+func (c *Cluster) Take() (model.Round, []model.Order) { return c.TakeFor(Room{}) }
+
+// Room is the emptied lists of an earlier round. They are a fifth of what a busy master would allocate.
+type Room struct {
+	Records  []model.Record
+	Outcomes []model.Outcome
+	Orders   []model.Order
+}
+
+// TakeFor is Take, in exchange for room.
+func (c *Cluster) TakeFor(room Room) (model.Round, []model.Order) {
+	round := c.jobs.TakeRound(room.Outcomes)
+	round.Records = base.Exchange(&c.records, room.Records)
 	round.Imports = base.Drain(&c.imports)
-	return round, c.hosts.TakeOrders()
+	return round, c.hosts.TakeOrders(room.Orders)
 }

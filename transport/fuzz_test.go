@@ -25,7 +25,8 @@ func FuzzWhatPeersSend(f *testing.F) {
 		if g, err := parseGreeting(data, "a peer"); err == nil && must(parseGreeting(g.marshal(), "a peer")) != g {
 			t.Errorf("%+v changed", g)
 		}
-		if message, err := readMessage(bytes.NewReader(data)); err == nil && !bytes.HasPrefix(data[4:], message) {
+		keep := func(b []byte) ([]byte, error) { return bytes.Clone(b), nil }
+		if message, err := readMessage(bytes.NewReader(data), keep); err == nil && !bytes.HasPrefix(data[4:], message) {
 			t.Error("a message is not what was sent")
 		}
 

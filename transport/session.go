@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -45,13 +46,7 @@ type HostSession struct {
 }
 
 // Receive returns the agent's next update.
-func (s *HostSession) Receive() (model.Update, error) {
-	data, err := readMessage(s.conn)
-	if err != nil {
-		return model.Update{}, err
-	}
-	return wire.DecodeUpdate(data)
-}
+func (s *HostSession) Receive() (model.Update, error) { return readMessage(s.conn, wire.DecodeUpdate) }
 
 // BlobLoader returns a script or an environment.
 type BlobLoader func(model.Digest) ([]byte, error)
@@ -144,14 +139,10 @@ func (s *MasterSession) Send(u model.Update) error { return writeMessage(s.conn,
 
 // Receive returns the master's next dispatch.
 func (s *MasterSession) Receive() (model.Dispatch, error) {
-	data, err := readMessage(s.conn)
+	m, err := readMessage(s.conn, wire.DecodeDispatch)
 	if err != nil && err.Error() == ErrNameInUse.Error() {
 		return model.Dispatch{}, ErrNameInUse
 	} else if err != nil {
-		return model.Dispatch{}, err
-	}
-	m, err := wire.DecodeDispatch(data)
-	if err != nil {
 		return model.Dispatch{}, err
 	}
 	if m.Epoch != s.epoch {
@@ -192,16 +183,21 @@ func writeMessage[M any](w io.Writer, encode func([]byte, M) []byte, m M) error 
 	return err
 }
 
-func readMessage(r io.Reader) ([]byte, error) {
+// readMessage takes a decode that keeps none of its bytes.
+func readMessage[M any](r io.Reader, decode func([]byte) (M, error)) (m M, _ error) {
 	var header [4]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
-		return nil, err
+		return m, err
 	}
 	size := binary.BigEndian.Uint32(header[:])
 	if size > maxMessage {
-		return nil, fmt.Errorf("a message of %d bytes is over the limit of %d", size, maxMessage)
+		return m, fmt.Errorf("a message of %d bytes is over the limit of %d", size, maxMessage)
 	}
-	data := make([]byte, size)
-	_, err := io.ReadFull(r, data)
-	return data, err
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], int(size))[:size]
+	if _, err := io.ReadFull(r, *buffer); err != nil {
+		return m, err
+	}
+	return decode(*buffer)
 }

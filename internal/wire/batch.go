@@ -43,13 +43,13 @@ func DecodeBatch(data []byte) (Batch, error) {
 	}
 	b := Batch{
 		Epoch: model.Epoch(m.Epoch), Previous: model.Sequence(m.Previous), PreviousEpoch: model.Epoch(m.PreviousEpoch),
-		Records: make([]model.Record, len(records)),
+		Records: make([]model.Record, records.count),
 	}
 	var d decoder
 	var record pb.Record
 	var last model.Record
 	delta := &pb.Record_Delta{Delta: new(pb.Delta)}
-	for i, item := range records {
+	for i, item := range records.all {
 		// Unmarshalling fills in the event that it finds there, if that is of the right kind.
 		*delta.Delta = pb.Delta{Texts: delta.Delta.Texts[:0]}
 		record = pb.Record{Event: delta}

@@ -103,9 +103,9 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 	for _, j := range m.Jobs {
 		jobs[j.Id] = d.job(j)
 	}
-	out.Orders = make([]model.Order, len(orders))
+	out.Orders = make([]model.Order, orders.count)
 	var o pb.Order
-	for i, item := range orders {
+	for i, item := range orders.all {
 		o = pb.Order{}
 		d.fail(o.UnmarshalVT(item))
 		order := model.Order{
@@ -166,7 +166,7 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 	if err != nil {
 		return model.Update{}, err
 	}
-	u := model.Update{Reports: SpareReports.Get(len(reports))[:len(reports)]}
+	u := model.Update{Reports: SpareReports.Get(reports.count)[:reports.count]}
 	if m.Host != nil {
 		u.Host = new(decodeHost(m.Host))
 	}
@@ -177,7 +177,7 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 		u.Health = &model.Health{Fault: string(h.Fault), Since: model.Time(h.Since)}
 	}
 	var d decoder
-	for i, item := range reports {
+	for i, item := range reports.all {
 		report := d.nextRun(item)
 		r := d.run(report)
 		u.Reports[i] = model.Report{Run: r.ID, Launch: r.Launch, Usage: r.Usage, Exit: decodeExit(report)}

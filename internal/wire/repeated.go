@@ -40,25 +40,45 @@ func appendItem(b []byte, list protowire.Number, m message) []byte {
 	return appendSized(protowire.AppendVarint(protowire.AppendTag(b, list, protowire.BytesType), uint64(size)), m, size)
 }
 
+// items are those of one list, in a message whose fields are known to be whole.
+type items struct {
+	data  []byte
+	list  protowire.Number
+	count int
+}
+
 // split puts all of data but one list into rest, and returns the items of that.
-func split(data []byte, list protowire.Number, rest message) (items [][]byte, err error) {
-	const usualSize = 32
-	items = make([][]byte, 0, min(len(data)/usualSize+1, 4096))
+func split(data []byte, list protowire.Number, rest message) (found items, err error) {
+	found = items{data: data, list: list}
 	for len(data) > 0 && err == nil {
 		number, kind, size := protowire.ConsumeField(data)
 		switch {
 		case size < 0:
-			return nil, protowire.ParseError(size)
+			return items{}, protowire.ParseError(size)
 		case number == list && kind == protowire.BytesType:
-			_, _, tag := protowire.ConsumeTag(data)
-			item, _ := protowire.ConsumeBytes(data[tag:])
-			items = append(items, item)
+			found.count++
 		default:
 			err = rest.UnmarshalVT(data[:size])
 		}
 		data = data[size:]
 	}
-	return items, err
+	return found, err
+}
+
+// all yields each with its position.
+func (s items) all(yield func(int, []byte) bool) {
+	for i, data := 0, s.data; i < s.count; {
+		number, kind, tagSize := protowire.ConsumeTag(data)
+		value := data[tagSize:]
+		data = value[protowire.ConsumeFieldValue(number, kind, value):]
+		if number != s.list || kind != protowire.BytesType {
+			continue
+		}
+		if item, _ := protowire.ConsumeBytes(value); !yield(i, item) {
+			return
+		}
+		i++
+	}
 }
 
 // nextRun returns a message that is good until the next call.

@@ -135,14 +135,14 @@ func DecodeOutcomes(outcomes []model.Outcome, data []byte) ([]model.Outcome, err
 	runs, err := split(data, outcomesRuns, &m)
 	if err != nil {
 		return nil, err
-	} else if len(runs) == 0 {
+	} else if runs.count == 0 {
 		return nil, errors.New("a list of outcomes is empty")
 	}
 	var d decoder
 	jobs := append([]*model.Job{d.job(m.Job)}, each(m.Others, d.job)...)
-	outcomes = slices.Grow(outcomes, len(runs))
+	outcomes = slices.Grow(outcomes, runs.count)
 	var account model.Account
-	for _, item := range runs {
+	for _, item := range runs.all {
 		r := d.nextRun(item)
 		if int(r.OtherJob) >= len(jobs) {
 			return nil, errors.New("an outcome is of a job that is missing")

@@ -122,7 +122,7 @@ func (p *Pipeline) seal(r *round, rest *rest) (more bool) {
 	if !isResting {
 		more = p.Core.Schedule(dispatchBudget)
 	}
-	r.Round, r.Orders = p.Core.Take()
+	r.Round, r.Orders = p.Core.TakeFor(p.rooms.get())
 	if !isResting && !more {
 		rest.dispatched(time.Now(), time.Since(start), len(r.Orders))
 	}

@@ -24,7 +24,7 @@ import (
 
 // Log is where rounds become durable.
 type Log interface {
-	// Append gives a round the next place. It is durable when commit returns nil.
+	// Append gives a round the next place. It is durable when commit returns nil, and must not be kept past that.
 	Append(model.Round) (commit func() error)
 	// Confirm stands in for the commit of a round with nothing to write. It fails if another
 	// master may have written since.
@@ -83,6 +83,7 @@ type Pipeline struct {
 	// checkpointing is full from a checkpoint's beginning to its commit.
 	checkpointing chan struct{}
 	stopped       chan struct{}
+	rooms         rooms
 	// behindAt is the model.Time of the last round that was full.
 	behindAt atomic.Int64
 }
@@ -106,12 +107,13 @@ func New(opts Options) *Pipeline {
 		Options:   opts,
 		refusable: make(chan request, queueLength), patient: make(chan request, queueLength),
 		inFlight: make(chan struct{}, roundsInFlight), checkpoints: make(chan checkpointJob, 1),
-		checkpointing: make(chan struct{}, 1), stopped: make(chan struct{}),
+		checkpointing: make(chan struct{}, 1), stopped: make(chan struct{}), rooms: make(rooms, roundsInFlight+1),
 	}
 }
 
 // Run works until ctx ends or the log fails. It calls release with each round,
 // in order, after the round's then functions. Neither may wait for the pipeline.
+// Release must not keep the round's Records, Outcomes or Orders.
 func (p *Pipeline) Run(ctx context.Context, release func(*Released)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { close(p.stopped) })
@@ -142,6 +144,7 @@ func (p *Pipeline) Run(ctx context.Context, release func(*Released)) error {
 				then()
 			}
 			release(&r.Released)
+			p.rooms.put(&r.Released)
 		}
 		return nil
 	})

@@ -51,6 +51,16 @@ func Drain[T any](items *[]T) []T {
 	return taken
 }
 
+// Exchange is Drain that makes no copy if it is given an empty list to go on with.
+func Exchange[T any](items *[]T, empty []T) []T {
+	if cap(empty) == 0 {
+		return Drain(items)
+	}
+	taken := *items
+	*items = empty
+	return taken
+}
+
 // AsRefusal returns an *api.Error as it is, and gives any other error the code and the heading.
 func AsRefusal(err error, code api.Code, heading string) *api.Error {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {

@@ -36,7 +36,7 @@ func TestAHostThatIsAwayGetsNoOrders(t *testing.T) {
 	r.Send(h, model.Order{Kind: model.OrderKill})
 	r.Disconnect(h, "")
 	r.Send(h, model.Order{Kind: model.OrderResume})
-	if orders := r.TakeOrders(); len(orders) != 1 || orders[0].Session != 1 || !h.IsDown() {
+	if orders := r.TakeOrders(nil); len(orders) != 1 || orders[0].Session != 1 || !h.IsDown() {
 		t.Errorf("the orders are %+v", orders)
 	}
 }

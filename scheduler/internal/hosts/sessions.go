@@ -87,5 +87,7 @@ func (r *Registry) Send(h *Host, order model.Order) {
 // Unsent returns how many orders TakeOrders would return.
 func (r *Registry) Unsent() int { return len(r.orders) }
 
-// TakeOrders returns those since the last call.
-func (r *Registry) TakeOrders() []model.Order { return base.Drain(&r.orders) }
+// TakeOrders returns those since the last call. It may keep room, for the next.
+func (r *Registry) TakeOrders(room []model.Order) []model.Order {
+	return base.Exchange(&r.orders, room)
+}

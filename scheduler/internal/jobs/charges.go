@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -19,7 +18,7 @@ func (s *Store) mark(r *Run) {
 	if r.Launch.At == 0 {
 		return
 	}
-	meter := s.meterUntil(r, s.Now)
+	meter := s.meterUntil(nil, r, s.Now)
 	stretches := 0
 	for i := range meter.Charges {
 		stretches += len(meter.Charges[i].Stretches)
@@ -48,17 +47,17 @@ func (s *Store) applyStart(r *Run, launch model.Launch) {
 	}
 }
 
-// meterUntil returns the run's meter as it would be if nothing changed until a time.
-func (s *Store) meterUntil(r *Run, until model.Time) model.Meter {
+// meterUntil returns the run's meter as it would be if nothing changed until a time. Its charges begin in room.
+func (s *Store) meterUntil(room []model.Charge, r *Run, until model.Time) model.Meter {
 	stretch := s.allotted(r)
 	if r.Meter == nil {
-		charges := []model.Charge{{Account: r.account(), Begin: max(r.Launch.At, r.AssignedAt)}}
+		charges := append(room, model.Charge{Account: r.account(), Begin: max(r.Launch.At, r.AssignedAt)})
 		charges[0].ExtendByNotes(until, stretch, r.Notes)
 		return model.Meter{Charges: charges, Shift: r.shift()}
 	}
 
 	meter := *r.Meter
-	meter.Charges = slices.Clone(meter.Charges)
+	meter.Charges = append(room, meter.Charges...)
 	last := &meter.Charges[len(meter.Charges)-1]
 	end := last.End()
 	if until < end {
@@ -146,8 +145,8 @@ func (s *Store) chargeUntil(r *Run, e model.RunEnded) model.Time {
 
 // closeMeter returns the last outcome of a run that has ended, and files any that come before it.
 func (s *Store) closeMeter(r *Run, e model.RunEnded, sequel model.Sequel) model.Outcome {
-	var room [1]model.Outcome
-	all := s.appendOutcomes(room[:0], r, s.meterUntil(r, s.chargeUntil(r, e)))
+	meter := s.meterUntil(make([]model.Charge, 0, 1), r, s.chargeUntil(r, e))
+	all := s.appendOutcomes(make([]model.Outcome, 0, 1), r, meter)
 	s.fileInterim(all[:len(all)-1]...)
 	last := all[len(all)-1]
 	last.Exit = e.Exit
@@ -170,7 +169,7 @@ func (s *Store) Accrued(outcomes []model.Outcome, r *Run) []model.Outcome {
 	if r.Launch.At == 0 {
 		return outcomes
 	}
-	return s.appendOutcomes(outcomes, r, s.meterUntil(r, cmp.Or(r.FirstHost.UnheardSince(), s.Now)))
+	return s.appendOutcomes(outcomes, r, s.meterUntil(nil, r, cmp.Or(r.FirstHost.UnheardSince(), s.Now)))
 }
 
 // appendOutcomes makes a Continued one of each charge. They share the CPU time by how long they ran.

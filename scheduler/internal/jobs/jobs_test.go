@@ -79,7 +79,7 @@ func TestAJobIsInAShardExactlyWhileAnElementCouldStart(t *testing.T) {
 			t.Errorf("after step %d: in a shard %v, with %+v", i, inShard, j.Queue.Counts())
 		}
 	}
-	if round := s.TakeRound(); s.Len() != 0 || len(round.Outcomes) != 2 || round.Totals[0].Done != 2 {
+	if round := s.TakeRound(nil); s.Len() != 0 || len(round.Outcomes) != 2 || round.Totals[0].Done != 2 {
 		t.Errorf("%d are live, and history gets %+v", s.Len(), round)
 	}
 }

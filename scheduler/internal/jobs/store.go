@@ -194,11 +194,11 @@ func (s *Store) Deadline() model.Time {
 // ExpectTransitions makes room for so many more in this round, which is quicker than growing it by steps.
 func (s *Store) ExpectTransitions(count int) { s.transitions = slices.Grow(s.transitions, count) }
 
-// TakeRound returns all of a round but its records.
-func (s *Store) TakeRound() model.Round {
+// TakeRound returns all of a round but its records. It may keep room, for the next outcomes.
+func (s *Store) TakeRound(room []model.Outcome) model.Round {
 	round := model.Round{
-		Outcomes: base.Drain(&s.outcomes), Totals: base.Drain(&s.totals), Transitions: base.Drain(&s.transitions),
-		Reruns: base.Drain(&s.reruns), Interim: base.Drain(&s.interim),
+		Outcomes: base.Exchange(&s.outcomes, room), Totals: base.Drain(&s.totals),
+		Transitions: base.Drain(&s.transitions), Reruns: base.Drain(&s.reruns), Interim: base.Drain(&s.interim),
 	}
 	round.Blobs, round.Unneeded = s.blobs.settle()
 	return round

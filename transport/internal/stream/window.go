@@ -1,17 +1,11 @@
 package stream
 
-import (
-	"bytes"
-	"time"
-)
+import "time"
 
 const (
 	// windowSize bounds what one side may have in flight, and what the other holds unread.
 	windowSize = 256 << 10
 	packetSize = 64 << 10
-
-	// keptRoom bounds the room that an empty buffer keeps for its next use.
-	keptRoom = 4 << 10
 
 	// heartbeat is the longest silence of a live stream. It is longer than the time between a host's reports of
 	// load, which therefore take its place.
@@ -32,7 +26,7 @@ const (
 // heartbeat, and bytes are sent again only when a packet from the peer shows that it lacks them.
 type Window struct {
 	// unacked holds the bytes from acked on, of which those before sent have been sent.
-	unacked     bytes.Buffer
+	unacked     queue
 	acked, sent uint64
 	peerLimit   uint64
 	ending      bool
@@ -41,7 +35,7 @@ type Window struct {
 	lostAt  time.Time
 	backoff time.Duration
 
-	unread    bytes.Buffer
+	unread    queue
 	received  uint64
 	peerEnded bool
 	toldLimit uint64
@@ -62,7 +56,7 @@ func NewWindow(now time.Time) *Window {
 // Write takes as much of p as there is room for.
 func (w *Window) Write(p []byte) int {
 	n := min(len(p), windowSize-w.unacked.Len())
-	w.unacked.Write(p[:n])
+	w.unacked.Add(p[:n])
 	return n
 }
 
@@ -82,20 +76,12 @@ func (w *Window) Delivered() bool { return w.ending && w.acked > w.end }
 // Read moves bytes that have arrived to p, and reports whether the end follows them.
 func (w *Window) Read(p []byte) (n int, ended bool) {
 	n = copy(p, w.unread.Bytes())
-	discard(&w.unread, n)
+	w.unread.Discard(n)
 	return n, w.peerEnded && w.unread.Len() == 0
 }
 
 // Readable reports whether Read has bytes or the end.
 func (w *Window) Readable() bool { return w.unread.Len() > 0 || w.peerEnded }
-
-// discard drops up to n bytes.
-func discard(b *bytes.Buffer, n int) {
-	b.Next(n)
-	if b.Len() == 0 && b.Cap() > keptRoom {
-		*b = bytes.Buffer{}
-	}
-}
 
 // Receive takes in a Data, End or Ping packet.
 func (w *Window) Receive(now time.Time, p Packet) {
@@ -115,7 +101,7 @@ func (w *Window) Receive(now time.Time, p Packet) {
 		// The sender takes it for lost.
 		w.sendBy(now)
 	default:
-		w.unread.Write(p.Data[w.received-p.Offset:])
+		w.unread.Add(p.Data[w.received-p.Offset:])
 		w.received = after
 		if p.Kind == End {
 			w.peerEnded = true
@@ -134,7 +120,7 @@ func (w *Window) acknowledge(now time.Time, ack uint64) {
 	}
 	switch {
 	case ack > w.acked && ack <= written:
-		discard(&w.unacked, int(ack-w.acked))
+		w.unacked.Discard(int(ack - w.acked))
 		w.acked = ack
 		w.sent = max(w.sent, ack)
 		w.backoff = resendAfter

@@ -3,7 +3,6 @@ package transfer_test
 import (
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -93,7 +92,10 @@ func newSite(t *testing.T) *site {
 func (s *site) release(r *pipeline.Released) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rounds = append(s.rounds, r.Round)
+	round := r.Round
+	round.Records = slices.Clone(r.Records)
+	round.Outcomes = slices.Clone(r.Outcomes)
+	s.rounds = append(s.rounds, round)
 }
 
 func linesOf(jobs ...accttest.Job) (lines []api.Text) {
