@@ -19,11 +19,15 @@ import (
 // idle host is not at all. Until there are enough for a message it may wait holdFactor times as long,
 // but no more than a small part of the time that it ran: that bounds the loss of utilisation.
 //
+// While the master has yet to answer the last ends, more would only queue there. So they wait for that answer, again
+// within bounds, and messages grow just when a master falls behind.
+//
 // Little hangs on any other report, so on a busy host it waits long enough to go with an end.
 // A load by itself then waits for the beat on which other hosts send theirs.
 const (
 	holdPerRun, maxEndHold                = 50 * time.Microsecond, 10 * time.Millisecond
 	enoughEnds, holdFactor, partOfRunTime = 8, 8, 256
+	answerFactor, answerPartOfRunTime     = 32, 16
 	newsHold, newsHoldPerRun, maxNewsHold = 150 * time.Millisecond, 10 * time.Millisecond, time.Second
 )
 
@@ -45,6 +49,9 @@ type outbox struct {
 	// recorded counts the updates before those.
 	unrecorded [][]model.RunID
 	recorded   uint64
+	// unanswered counts those runs. Once there are none, the next update goes by dueOnAnswer, unless that is zero.
+	unanswered  int
+	dueOnAnswer time.Time
 }
 
 func newOutbox(send func(model.Update)) *outbox {
@@ -107,22 +114,36 @@ func (o *outbox) add(news model.Update) {
 	}
 	now := time.Now()
 	newsDue := now.Add(min(newsHold+time.Duration(o.runs)*newsHoldPerRun, maxNewsHold))
-	switch hold := min(time.Duration(o.runs-1)*holdPerRun, maxEndHold); {
+	switch {
 	case news.Health != nil:
 		o.sendBy(now)
 	case len(news.Reports) == 0:
 		o.sendBy(transport.NextBeat(newsDue))
 	case o.ends == ends:
 		o.sendBy(newsDue)
-	case o.ends < enoughEnds:
-		o.sendBy(now.Add(max(hold, min(hold*holdFactor, briefest/partOfRunTime))))
 	default:
-		o.sendBy(now.Add(hold))
+		o.sendEnds(now, briefest)
 	}
 }
 
 func isEmpty(u model.Update) bool {
 	return u.Host == nil && len(u.Reports) == 0 && u.Load == nil && u.Health == nil
+}
+
+// sendEnds is for those of which the briefest has run for so long.
+func (o *outbox) sendEnds(now time.Time, briefest time.Duration) {
+	least := min(time.Duration(o.runs-1)*holdPerRun, maxEndHold)
+	hold := least
+	if o.ends < enoughEnds {
+		hold = max(hold, min(least*holdFactor, briefest/partOfRunTime))
+	}
+	if o.unanswered > 0 {
+		if due := now.Add(hold); o.dueOnAnswer.IsZero() || due.Before(o.dueOnAnswer) {
+			o.dueOnAnswer = due
+		}
+		hold = max(hold, min(least*answerFactor, briefest/answerPartOfRunTime))
+	}
+	o.sendBy(now.Add(hold))
 }
 
 func (o *outbox) sendBy(due time.Time) {
@@ -157,6 +178,8 @@ func (o *outbox) take() (model.Update, []model.RunID) {
 	}
 	o.next = model.Update{}
 	o.due = time.Time{}
+	o.dueOnAnswer = time.Time{}
+	o.unanswered += len(ended)
 	o.ends = 0
 	o.runs -= len(ended)
 	o.unrecorded = append(o.unrecorded, ended)
@@ -182,6 +205,10 @@ func (o *outbox) takeRecorded(count uint64) (runs []model.RunID) {
 	for ; o.recorded < count && len(o.unrecorded) > 0; o.recorded++ {
 		runs = append(runs, o.unrecorded[0]...)
 		o.unrecorded = o.unrecorded[1:]
+	}
+	o.unanswered -= len(runs)
+	if o.unanswered == 0 && !o.dueOnAnswer.IsZero() {
+		o.sendBy(o.dueOnAnswer)
 	}
 	return runs
 }

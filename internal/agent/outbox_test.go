@@ -52,6 +52,31 @@ func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 	}
 }
 
+func TestEndsWaitForTheAnswerToTheLastWithinBounds(t *testing.T) {
+	for name, c := range map[string]struct{ ranFor, answerAfter, want time.Duration }{
+		"a prompt master": {time.Hour, time.Millisecond, holdFactor * 100 * holdPerRun},
+		"a slow one":      {time.Hour, 90 * time.Millisecond, 90 * time.Millisecond},
+		"a silent one":    {time.Hour, time.Minute, answerFactor * 100 * holdPerRun},
+		"a brief job":     {answerPartOfRunTime * 7 * time.Millisecond, time.Minute, 7 * time.Millisecond},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			box, sent := runOutbox(t, 102)
+			end := model.Update{Reports: []model.Report{
+				{Launch: model.Launch{At: 1}, Exit: model.Exit{At: model.Time(1 + c.ranFor)}},
+			}}
+			box.add(end)
+			<-sent
+			began := time.Now()
+			defer time.AfterFunc(c.answerAfter, func() { box.takeRecorded(1) }).Stop()
+			box.add(end)
+			<-sent
+			if got := time.Since(began); got != c.want {
+				t.Errorf("%s: it waited %v, want %v", name, got, c.want)
+			}
+		})
+	}
+}
+
 func TestAnEndTakesThePlaceOfItsOwnStartAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		box, sent := runOutbox(t, 2)

@@ -17,8 +17,9 @@ import (
 	"github.com/scoria-sched/scoria/transport"
 )
 
-// ackDelay lets the word that results are durable wait for orders to ride on.
-const ackDelay = 500 * time.Millisecond
+// ackDelay lets the word that results are durable wait for orders to ride on. It is brief, since a busy host
+// holds back its next ends for that word.
+const ackDelay = 10 * time.Millisecond
 
 var spareOrders spare.Slices[model.Order]
 
