@@ -60,6 +60,7 @@ type scratch struct {
 	request   pb.Request
 	limits    pb.Limits
 	run       pb.Run
+	order     pb.Order
 	outcomes  pb.Outcomes
 }
 

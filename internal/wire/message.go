@@ -39,6 +39,8 @@ func OrdersThatFit(orders []model.Order) int {
 
 // AppendDispatch encodes d, each job once however many of its elements start.
 func AppendDispatch(b []byte, d Dispatch) []byte {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	m := &pb.Dispatch{Epoch: uint64(d.Epoch), Recorded: d.Recorded, ForgetBlobs: d.ForgetBlobs, Blobs: d.NewBlobs}
 	if s := d.Settings; s != nil {
 		m.Settings = &pb.Settings{
@@ -48,8 +50,6 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 		}
 	}
 	b = appendMessage(b, m)
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
 	included := map[model.JobID]bool{}
 	// Of a job that has been modified meanwhile, the newest version goes.
 	for _, o := range slices.Backward(d.Orders) {
@@ -58,9 +58,9 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			b = appendItem(b, dispatchJobs, s.jobForHost(o.Job))
 		}
 	}
-	var order pb.Order
+	order := &s.order
 	for _, o := range d.Orders {
-		order = pb.Order{
+		*order = pb.Order{
 			Kind: uint32(o.Kind), Job: uint64(o.Run.Job), Index: uint32(o.Run.Index), Attempt: uint32(o.Run.Attempt),
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
 			Parts: each(o.Parts, encodePart), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
@@ -77,7 +77,7 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 				Stderr: []byte(f.Stderr), Kept: []byte(f.Kept),
 			}
 		}
-		b = appendItem(b, dispatchOrders, &order)
+		b = appendItem(b, dispatchOrders, order)
 	}
 	return b
 }
@@ -151,10 +151,11 @@ func AppendUpdate(b []byte, u model.Update) []byte {
 		m.Health = &pb.Health{Fault: []byte(h.Fault), Since: int64(h.Since)}
 	}
 	b = appendMessage(b, m)
-	var run pb.Run
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	for _, r := range u.Reports {
 		b = appendItem(b, updateReports,
-			encodeRun(&run, &model.Run{ID: r.Run, Launch: r.Launch, Usage: r.Usage}, r.Exit))
+			encodeRun(&s.run, &model.Run{ID: r.Run, Launch: r.Launch, Usage: r.Usage}, r.Exit))
 	}
 	return b
 }

@@ -113,8 +113,8 @@ func NewRunTimes() *RunTimes {
 
 var workSeed = maphash.MakeSeed()
 
-// kindsOf returns the narrowest first. Digits do not count in a name or command: they tell the seeds of one test apart.
-func kindsOf(j *model.Job) (kinds []kind) {
+// appendKinds adds the narrowest first. Digits do not count in a name or command: they tell the seeds of one test apart.
+func appendKinds(kinds []kind, j *model.Job) []kind {
 	if j.Array != nil {
 		kinds = append(kinds, kind{array: j.ID})
 	}
@@ -164,7 +164,7 @@ func (t *RunTimes) add(outcomes []model.Outcome, add func(*latest, time.Duration
 		}
 		if o.Job != last {
 			last = o.Job
-			kinds = kindsOf(last)
+			kinds = appendKinds(kinds[:0], last)
 			all = t.ensure(all[:0], kinds)
 		}
 		for i, s := range all {
@@ -232,7 +232,7 @@ func (t *RunTimes) clues(j *model.Job) (ofComplete, ofFailures []clue) {
 	if t == nil {
 		return nil, nil
 	}
-	kinds := kindsOf(j)
+	kinds := appendKinds(nil, j)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, k := range kinds {

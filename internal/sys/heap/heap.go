@@ -58,7 +58,9 @@ func afterNextCollection() {
 func adjust(hurries int) {
 	state.Lock()
 	defer state.Unlock()
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"},
+	}
 	state.hurries += hurries
 	switch {
 	case !state.governed:
@@ -66,8 +68,9 @@ func adjust(hurries int) {
 		debug.SetGCPercent(hurried)
 	default:
 		metrics.Read(samples)
-		state.load.observe(time.Now(), samples[1].Value.Uint64())
-		debug.SetGCPercent(state.load.percentFor(samples[0].Value.Uint64()))
+		live := samples[0].Value.Uint64() + samples[1].Value.Uint64() // Go's percent is of both
+		state.load.observe(time.Now(), samples[2].Value.Uint64())
+		debug.SetGCPercent(state.load.percentFor(live))
 	}
 }
 
