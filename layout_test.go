@@ -59,7 +59,7 @@ var mayImport = map[string]string{
 		" internal/master/service/cluster internal/master/service/forecasts",
 	"internal/master/service/forecasts": serviceBase,
 	"internal/master/service/jobs": serviceBase + " internal/master/service/cluster internal/master/service/listing " +
-		"internal/master/service/forecasts internal/sys/heap",
+		"internal/master/service/forecasts",
 	"internal/agent": "scheduler/model transport api internal/sys/nvidia internal/sys/topology" + helpers,
 	"internal/agent/supervisor": "scheduler/model transport api internal/sys/cgroup internal/sys/mail " +
 		"internal/sys/nvidia internal/sys/topology internal/text internal/ledger/fit" + helpers,

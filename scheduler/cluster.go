@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"reflect"
 	"time"
 
@@ -41,8 +42,9 @@ type Cluster struct {
 	reattachFrom model.JobID
 	// ruleChanges counts the events after which a job that has been admitted might no longer be.
 	ruleChanges uint64
-	// isDispatchOwed says that filing has been put off since the last dispatch.
-	isDispatchOwed bool
+	// isDispatchOwed says that a large submission has come since the last dispatch, and awaitsArrivals that the next
+	// waits for its jobs to enter.
+	isDispatchOwed, awaitsArrivals bool
 	// lastWorkedAt is the last time at which the log shows that an earlier master was at work.
 	lastWorkedAt model.Time
 	// These are of the round so far.
@@ -97,6 +99,7 @@ func (c *Cluster) Config() *model.Config { return c.ctx.Config }
 // Configure puts a configuration in force.
 // Running jobs go on whatever it says, but for those on hosts that a pool is to terminate.
 func (c *Cluster) Configure(config *model.Config) {
+	c.jobs.LetEnter(math.MaxInt) // they were admitted under the last one
 	if !reflect.DeepEqual(config, c.ctx.Config) {
 		c.record(model.Configured{Config: config})
 	}

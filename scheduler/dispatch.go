@@ -25,7 +25,8 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 		}
 	}
 	// Nor may one start in a class that it is about to leave, or pass one that is not yet in its shard.
-	if c.reattach() || c.jobs.File(budget/triesPerFiling+1) {
+	entering := c.jobs.LetEnter(budget/triesPerFiling + 1)
+	if c.reattach() || c.jobs.File(budget/triesPerFiling+1) || entering && c.awaitsArrivals {
 		return true
 	}
 	c.isDispatchOwed = false
@@ -34,7 +35,7 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 	more = c.dispatch(budget) || c.jobs.Deps().Busy()
 	c.runs.EndOverdueLoans()
 	c.groups.RemoveDeleted()
-	return c.pools.Plan() || more || regrouping || c.jobs.HasDueTimer()
+	return c.pools.Plan() || more || entering || regrouping || c.jobs.HasDueTimer()
 }
 
 func (c *Cluster) dispatch(budget int) (more bool) {

@@ -18,8 +18,9 @@ import (
 const (
 	// retryWindow is how long a submission is recognised by its request id.
 	retryWindow = 15 * time.Minute
-	// filedAtOnce bounds the jobs that Submit puts in their shards. Schedule does that for a larger submission.
-	filedAtOnce = 512
+	// enteredAtOnce bounds the jobs that Submit makes live and puts in their shards. Of a larger submission it leaves
+	// both for later or, if that has dependencies, which are bound to the jobs as they stand, the latter.
+	enteredAtOnce = 512
 )
 
 // Submission asks for jobs. All are accepted, or none.
@@ -77,23 +78,40 @@ func (c *Cluster) newChecker() *admit.Checker {
 	return &admit.Checker{
 		Config: c.ctx.Config, Now: c.ctx.Now,
 		Cache: c.cache, Queues: c.queues, Hosts: c.hosts, Pending: c.pending, Resources: c.resources,
+		Arriving: c.jobs.ArrivingElements(),
 	}
 }
 
-// Prepare does for about budget jobs the work of Submit that can be done beforehand. It changes nothing durable, and
-// reports whether there is more. Any refusal is left for Submit. First it files the jobs of earlier submissions.
+// Prepare does for about budget jobs the work of Submit that can be done beforehand, and reports whether there is more.
+// Any refusal is left for Submit. First it finishes with the earlier submissions that this one must follow.
 func (c *Cluster) Prepare(s *Submission, budget int) (more bool) {
-	if c.jobs.File(budget) {
+	if c.mustFollowArrivals(s) && c.jobs.LetEnter(budget) || s.isLarge() && c.jobs.File(budget) {
 		return true
 	}
 	err := c.admitJobs(c.newChecker(), s, budget)
 	return err == nil && len(s.admitted.terms) < len(s.Jobs)
 }
 
+func (s *Submission) isLarge() bool { return len(s.Jobs) > enteredAtOnce }
+
+// mustFollowArrivals is true of their user's, whose quotas and names they bear on, and of the next large one.
+func (c *Cluster) mustFollowArrivals(s *Submission) bool {
+	return s.isLarge() || c.jobs.Arriving() == s.User
+}
+
+// LetEnter makes about budget more jobs of a submission live, and reports whether any are left. Schedule does so too.
+func (c *Cluster) LetEnter(r model.Receipt, budget int) (more bool) {
+	return c.jobs.IsArriving(r.First+model.JobID(r.Count-1)) && c.jobs.LetEnter(budget)
+}
+
 // Submit accepts jobs, or refuses, or returns a *depend.Unready. A repeated request gets its first receipt.
+// The jobs of a large submission may have yet to enter.
 func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 	if earlier := c.jobs.Receipt(s.User, s.Request); earlier != nil {
 		return *earlier, nil
+	}
+	if c.mustFollowArrivals(&s) {
+		c.jobs.LetEnter(math.MaxInt)
 	}
 	checker := c.newChecker()
 	if err := c.admit(checker, &s); err != nil {
@@ -109,11 +127,14 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		First: c.jobs.LastID() + 1, Count: len(s.Jobs), Queues: queuesOf(terms),
 	}
 	c.jobs.OfferBlobs(s.Blobs)
-	if len(s.Jobs) > filedAtOnce {
+	c.records = slices.Grow(c.records, len(s.Jobs)+2)
+	switch {
+	case s.isLarge() && binder == nil:
+		c.announce(len(s.Jobs))
+	case s.isLarge():
 		c.putOffFiling()
+		c.jobs.ExpectTransitions(len(s.Jobs))
 	}
-	c.records = slices.Grow(c.records, len(s.Jobs)+1)
-	c.jobs.ExpectTransitions(len(s.Jobs))
 	for i, n := range s.Jobs {
 		j := n.Job
 		checker.Impose(terms[i], j)
@@ -144,7 +165,15 @@ func (c *Cluster) CheckQuota(user model.UserName, elements int) error {
 	return c.newChecker().CheckQuota(user, c.jobs.WaitingOf(user), elements)
 }
 
-// putOffFiling holds up dispatch, and so is done only once between two, however many large submissions come.
+// Dispatch waits for the jobs of a large submission, so that no later one passes them. But between two dispatches it
+// waits for only one, however many come.
+
+func (c *Cluster) announce(count int) {
+	c.awaitsArrivals = !c.isDispatchOwed
+	c.isDispatchOwed = true
+	c.record(model.JobsAnnounced{Last: c.jobs.LastID() + model.JobID(count)})
+}
+
 func (c *Cluster) putOffFiling() {
 	if c.isDispatchOwed {
 		c.jobs.File(math.MaxInt)

@@ -30,6 +30,10 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 		m.Event = &pb.Record_Submitted{
 			Submitted: &pb.JobSubmitted{Job: s.wholeJob(e.Job), Elements: encodeIndices(e.Elements), Held: e.Held},
 		}
+	case model.JobsAnnounced:
+		m.Event = &pb.Record_Announced{Announced: uint64(e.Last)}
+	case model.JobsEntered:
+		m.Event = &pb.Record_Entered{Entered: uint64(e.Last)}
 	case model.Receipt:
 		m.Event = &pb.Record_Receipt{Receipt: encodeReceipt(e)}
 	case model.JobControlled:
@@ -262,6 +266,10 @@ func (d *decoder) event(m *pb.Record) model.Event {
 		return model.QueueSwitched{
 			Queue: model.QueueName(q.Queue), Closed: q.Closed, Inactive: q.Inactive, Comment: string(q.Comment),
 		}
+	case *pb.Record_Announced:
+		return model.JobsAnnounced{Last: model.JobID(e.Announced)}
+	case *pb.Record_Entered:
+		return model.JobsEntered{Last: model.JobID(e.Entered)}
 	case *pb.Record_JobState:
 		return d.jobState(e.JobState)
 	case *pb.Record_PastUsage:

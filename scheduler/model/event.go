@@ -101,6 +101,12 @@ func (e SingleJobAdded) Whole() Event {
 	return JobState{Job: job, Pending: Indices(0), Place: job.ID}
 }
 
+// JobsAnnounced says that the submissions of the jobs up to an id, which follow, take effect only with a JobsEntered.
+type JobsAnnounced struct{ Last JobID }
+
+// JobsEntered makes the announced jobs up to an id live.
+type JobsEntered struct{ Last JobID }
+
 // Receipt says which jobs a request made, so that a retry makes no more.
 type Receipt struct {
 	User    UserName
@@ -445,6 +451,8 @@ func (HostSwitched) isEvent()       {}
 func (QueueSwitched) isEvent()      {}
 func (JobSubmitted) isEvent()       {}
 func (SingleJobAdded) isEvent()     {}
+func (JobsAnnounced) isEvent()      {}
+func (JobsEntered) isEvent()        {}
 func (Receipt) isEvent()            {}
 func (JobControlled) isEvent()      {}
 func (JobsControlled) isEvent()     {}

@@ -106,6 +106,7 @@ func (t *Trial) Submit(s scheduler.Submission) (model.Receipt, error) {
 	if err != nil {
 		return receipt, err
 	}
+	t.world.core.LetEnter(receipt, len(s.Jobs))
 	for _, n := range s.Jobs {
 		t.world.addJob(n.Job, n.Elements.Len())
 		t.Await(n.Job.ID)

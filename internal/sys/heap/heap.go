@@ -19,7 +19,7 @@ const (
 	// The headroom is what is allocated in wantedGap, on average over about the last memory, but no more than half of
 	// what is live; and it is within these bounds.
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
-	leastHeadroom, mostHeadroom = 48 << 20, 160 << 20
+	leastHeadroom, mostHeadroom = 32 << 20, 160 << 20
 	// These are in percent of what is live.
 	least, most, hurried = 20, 100, 400
 )
@@ -41,11 +41,11 @@ func Govern() {
 	}
 }
 
-// Hurry trades memory for time until done is first called. While a large state is being
-// built, each collection would only find again that all of it is needed.
+// Hurry trades memory for time until done is called. While a large state is being
+// loaded, each collection would only find again that all of it is needed.
 func Hurry() (done func()) {
 	adjust(+1)
-	return sync.OnceFunc(func() { adjust(-1) })
+	return func() { adjust(-1) }
 }
 
 func afterNextCollection() {

@@ -25,6 +25,8 @@ type Checker struct {
 	Hosts     *hosts.Registry
 	Pending   *pending.Index
 	Resources *resources.Catalogue
+	// Arriving counts the elements that have been accepted, and are in no queue yet.
+	Arriving int
 	// checked have been found to name only what is known.
 	checked map[*pending.Request]bool
 }
@@ -233,7 +235,7 @@ func (c *Checker) checkNames(request *pending.Request, q *queues.Queue) error {
 
 // CheckQuota refuses more elements of a user's, who has some waiting already, if that would leave too many waiting.
 func (c *Checker) CheckQuota(user model.UserName, waiting, more int) error {
-	own, all := waiting+more, more
+	own, all := waiting+more, c.Arriving+more
 	for _, q := range c.Queues.InOrder() {
 		all += q.Counts().Waiting
 	}

@@ -9,6 +9,13 @@ import (
 
 // Apply applies an event about jobs or runs. It fails on any other, and on one that contradicts those before it.
 func (s *Store) Apply(event model.Event) error {
+	if s.arrivals.last != 0 && s.holdBack(event) {
+		return nil
+	}
+	return s.applyNow(event)
+}
+
+func (s *Store) applyNow(event model.Event) error {
 	switch e := event.(type) {
 	case model.RunAssigned:
 		return s.applyAssignment(e)
@@ -51,6 +58,10 @@ func (s *Store) Apply(event model.Event) error {
 		return s.addSingle(&e)
 	case model.JobSubmitted:
 		return s.applySubmission(e)
+	case model.JobsAnnounced:
+		return s.applyAnnouncement(e)
+	case model.JobsEntered:
+		return s.applyEntry(e)
 	case model.JobState:
 		_, err := s.add(e)
 		return err

@@ -16,6 +16,8 @@ type Snapshot struct {
 	cursor, last model.JobID
 	copied       map[model.JobID]bool
 	receipts     []*model.Receipt
+	arrivals     []arrival
+	announced    model.JobID // zero once that is added
 	deps         *deps.Snapshot
 }
 
@@ -24,14 +26,17 @@ func (s *Store) NewSnapshot(add func(model.Event)) *Snapshot {
 	return &Snapshot{
 		store: s, add: add, last: s.lastID, copied: map[model.JobID]bool{},
 		receipts: s.receipts.byExpiry, deps: s.deps.NewSnapshot(),
+		arrivals: s.arrivals.waiting, announced: s.arrivals.last,
 	}
 }
 
-// NewExcerpt returns a snapshot of some jobs, without receipts. It is preserved, and ends any earlier excerpt.
+// NewExcerpt returns a snapshot of some jobs, without receipts or arrivals. It is preserved, and ends any earlier one.
 func (s *Store) NewExcerpt(takes func(*Job) bool, add func(model.Event)) *Snapshot {
 	s.excerpt = s.NewSnapshot(add)
 	s.excerpt.takes = takes
 	s.excerpt.receipts = nil
+	s.excerpt.arrivals = nil
+	s.excerpt.announced = 0
 	return s.excerpt
 }
 
@@ -45,8 +50,16 @@ func (k *Snapshot) Continue(budget int) (done bool) {
 		k.add(*k.receipts[0])
 		k.receipts = k.receipts[1:]
 	}
+	if k.announced != 0 {
+		k.add(model.JobsAnnounced{Last: k.announced})
+		k.announced = 0
+	}
+	for ; budget > 0 && len(k.arrivals) > 0; budget-- {
+		k.add(k.arrivals[0].event)
+		k.arrivals = k.arrivals[1:]
+	}
 	budget = k.deps.Continue(budget, k.add)
-	done = len(k.receipts) == 0 && k.deps.Done()
+	done = len(k.receipts) == 0 && len(k.arrivals) == 0 && k.deps.Done()
 	k.store.byID.Ascend(k.cursor+1, func(id model.JobID, j *Job) bool {
 		if id > k.last {
 			return false
@@ -84,7 +97,7 @@ func (k *Snapshot) preserve(j *Job) {
 	}
 }
 
-// passOver is for a job that had finished when the snapshot began, or has since.
+// passOver is for a job that was not live when the snapshot began, or has finished since.
 func (k *Snapshot) passOver(j *Job) {
 	if k != nil {
 		k.copied[j.ID] = true

@@ -42,6 +42,7 @@ type Store struct {
 	users    map[model.UserName]*User
 	runCount int
 	lastID   model.JobID
+	arrivals arrivals
 	// lastSplit is at least the Split, and the number, of every live variant.
 	lastSplit model.Split
 	groups    groupIndex

@@ -148,7 +148,9 @@ func (t *templates) find(j *model.Job) *model.Job {
 
 // TemplateFor returns a job that a new one is like, which may be itself.
 func (s *Store) TemplateFor(j *model.Job) *model.Job {
-	if u := s.users[j.User]; u != nil {
+	if j.ID <= s.arrivals.last {
+		return s.arrivals.templates.find(j)
+	} else if u := s.users[j.User]; u != nil {
 		return u.templates.find(j)
 	}
 	return j

@@ -11,7 +11,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
-	"github.com/scoria-sched/scoria/internal/sys/heap"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -45,28 +44,30 @@ func (s *Service) Submit(ctx context.Context, caller service.Caller, in api.Subm
 	return out, nil
 }
 
-// accept checks a large submission in steps. Its last step is one piece, to be all or nothing, and everybody waits
-// for that. So the collector, which would draft it as a helper for several times as long, is put off meanwhile.
+// accept returns once the jobs are live.
 func (s *Service) accept(
 	ctx context.Context, submission *scheduler.Submission,
 ) (receipt model.Receipt, unfit []unschedulable, err error) {
-	const huge = 2000
-	endHurry := func() {}
-	defer func() { endHurry() }() // once its round is encoded too
-	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
-		if len(submission.Jobs) > service.StepSize && c.Prepare(submission, service.StepSize) {
+	letEnter := func(c *scheduler.Cluster) (done bool, _ error) {
+		if c.LetEnter(receipt, service.StepSize) {
 			return false, nil
 		}
-		if len(submission.Jobs) > huge {
-			endHurry = heap.Hurry()
-		}
-		receipt, err = c.Submit(*submission)
-		if err != nil {
-			endHurry()
-		}
 		unfit = findUnschedulable(c, submission.Jobs, receipt)
+		return true, nil
+	}
+	var isLive bool
+	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
+		if c.Prepare(submission, service.StepSize) {
+			return false, nil
+		}
+		if receipt, err = c.Submit(*submission); err == nil {
+			isLive, err = letEnter(c)
+		}
 		return true, err
 	})
+	if err == nil && !isLive {
+		err = s.core.InSlices(ctx, letEnter)
+	}
 	return receipt, unfit, err
 }
 

@@ -3291,6 +3291,8 @@ type Record struct {
 	//	*Record_UsageImported
 	//	*Record_HostUnheard
 	//	*Record_Delta
+	//	*Record_Announced
+	//	*Record_Entered
 	Event         isRecord_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3826,6 +3828,24 @@ func (x *Record) GetDelta() *Delta {
 	return nil
 }
 
+func (x *Record) GetAnnounced() uint64 {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Announced); ok {
+			return x.Announced
+		}
+	}
+	return 0
+}
+
+func (x *Record) GetEntered() uint64 {
+	if x != nil {
+		if x, ok := x.Event.(*Record_Entered); ok {
+			return x.Entered
+		}
+	}
+	return 0
+}
+
 type isRecord_Event interface {
 	isRecord_Event()
 }
@@ -4050,6 +4070,15 @@ type Record_Delta struct {
 	Delta *Delta `protobuf:"bytes,55,opt,name=delta,proto3,oneof"`
 }
 
+type Record_Announced struct {
+	// The id of the last job.
+	Announced uint64 `protobuf:"varint,56,opt,name=announced,proto3,oneof"`
+}
+
+type Record_Entered struct {
+	Entered uint64 `protobuf:"varint,57,opt,name=entered,proto3,oneof"`
+}
+
 func (*Record_Assigned) isRecord_Event() {}
 
 func (*Record_Started) isRecord_Event() {}
@@ -4157,6 +4186,10 @@ func (*Record_UsageImported) isRecord_Event() {}
 func (*Record_HostUnheard) isRecord_Event() {}
 
 func (*Record_Delta) isRecord_Event() {}
+
+func (*Record_Announced) isRecord_Event() {}
+
+func (*Record_Entered) isRecord_Event() {}
 
 // Delta is a single job that is submitted, or pending in a checkpoint, as is that of an earlier record of the batch.
 type Delta struct {
@@ -6964,7 +6997,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xee\x14\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xaa\x15\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -7028,7 +7061,9 @@ const file_scoria_proto_rawDesc = "" +
 	"\bwithheld\x184 \x01(\v2\x15.scoria.JobControlledH\x00R\bwithheld\x12:\n" +
 	"\x0eusage_imported\x185 \x01(\v2\x11.scoria.PastUsageH\x00R\rusageImported\x128\n" +
 	"\fhost_unheard\x186 \x01(\v2\x13.scoria.HostUnheardH\x00R\vhostUnheard\x12%\n" +
-	"\x05delta\x187 \x01(\v2\r.scoria.DeltaH\x00R\x05deltaB\a\n" +
+	"\x05delta\x187 \x01(\v2\r.scoria.DeltaH\x00R\x05delta\x12\x1e\n" +
+	"\tannounced\x188 \x01(\x04H\x00R\tannounced\x12\x1a\n" +
+	"\aentered\x189 \x01(\x04H\x00R\aenteredB\a\n" +
 	"\x05event\"}\n" +
 	"\x05Delta\x12\x1a\n" +
 	"\bdistance\x18\x01 \x01(\rR\bdistance\x12\x19\n" +
@@ -7498,6 +7533,8 @@ func file_scoria_proto_init() {
 		(*Record_UsageImported)(nil),
 		(*Record_HostUnheard)(nil),
 		(*Record_Delta)(nil),
+		(*Record_Announced)(nil),
+		(*Record_Entered)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
