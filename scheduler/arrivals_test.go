@@ -43,7 +43,8 @@ func TestTheRoundOfALargePackHasItsScriptsAndLittleWork(t *testing.T) {
 	for w.core.LetEnter(receipt, 100) {
 		steps++
 	}
-	if round, _ = w.core.Take(); steps != largePack/100 || len(w.jobs()) != largePack || len(round.Unneeded) != 0 {
+	round, _ = w.core.Take()
+	if steps != largePack/100 || len(w.jobs()) != largePack || len(round.Unneeded) != 0 {
 		t.Errorf("after %d steps there are %d jobs, and %d unneeded blobs", steps, len(w.jobs()), len(round.Unneeded))
 	}
 }
@@ -95,7 +96,8 @@ func TestAUsersNextSubmissionFollowsTheirLargePack(t *testing.T) {
 	must(w.core.Submit(plainPack(largePack)))
 	other := plainPack(1)
 	other.User = "bo"
-	if w.core.Prepare(&other, math.MaxInt); w.core.LiveCount() != 0 {
+	w.core.Prepare(&other, math.MaxInt)
+	if w.core.LiveCount() != 0 {
 		t.Error("another user has waited for it")
 	}
 	if _, err := w.core.Submit(plainPack(1)); api.CodeOf(err) != api.LimitExceeded {

@@ -249,7 +249,16 @@ func (w *world) restart() {
 }
 
 // submitAll looks up names and history for dependencies, as the master does.
-func (w *world) submitAll(s scheduler.Submission) (receipt model.Receipt, err error) {
+func (w *world) submitAll(s scheduler.Submission) (model.Receipt, error) {
+	receipt, err := w.accept(s)
+	if err == nil {
+		w.core.LetEnter(receipt, len(s.Jobs))
+	}
+	return receipt, err
+}
+
+// accept may leave the jobs of a large submission yet to enter.
+func (w *world) accept(s scheduler.Submission) (receipt model.Receipt, err error) {
 	s.Lookup = depend.Lookup{User: s.User, Ends: map[model.JobID]*model.Ends{}}
 	for ready := false; !ready; ready = w.supply(s.Lookup, err) {
 		receipt, err = w.core.Submit(s)

@@ -88,34 +88,49 @@ func TestAMoveOutlastsTheJobsThatItWasToPass(t *testing.T) {
 	}
 }
 
+// largePacks take different ways into the core.
+var largePacks = map[string]func(jobs int) scheduler.Submission{
+	"plain": plainPack,
+	"with a dependency": func(jobs int) scheduler.Submission {
+		s := plainPack(jobs)
+		s.Jobs[jobs-2], s.Jobs[jobs-1] = namedJob("first", ""), namedJob("", "done(first)")
+		return s
+	},
+}
+
 func TestALargePackIsFiledInStepsAndPassedByNobody(t *testing.T) {
 	const jobs = 2000
-	w := newNamingWorld(t, 1)
-	must(w.submitAll(plainPack(jobs)))
-	later := plainPack(1)
-	later.Jobs[0].Job.MinSlots = 0
-	must(w.submitAll(later))
-	steps := 0
-	for ; w.core.Schedule(400); steps++ {
-		if len(w.runs()) > 0 {
-			t.Fatal("a job has started before all were filed")
+	for name, pack := range largePacks {
+		w := newNamingWorld(t, 1)
+		must(w.accept(pack(jobs)))
+		later := plainPack(1)
+		later.User = "bo"
+		later.Jobs[0].Job.MinSlots = 0
+		must(w.submitAll(later))
+		steps := 0
+		for ; w.core.Schedule(400); steps++ {
+			if len(w.runs()) > 0 {
+				t.Fatalf("%s: a job has started before all were filed", name)
+			}
 		}
+		w.commit()
+		if runs := w.runs(); steps < jobs/400 || len(runs) != 1 || runs[0].ID.Job != 1 {
+			t.Errorf("%s: after %d steps the runs are %v", name, steps, runs)
+		}
+		w.check()
 	}
-	w.commit()
-	if runs := w.runs(); steps < jobs/400 || len(runs) != 1 || runs[0].ID.Job != 1 {
-		t.Errorf("after %d steps the runs are %v", steps, runs)
-	}
-	w.check()
 }
 
 func TestLargePacksOneAfterAnotherCannotKeepJobsFromStarting(t *testing.T) {
-	w := newNamingWorld(t, 1)
-	for range 2 {
-		must(w.submitAll(plainPack(2000)))
-		w.core.Schedule(4)
-	}
-	if len(w.runs()) != 1 {
-		t.Error("nothing has started")
+	for name, pack := range largePacks {
+		w := newNamingWorld(t, 1)
+		for range 2 {
+			must(w.accept(pack(2000)))
+			w.core.Schedule(4)
+		}
+		if len(w.runs()) != 1 {
+			t.Errorf("%s: nothing has started", name)
+		}
 	}
 }
 
