@@ -38,3 +38,18 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAccountingQuery(f *testing.F) {
+	f.Add("job=7[1-3]&user=all&list=true&since=2026-01-02T03:04:05Z")
+	f.Fuzz(func(t *testing.T, text string) {
+		values, urlErr := url.ParseQuery(text)
+		query, err := api.ParseAccountingQuery(values)
+		if urlErr != nil || err != nil {
+			return
+		}
+		again, err := api.ParseAccountingQuery(query.Values())
+		if err != nil || again.Values().Encode() != query.Values().Encode() {
+			t.Errorf("%+v became %+v (%v)", query, again, err)
+		}
+	})
+}

@@ -105,6 +105,18 @@ func TestAUsersNextSubmissionFollowsTheirLargePack(t *testing.T) {
 	}
 }
 
+func TestArrivalsEnterBeforeTheirUserOrAnAdministratorActs(t *testing.T) {
+	for by, want := range map[model.Actor]int{ana: largePack, {Admin: true}: largePack, {User: "bo"}: 0} {
+		w := newNamingWorld(t, 0)
+		must(w.core.Submit(plainPack(largePack)))
+		for w.core.LetEnterFor(by, 100) {
+		}
+		if got := w.core.LiveCount(); got != want {
+			t.Errorf("%+v finds %d jobs, want %d", by, got, want)
+		}
+	}
+}
+
 func TestALargePackCountsForTheClustersQuotaAtOnce(t *testing.T) {
 	w := newNamingWorld(t, 0)
 	config := *w.core.Config()

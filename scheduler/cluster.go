@@ -62,7 +62,7 @@ func New() *Cluster {
 	c.pending = pending.NewIndex(c.ctx, c.cache, c.queues)
 	c.jobs = jobs.NewStore(c.ctx, c.cache, c.queues, c.hosts, c.pending)
 	c.groups = groups.NewRegistry(c.ctx, c.cache, c.jobs)
-	c.resources = resources.NewCatalogue(c.ctx, c.cache, c.hosts, c.pending.JobsNaming)
+	c.resources = resources.NewCatalogue(c.ctx, c.cache, c.hosts, c.jobsNaming)
 	c.runs = runs.NewManager(c.ctx, c.cache, c.hosts, c.jobs)
 	c.pools = autoscale.NewScaler(c.ctx, autoscale.Parts{
 		Cache: c.cache, Keyring: c.keyring, Hosts: c.hosts, Queues: c.queues,
@@ -73,6 +73,12 @@ func New() *Cluster {
 		Pending: c.pending, Jobs: c.jobs, Resources: c.resources, Pools: c.pools,
 	})
 	return c
+}
+
+// jobsNaming is asked before a resource is removed, and so must not miss arrivals.
+func (c *Cluster) jobsNaming(name model.ResourceName) int {
+	c.jobs.LetEnter(math.MaxInt)
+	return c.pending.JobsNaming(name)
 }
 
 // Query returns what describes the cluster.

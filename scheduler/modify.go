@@ -19,6 +19,8 @@ type Modification struct {
 	Edit func(*model.Job) error
 	// OfArray says that Edit changes what all elements have in common: the name, or the limit on those that run.
 	OfArray bool
+	// IsPiece says that the whole array is being changed so, some elements at a time.
+	IsPiece bool
 	// Amend copies the fields that may change once a job has started. If it is nil, none may.
 	Amend func(j, from *model.Job)
 	// Queues, if set, are as in a NewJob.
@@ -80,6 +82,9 @@ func (c *Cluster) planChanges(by model.Actor, m Modification, portions []jobs.Po
 		}
 		planned := change{Portion: p, apart: !whole && (isFirst || !p.IsAll())}
 		err := planned.plan(checker, by, m)
+		if !whole && !m.IsPiece {
+			planned.after.ChangedApart = true
+		}
 		// Each has found the same room.
 		if resizing && planned.resized != nil {
 			return nil, api.Errorf(api.AlreadyStarted,
@@ -155,10 +160,12 @@ func (c *Cluster) carryOut(ch *change, rebinds bool) {
 	if ch.apart {
 		e.Elements = ch.Elements
 		ch.after.Variant = c.jobs.NextVariant()
-		if like := variantLike(ch.Of, ch.after); like == ch.Of && !rebinds {
+		if !rebinds && asksTheSame(ch.Of, ch.after) {
 			return
-		} else if like != nil && like.Position().Place == ch.Of.Position().Place && !rebinds {
-			ch.after.Variant = like.Template.Variant
+		}
+		like := variantLike(ch.Of, ch.after)
+		if like != nil && like.Position().Place == ch.Of.Position().Place && !rebinds {
+			ch.after.Variant, ch.after.ChangedApart = like.Template.Variant, like.Template.ChangedApart
 		}
 	}
 	c.record(e)
@@ -168,10 +175,11 @@ func (c *Cluster) carryOut(ch *change, rebinds bool) {
 	}
 }
 
-// variantLike returns a variant of the job that asks just the same, or nil.
+// variantLike returns a variant of the job that asks just the same, and would be rerun alike, or nil.
 func variantLike(j *jobs.Job, wanted *model.Job) *jobs.Job {
 	for v := range j.Variants {
-		if asksTheSame(v, wanted) {
+		isRerunAlike := v.Template.Variant == 0 || v.Template.ChangedApart == wanted.ChangedApart
+		if isRerunAlike && asksTheSame(v, wanted) {
 			return v
 		}
 	}
@@ -180,6 +188,7 @@ func variantLike(j *jobs.Job, wanted *model.Job) *jobs.Job {
 
 func asksTheSame(v *jobs.Job, wanted *model.Job) bool {
 	twin := *wanted
-	twin.Variant, twin.ModifiedAt = v.Template.Variant, v.Template.ModifiedAt
+	twin.Variant, twin.ChangedApart = v.Template.Variant, v.Template.ChangedApart
+	twin.ModifiedAt = v.Template.ModifiedAt
 	return reflect.DeepEqual(&twin, v.Whole())
 }

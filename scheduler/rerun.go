@@ -54,8 +54,6 @@ type RerunGroup struct {
 	byText *depend.Expression
 }
 
-// wasChangedApart is false of elements that have only been moved.
-
 // ErrStale is the error of a Rerun whose job has finished since it was live. History has to be read again.
 var ErrStale = errors.New("the job has finished meanwhile")
 
@@ -74,6 +72,7 @@ func (c *Cluster) Rerun(by model.Actor, r *Rerun) error {
 	}
 	first := new(*r.First)
 	first.Variant = 0
+	first.ChangedApart = false
 	if live != nil {
 		first = live.Whole()
 	}
@@ -116,7 +115,7 @@ func (c *Cluster) planReruns(by model.Actor, r *Rerun, first *model.Job, live *j
 			return nil, err
 		}
 		r.Groups[i].byText = g.byText
-		if g.Job.WasChangedApart() && g.Job.ModifiedAt < first.ModifiedAt {
+		if g.Job.ChangedApart && g.Job.ModifiedAt < first.ModifiedAt {
 			r.Outdated.Merge(g.Elements)
 		}
 		p.Held = r.Held
@@ -134,7 +133,7 @@ func (c *Cluster) planRerun(
 	checker *admit.Checker, by model.Actor, g *RerunGroup, first *model.Job, live *jobs.Job,
 ) (p rerun, _ error) {
 	template := first
-	if g.Job.WasChangedApart() {
+	if g.Job.ChangedApart {
 		template = g.Job
 	}
 	j := new(template.AsAsked())

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -210,5 +212,54 @@ func TestALongListOfIDsIsBoundInSlices(t *testing.T) {
 	}
 	if !view(met).Unmet.Empty() || view(lost).NeverMet.Empty() {
 		t.Errorf("the jobs are %+v and %+v", view(met), view(lost))
+	}
+}
+
+func TestARerunFollowsTheArrayUnlessItsElementWasChangedApart(t *testing.T) {
+	for isPiece, want := range map[bool]time.Duration{true: 10 * time.Minute, false: 30 * time.Minute} {
+		w := newNamingWorld(t, 0)
+		submitOne(w.core, string(ana.User), 1, 4)
+		limit := func(m scheduler.Modification, run time.Duration) {
+			m.Edit = func(j *model.Job) error {
+				j.Limits.Run = run
+				return nil
+			}
+			must(0, w.core.Modify(ana, m))
+		}
+		whole, fourth := model.Target{Job: 1}, model.Target{Job: 1, Elements: model.Indices(4)}
+		limit(scheduler.Modification{Target: fourth, IsPiece: isPiece}, 30*time.Minute)
+		limit(scheduler.Modification{Target: whole}, 30*time.Minute)
+		must(0, w.core.Control(ana, fourth, model.Kill))
+		limit(scheduler.Modification{Target: whole}, 10*time.Minute)
+		must(0, w.rerunAll(ana, w.rerunOf(fourth)))
+		if got := w.jobs()[0].JobOf(4).Limits.Run; got != want {
+			t.Errorf("as a piece %t: it has %v, want %v", isPiece, got, want)
+		}
+	}
+}
+
+func TestTheBytesThatUnlikeJobsTakeGrowWithTheirNumber(t *testing.T) {
+	allocatedBy := func(jobs int) uint64 {
+		core := scheduler.New()
+		core.Configure(fairQueue())
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		must(core.Submit(packOf(jobs, func(i int) scheduler.NewJob {
+			n := namedJob("", "")
+			n.Job.Request = &model.Request{Resources: fmt.Sprintf("rusage[mem=%d]", 1+i), Unit: model.MB}
+			return n
+		})))
+		for core.Schedule(math.MaxInt) {
+		}
+		for id := range model.JobID(jobs) {
+			must(0, core.Control(ana, model.Target{Job: 1 + id}, model.Kill))
+			core.Schedule(math.MaxInt)
+			core.Take()
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocatedBy(1000), allocatedBy(10_000); many > 15*few {
+		t.Errorf("a thousand took %d bytes, and ten thousand %d", few, many)
 	}
 }

@@ -104,6 +104,11 @@ func (c *Cluster) LetEnter(r model.Receipt, budget int) (more bool) {
 	return c.jobs.IsArriving(r.First+model.JobID(r.Count-1)) && c.jobs.LetEnter(budget)
 }
 
+// LetEnterFor is LetEnter for whatever jobs are arriving, if they may be somebody's to act on.
+func (c *Cluster) LetEnterFor(by model.Actor, budget int) (more bool) {
+	return (by.Admin || c.jobs.Arriving() == by.User) && c.jobs.LetEnter(budget)
+}
+
 // Submit accepts jobs, or refuses, or returns a *depend.Unready. A repeated request gets its first receipt.
 // The jobs of a large submission may have yet to enter.
 func (c *Cluster) Submit(s Submission) (model.Receipt, error) {

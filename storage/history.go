@@ -127,7 +127,10 @@ func (s *Store) writeHistory(batch *pebble.Batch, sequence model.Sequence, round
 	return w.finish()
 }
 
-func isOfAVariant(o *model.Outcome) bool { return o.Job.Array != nil && o.Job.WasChangedApart() }
+// isOfAVariant is false of elements that were only moved or rerun.
+func isOfAVariant(o *model.Outcome) bool {
+	return o.Job.Array != nil && o.Job.Variant != 0 && o.Job.ModifiedAt != 0
+}
 
 // putImport dates jobs by their own ends. Only the last of each has the round's sequence, so that Prune waits for that.
 func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {

@@ -37,6 +37,7 @@ var cases = []abuse{
 	{"bsub-k", 2500, "so many bsub -K from each of two users, who then list and kill them", awaited},
 	{"amounts", 10_000, "so many jobs with different rusage[mem], and bkill 0", unlike(withOwnAmount)},
 	{"labels", 10_000, "so many jobs with a name, project and job group each, and bkill 0", unlike(withOwnLabels)},
+	{"linked", 10_000, "so many jobs that each wait for the last by its name, and bkill 0", unlike(afterTheLast)},
 	{"ids", 10_000, "a job that depends on so many by their ids, and bkill 0", dependsOnIDs},
 	{"reorder", 10_000, "so many jobs: btop of the last, bmod -W of all, and bkill 0", reorder},
 	{"rerun", 100_000, "brequeue -e of so many elements, for each of which eight others have waited", rerun},
@@ -193,6 +194,14 @@ func withOwnAmount(i int) api.JobRequest {
 func withOwnLabels(i int) api.JobRequest {
 	label := api.Text(fmt.Sprint("x", i))
 	return api.JobRequest{Name: label, Project: label, Extras: api.Extras{JobGroup: "/" + label}}
+}
+
+func afterTheLast(i int) api.JobRequest {
+	job := api.JobRequest{Name: api.Text(fmt.Sprint("step", i))}
+	if i > 0 {
+		job.Dependency = api.Text(fmt.Sprintf("done(step%d)", i-1))
+	}
+	return job
 }
 
 func unlike(job func(int) api.JobRequest) func(context.Context, *site, int) (string, error) {

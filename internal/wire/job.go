@@ -128,7 +128,7 @@ func encodeJob(m *pb.Job, j *model.Job) *pb.Job {
 		MinSlots: j.MinSlots, MaxSlots: j.MaxSlots, MemoryPerProcess: j.MemoryPerProcess, Rerunnable: j.Rerunnable,
 		BeginAt: int64(j.BeginAt), EndBy: int64(j.EndBy),
 		Inherited: uint32(j.Inherited), ModifiedAt: int64(j.ModifiedAt), Variant: uint32(j.Variant),
-		Imported: j.Imported, EnvPatch: view(j.EnvPatch),
+		Imported: j.Imported, EnvPatch: view(j.EnvPatch), ChangedApart: j.ChangedApart,
 	}
 	if a := j.Array; a != nil {
 		m.Array = &pb.Array{Spec: view(a.Spec), Limit: a.Limit, End: uint32(a.End), Step: uint32(a.Step)}
@@ -155,6 +155,7 @@ func (d *decoder) job(m *pb.Job) *model.Job {
 		BeginAt: model.Time(m.BeginAt), EndBy: model.Time(m.EndBy), Request: d.request(m.Request),
 		Inherited: model.LimitSet(m.Inherited), Extras: d.extras(m.Extras), ModifiedAt: model.Time(m.ModifiedAt),
 		Variant: model.Variant(m.Variant), Imported: m.Imported, EnvPatch: model.EnvPatch(m.EnvPatch),
+		ChangedApart: m.ChangedApart,
 	}
 	if len(m.Dependency) > 0 {
 		j.Dependency = (&model.Dependency{Text: string(m.Dependency)})

@@ -46,6 +46,8 @@ type Job struct {
 	Rerunnable bool
 	// Imported says that another scheduler ran it. Only history has such a job.
 	Imported bool
+	// ChangedApart says of a variant that a change was asked of its elements, and not of the whole array.
+	ChangedApart bool
 	// Variant says which of an array's elements it is the summary of.
 	Variant Variant
 	Array   *Array // nil for a job that is no array
@@ -297,6 +299,3 @@ type Outcome struct {
 	Sequel     Sequel
 	Charge     Charge
 }
-
-// WasChangedApart is true of a variant whose elements were changed, and not only moved or rerun.
-func (j *Job) WasChangedApart() bool { return j.Variant != 0 && j.ModifiedAt != 0 }

@@ -16,7 +16,8 @@ func TestEachAbuseIsDealtWithAsTheManualSays(t *testing.T) {
 	for name, want := range map[string]string{
 		"chain": "accepted", "empty-jobs": "refused", "sparse-pack": "refused after 0", "scattered": "refused after 7",
 		"waits": "all answered", "scripts": "accepted", "bsub-k": "500 waits answered", "amounts": "accepted",
-		"labels": "accepted", "ids": "accepted", "reorder": "accepted", "history": "", "stalled": "",
+		"labels": "accepted", "linked": "accepted",
+		"ids": "accepted", "reorder": "accepted", "history": "", "stalled": "",
 		"rerun": "accepted", "host-names": "refused", "long-names": "6 MB listed",
 	} {
 		t.Run(name, func(t *testing.T) {

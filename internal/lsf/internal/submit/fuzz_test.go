@@ -26,3 +26,21 @@ func FuzzOptions(f *testing.F) {
 		}
 	})
 }
+
+func FuzzPack(f *testing.F) {
+	f.Add("# first\r\n-J 'a[1-3]' -q long \\\r\n  echo a\n\n-w done(a) -M1G sleep 1 # note\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "<") {
+			t.Skip("it could name a file, which would be read")
+		}
+		jobs, err := parsePack(text)
+		if err == nil && len(jobs) == 0 {
+			t.Error("it has neither a job nor a fault")
+		}
+		for i, job := range jobs {
+			if job.Line < 1 || i > 0 && job.Line <= jobs[i-1].Line {
+				t.Errorf("job %d is of line %d", i, job.Line)
+			}
+		}
+	})
+}

@@ -46,13 +46,14 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 
 // modifying calls changed once for each job, when the first of it has been.
 func modifying(by model.Actor, m scheduler.Modification, changed func(*scheduler.Cluster, model.Target)) action {
+	var last model.JobID
 	var act action = func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
-		isNext := m.Job != targets[0].Job
 		m.Target = targets[0]
 		err := c.Modify(by, m)
 		if errors.As(err, new(*depend.Unready)) {
 			return nil, err
-		} else if err == nil && isNext {
+		} else if err == nil && m.Job != last {
+			last = m.Job
 			changed(c, m.Target)
 		}
 		return []error{err}, nil
@@ -60,7 +61,11 @@ func modifying(by model.Actor, m scheduler.Modification, changed func(*scheduler
 	if m.OfArray {
 		return act // which leaves the runs as they are
 	}
-	return act.inPiecesAndThenWhole()
+	inPieces := act.inPiecesAndThenWhole()
+	return func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+		m.IsPiece = targets[0].Elements.Empty()
+		return inPieces(c, targets)
+	}
 }
 
 func (s *Service) readChange(

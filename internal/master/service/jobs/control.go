@@ -49,6 +49,11 @@ func (s *Service) forEach(
 	if err := checkChoice(in); err != nil {
 		return nil, err
 	}
+	if len(in.Jobs) == 0 { // nobody has been told the ids of arrivals
+		if err := s.awaitArrivals(ctx, caller); err != nil {
+			return nil, err
+		}
+	}
 	targets, refs, err := s.listing.Targets(ctx, caller, in)
 	if err != nil {
 		return nil, err

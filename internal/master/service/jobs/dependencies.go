@@ -49,6 +49,10 @@ func (s *Service) untilReady(
 	for {
 		var unready *depend.Unready
 		err := s.core.InSlices(ctx, func(c *scheduler.Cluster) (bool, error) {
+			// A name stands for all of a pack, or for none of it.
+			if l.User != "" && c.LetEnterFor(model.Actor{User: l.User}, service.StepSize) {
+				return false, nil
+			}
 			done, err := step(c)
 			if errors.As(err, &unready) {
 				return true, nil

@@ -98,6 +98,9 @@ func TestAnArrayWithManyRunsIsChangedInPieces(t *testing.T) {
 		}
 		told += len(orders)
 		last = round.Records[0].Event.(model.JobModified).Job
+		if last.ChangedApart {
+			t.Errorf("variant %d counts as changed apart", last.Variant)
+		}
 	}
 	if results[0] != nil || told != runs {
 		t.Errorf("%d of %d runs were told, with the result %v", told, runs, results[0])

@@ -66,9 +66,17 @@ func (s *Service) accept(
 		return true, err
 	})
 	if err == nil && !isLive {
-		err = s.core.InSlices(ctx, letEnter)
+		// They are accepted whatever comes of this, and an error would have their user submit them again.
+		_ = s.core.InSlices(ctx, letEnter)
 	}
 	return receipt, unfit, err
+}
+
+// awaitArrivals comes before a caller's jobs are selected. They may have hung up on a pack that was accepted.
+func (s *Service) awaitArrivals(ctx context.Context, caller service.Caller) error {
+	return s.core.InSlices(ctx, func(c *scheduler.Cluster) (done bool, _ error) {
+		return !c.LetEnterFor(caller.Actor(), service.StepSize), nil
+	})
 }
 
 // checkSubmitter refuses a caller who can submit nothing just now.

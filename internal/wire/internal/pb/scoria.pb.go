@@ -69,6 +69,7 @@ type Job struct {
 	Imported   bool     `protobuf:"varint,41,opt,name=imported,proto3" json:"imported,omitempty"`
 	// As model.EnvPatch has it.
 	EnvPatch      []byte `protobuf:"bytes,42,opt,name=env_patch,json=envPatch,proto3" json:"env_patch,omitempty"`
+	ChangedApart  bool   `protobuf:"varint,43,opt,name=changed_apart,json=changedApart,proto3" json:"changed_apart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -360,6 +361,13 @@ func (x *Job) GetEnvPatch() []byte {
 		return x.EnvPatch
 	}
 	return nil
+}
+
+func (x *Job) GetChangedApart() bool {
+	if x != nil {
+		return x.ChangedApart
+	}
+	return false
 }
 
 type Extras struct {
@@ -6661,7 +6669,7 @@ var File_scoria_proto protoreflect.FileDescriptor
 
 const file_scoria_proto_rawDesc = "" +
 	"\n" +
-	"\fscoria.proto\x12\x06scoria\"\xdb\b\n" +
+	"\fscoria.proto\x12\x06scoria\"\x80\t\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\fR\x04user\x12\x14\n" +
@@ -6710,7 +6718,8 @@ const file_scoria_proto_rawDesc = "" +
 	"unix_group\x18\" \x01(\fR\tunixGroup\x12\x18\n" +
 	"\avariant\x18( \x01(\rR\avariant\x12\x1a\n" +
 	"\bimported\x18) \x01(\bR\bimported\x12\x1b\n" +
-	"\tenv_patch\x18* \x01(\fR\benvPatch\"\xe5\x05\n" +
+	"\tenv_patch\x18* \x01(\fR\benvPatch\x12#\n" +
+	"\rchanged_apart\x18+ \x01(\bR\fchangedApart\"\xe5\x05\n" +
 	"\x06Extras\x12\x1b\n" +
 	"\tjob_group\x18\x01 \x01(\fR\bjobGroup\x12 \n" +
 	"\vdescription\x18\x02 \x01(\fR\vdescription\x12 \n" +
