@@ -128,7 +128,8 @@ func pebbleOptions(disk *disk) *pebble.Options {
 		// Older formats take a damaged write-ahead log for a short one.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		MemTableSize:       memTableSize(disk),
-		CacheSize:          32 << 20,
+		// Pebble takes the room of its memtables out of the cache, and mostly has two.
+		CacheSize: 2*int64(memTableSize(disk)) + 8<<20,
 		// Writes must not stall while a burst waits for its compaction.
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       1000,
