@@ -19,6 +19,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service/jobs"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
 	"github.com/scoria-sched/scoria/internal/master/service/transfer"
+	"github.com/scoria-sched/scoria/internal/sys/heap"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
 	"github.com/scoria-sched/scoria/internal/sys/nss"
 	"github.com/scoria-sched/scoria/internal/web"
@@ -111,6 +112,7 @@ func (l *leader) release(r *pipeline.Released) {
 		}
 	}
 	l.hosts.Send(r.Orders)
+	heap.CountStarts(len(r.Orders)) // which nearly all are
 	if len(r.Interim) > 0 {
 		l.interimFiled.Put()
 	}

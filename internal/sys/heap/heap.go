@@ -2,7 +2,8 @@
 //
 // Go lets a heap double. For a small one that is cheap, but a deep queue is gigabytes that mostly lie still, so the
 // headroom does not grow with it. It follows the load: a master that keeps making garbage gets room to collect less
-// often, and a burst does not. GOGC, if it is set, wins.
+// often, and a burst does not. One that starts many jobs gets most, since each collection leaves slots idle. GOGC,
+// if it is set, wins.
 package heap
 
 import (
@@ -12,6 +13,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +22,8 @@ const (
 	// what is live; and it is within these bounds.
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
 	leastHeadroom, mostHeadroom = 32 << 20, 160 << 20
+	// It is also at least perStart for each job that has been started over about the last startMemory.
+	perStart, startMemory = 4 << 10, 4 * time.Second
 	// These are in percent of what is live.
 	least, most, hurried = 20, 100, 400
 )
@@ -40,6 +44,11 @@ func Govern() {
 		afterNextCollection()
 	}
 }
+
+var starts atomic.Uint64
+
+// CountStarts takes in jobs that have been sent to hosts.
+func CountStarts(count int) { starts.Add(uint64(count)) }
 
 // Hurry trades memory for time until done is called. While a large state is being
 // loaded, each collection would only find again that all of it is needed.
@@ -69,7 +78,7 @@ func adjust(hurries int) {
 	default:
 		metrics.Read(samples)
 		live := samples[0].Value.Uint64() + samples[1].Value.Uint64() // Go's percent is of both
-		state.load.observe(time.Now(), samples[2].Value.Uint64())
+		state.load.observe(time.Now(), samples[2].Value.Uint64(), starts.Swap(0))
 		debug.SetGCPercent(state.load.percentFor(live))
 	}
 }
@@ -80,16 +89,19 @@ type load struct {
 	at     time.Time
 	total  uint64
 	recent float64
+	// starts is about how many there were in the startMemory before.
+	starts float64
 }
 
-func (l *load) observe(now time.Time, total uint64) {
+func (l *load) observe(now time.Time, total, starts uint64) {
+	l.starts = l.starts*math.Exp(-float64(now.Sub(l.at))/float64(startMemory)) + float64(starts)
 	l.recent = l.recent*math.Exp(-float64(now.Sub(l.at))/float64(memory)) + float64(total-l.total)
 	l.at = now
 	l.total = total
 }
 
 func (l *load) percentFor(live uint64) int {
-	wanted := l.recent * float64(wantedGap) / float64(memory)
-	headroom := max(leastHeadroom, min(wanted, float64(live)/2, mostHeadroom))
+	forGarbage := min(l.recent*float64(wantedGap)/float64(memory), float64(live)/2)
+	headroom := min(max(leastHeadroom, forGarbage, l.starts*perStart), mostHeadroom)
 	return int(min(max(least, 100*headroom/float64(max(1, live))), most))
 }

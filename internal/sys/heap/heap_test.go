@@ -8,7 +8,7 @@ import (
 func allocating(perSecond uint64, seconds int) *load {
 	l := new(load)
 	for second := range seconds {
-		l.observe(time.Unix(int64(second), 0), l.total+perSecond)
+		l.observe(time.Unix(int64(second), 0), l.total+perSecond, 0)
 	}
 	return l
 }
@@ -27,5 +27,15 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 func TestABurstGetsTheLeastHeadroom(t *testing.T) {
 	if got := allocating(mostHeadroom, 3).percentFor(4 * leastHeadroom); got != 25 {
 		t.Errorf("it is %d%%, want 25%%", got)
+	}
+}
+
+func TestAMasterThatStartsManyJobsGetsTheMostHeadroomUntilItStops(t *testing.T) {
+	l := new(load)
+	l.observe(time.Unix(0, 0), 0, mostHeadroom/perStart)
+	busy := l.percentFor(mostHeadroom)
+	l.observe(time.Unix(60, 0), 0, 0)
+	if calm := l.percentFor(mostHeadroom); busy != most || calm != least {
+		t.Errorf("it is %d%%, and then %d%%", busy, calm)
 	}
 }
