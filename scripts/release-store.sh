@@ -146,9 +146,12 @@ bsub -J child -H -w 'done(38)' true && brequeue -d -H 38
 # Another cluster's job is imported.
 scoria export --lsb-acct | awk '$4 == 8 { sub(/ 8 /, " 40 "); print }' | scoria import -
 
+# A pack that is just large enough to enter in steps waits for a closed host, each job with a variable of its own.
+seq 513 | sed 's/.*/-m h4 -env all,SEED=& true/' >pack && bsub -pack pack >/dev/null
+
 # A restored store is a compact one.
 mkdir -p "$kept"
 scoria backup "$kept/backup"
 chmod 644 "$kept/backup"
-scoria restore --dir restored --last-id 40 "$kept/backup"
+scoria restore --dir restored --last-id 553 "$kept/backup"
 tar -C restored --owner=0 --group=0 -czf "$kept/state.tar.gz" conf master/store master/store.mark

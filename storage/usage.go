@@ -119,7 +119,8 @@ func (u *usage) writeBlobs(batch *pebble.Batch, round model.Round, spares *spare
 		if !spares.has(blob.Digest) {
 			err = errors.Join(err, batch.Set(blobKey(blob.Digest), blob.Data, nil))
 		}
-		err = errors.Join(err, batch.Set(ownerKey(short), append(numbers(size), owner...), nil), spares.forget(batch, blob.Digest))
+		err = errors.Join(err, batch.Set(ownerKey(short), append(numbers(size), owner...), nil))
+		err = errors.Join(err, spares.forget(batch, blob.Digest))
 	}
 	u.noteFailures(round)
 	var now model.Time

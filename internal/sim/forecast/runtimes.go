@@ -113,7 +113,7 @@ func NewRunTimes() *RunTimes {
 
 var workSeed = maphash.MakeSeed()
 
-// appendKinds adds the narrowest first. Digits do not count in a name or command: they tell the seeds of one test apart.
+// appendKinds adds the narrowest first. Digits do not count in a name or command: they tell a test's seeds apart.
 func appendKinds(kinds []kind, j *model.Job) []kind {
 	if j.Array != nil {
 		kinds = append(kinds, kind{array: j.ID})

@@ -51,9 +51,9 @@ func (s *Store) applyStart(r *Run, launch model.Launch) {
 func (s *Store) meterUntil(room []model.Charge, r *Run, until model.Time) model.Meter {
 	stretch := s.allotted(r)
 	if r.Meter == nil {
-		charges := append(room, model.Charge{Account: r.account(), Begin: max(r.Launch.At, r.AssignedAt)})
-		charges[0].ExtendByNotes(until, stretch, r.Notes)
-		return model.Meter{Charges: charges, Shift: r.shift()}
+		charge := model.Charge{Account: r.account(), Begin: max(r.Launch.At, r.AssignedAt)}
+		charge.ExtendByNotes(until, stretch, r.Notes)
+		return model.Meter{Charges: append(room, charge), Shift: r.shift()}
 	}
 
 	meter := *r.Meter

@@ -48,12 +48,12 @@ func (s *Service) Submit(ctx context.Context, caller service.Caller, in api.Subm
 func (s *Service) accept(
 	ctx context.Context, submission *scheduler.Submission,
 ) (receipt model.Receipt, unfit []unschedulable, err error) {
-	letEnter := func(c *scheduler.Cluster) (done bool, _ error) {
+	letEnter := func(c *scheduler.Cluster) (done bool) {
 		if c.LetEnter(receipt, service.StepSize) {
-			return false, nil
+			return false
 		}
 		unfit = findUnschedulable(c, submission.Jobs, receipt)
-		return true, nil
+		return true
 	}
 	var isLive bool
 	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
@@ -61,13 +61,13 @@ func (s *Service) accept(
 			return false, nil
 		}
 		if receipt, err = c.Submit(*submission); err == nil {
-			isLive, err = letEnter(c)
+			isLive = letEnter(c)
 		}
 		return true, err
 	})
 	if err == nil && !isLive {
 		// They are accepted whatever comes of this, and an error would have their user submit them again.
-		_ = s.core.InSlices(ctx, letEnter)
+		_ = s.core.InSlices(ctx, func(c *scheduler.Cluster) (bool, error) { return letEnter(c), nil })
 	}
 	return receipt, unfit, err
 }
