@@ -96,7 +96,7 @@ func TestAUsersNextSubmissionFollowsTheirLargePack(t *testing.T) {
 	must(w.core.Submit(plainPack(largePack)))
 	other := plainPack(1)
 	other.User = "bo"
-	w.core.Prepare(&other, math.MaxInt)
+	must(w.core.Prepare(&other, math.MaxInt))
 	if w.core.LiveCount() != 0 {
 		t.Error("another user has waited for it")
 	}

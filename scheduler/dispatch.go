@@ -13,7 +13,7 @@ import (
 // hosts until none can start. It makes about budget tries at each, plans the pools' hosts if that is due, and reports
 // whether there is more to do.
 func (c *Cluster) Schedule(budget int) (more bool) {
-	const triesPerFiling = 8
+	const triesPerEntry = 8
 	c.followCalendar()
 	// No job may start that is past its termination time, so all timers come first.
 	for fired := 0; c.jobs.HasDueTimer(); fired++ {
@@ -24,9 +24,9 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 			c.runs.Kill(overdue.Job, overdue.Elements, overdue.Reason)
 		}
 	}
-	// Nor may one start in a class that it is about to leave, or pass one that is not yet in its shard.
-	entering := c.jobs.LetEnter(budget/triesPerFiling + 1)
-	if c.reattach() || c.jobs.File(budget/triesPerFiling+1) || entering && c.awaitsArrivals {
+	// Nor may one start in a class that it is about to leave, or pass one that has yet to enter.
+	entering := c.jobs.LetEnter(budget/triesPerEntry + 1)
+	if c.reattach() || entering && c.awaitsArrivals {
 		return true
 	}
 	c.isDispatchOwed = false

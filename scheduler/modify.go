@@ -142,7 +142,7 @@ func (c *Cluster) rebind(j *jobs.Job, m Modification, changes []change) error {
 	if err != nil {
 		return err
 	}
-	dependency := binder.Bind(m.After)
+	dependency := binder.Bind(0, j.ID)
 	for i := range changes {
 		changes[i].after.Dependency = dependency
 	}

@@ -98,18 +98,26 @@ type naming struct {
 }
 
 func (n *naming) drawWait(t *rapid.T) (condition string, _ *plainWait) {
-	p := &plainWait{function: rapid.SampledFrom([]string{"ended", "ended", "done", "exit", "started", "!ended"}).
-		Draw(t, "function")}
-	ref := depend.Ref{Name: rapid.SampledFrom([]string{"a", "a*", "b", "*"}).Draw(t, "pattern")}
+	function, pattern := anyFunction.Draw(t, "function"), anyPattern.Draw(t, "pattern")
+	return fmt.Sprintf("%s(%s)", function, pattern), n.plainWaitFor(function, pattern)
+}
+
+func (n *naming) plainWaitFor(function, pattern string) *plainWait {
+	p := &plainWait{function: function}
+	ref := depend.Ref{Name: pattern}
 	for _, j := range n.known {
 		if ref.Matches(j.name) && (j.finishedAt == 0 || j.finishedAt.Add(cleanPeriod) >= n.now) {
 			p.jobs = append(p.jobs, j)
 		}
 	}
-	return fmt.Sprintf("%s(%s)", p.function, ref.Name), p
+	return p
 }
 
-var anyName = rapid.SampledFrom([]string{"a", "a", "a", "ab", "b", ""})
+var (
+	anyName     = rapid.SampledFrom([]string{"a", "a", "a", "ab", "b", ""})
+	anyFunction = rapid.SampledFrom([]string{"ended", "ended", "done", "exit", "started", "!ended"})
+	anyPattern  = rapid.SampledFrom([]string{"a", "a*", "b", "*"})
+)
 
 func (n *naming) submit(t *rapid.T) {
 	s := scheduler.Submission{User: ana.User}
@@ -173,6 +181,20 @@ func (n *naming) rename(t *rapid.T) {
 	}
 }
 
+func (n *naming) kill(t *rapid.T) {
+	_ = n.core.Control(ana, n.anyLive(t), model.Kill) // or it has been
+}
+
+func (n *naming) restartSomehow(t *rapid.T) {
+	n.stopWaits(t)
+	if rapid.Bool().Draw(t, "from a checkpoint") {
+		n.commit()
+		n.log = [][]byte{wire.AppendBatch(nil, wire.Batch{Records: scheduler.Snapshot(n.core)})}
+	}
+	n.restart()
+	must(0, n.join(n.hosts["h"].info))
+}
+
 func (n *naming) endSome(t *rapid.T) {
 	for _, run := range n.runs() {
 		if fate := between(t, 0, 20, "fate"); fate < 16 {
@@ -225,39 +247,34 @@ func TestANameStandsForTheJobsThatHadItAtSubmission(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"submit": n.submit, "submit too": n.submit, "wait": n.wait, "stop waits": n.stopWaits, "rename": n.rename,
 			"end": n.endSome, "end too": n.endSome,
-			"kill": func(t *rapid.T) { _ = n.core.Control(ana, n.anyLive(t), model.Kill) }, // or it has been
+			"kill": n.kill, "restart": n.restartSomehow,
 			"pass time": func(t *rapid.T) {
 				n.jump(time.Duration(rapid.SampledFrom([]int{1, 3, 8, 8, 8, 55}).Draw(t, "minutes")) * time.Minute)
-			},
-			"restart": func(t *rapid.T) {
-				n.stopWaits(t)
-				if rapid.Bool().Draw(t, "from a checkpoint") {
-					n.log = [][]byte{wire.AppendBatch(nil, wire.Batch{Records: scheduler.Snapshot(n.core)})}
-				}
-				n.restart()
-				must(0, n.join(n.hosts["h"].info))
 			},
 			"": n.compare,
 		})
 		n.check()
 		rosters += countRosters(n.core)
-
-		n.stopWaits(t)
-		for _, view := range n.jobs() {
-			must(0, n.core.Control(ana, model.Target{Job: view.Job.ID}, model.Remove))
-		}
-		n.schedule()
-		n.advance(time.Hour)
-		n.schedule()
-		for _, r := range scheduler.Snapshot(n.core) {
-			switch r.Event.(type) {
-			case model.JobRecalled, model.RosterExtended:
-				t.Fatalf("with no job left, it keeps %+v", r.Event)
-			}
-		}
+		n.checkNothingIsKept(t)
 	})
 	if rosters == 0 {
 		t.Error("no name stood for enough jobs to have a roster")
+	}
+}
+
+func (n *naming) checkNothingIsKept(t *rapid.T) {
+	n.stopWaits(t)
+	for _, view := range n.jobs() {
+		must(0, n.core.Control(model.Actor{User: view.Job.User}, model.Target{Job: view.Job.ID}, model.Remove))
+	}
+	n.schedule()
+	n.advance(time.Hour)
+	n.schedule()
+	for _, r := range scheduler.Snapshot(n.core) {
+		switch r.Event.(type) {
+		case model.JobRecalled, model.RosterExtended:
+			t.Fatalf("with no job left, it keeps %+v", r.Event)
+		}
 	}
 }
 

@@ -89,10 +89,10 @@ func (c *Cluster) Rerun(by model.Actor, r *Rerun) error {
 	}
 	c.jobs.OfferBlobs(r.Blobs)
 	var all model.IndexSet
-	for _, p := range planned {
+	for i, p := range planned {
 		all.Merge(p.Elements)
 		if p.after != nil {
-			p.Job.Dependency = binder.Bind(p.after)
+			p.Job.Dependency = binder.Bind(i, r.Job)
 		}
 		c.recordRerun(r, first, p.JobRerun)
 	}

@@ -100,7 +100,7 @@ var largePacks = map[string]func(jobs int) scheduler.Submission{
 	},
 }
 
-func TestALargePackIsFiledInStepsAndPassedByNobody(t *testing.T) {
+func TestALargePackEntersInStepsAndPassedByNobody(t *testing.T) {
 	const jobs = 2000
 	for name, pack := range largePacks {
 		w := newNamingWorld(t, 1)
@@ -112,7 +112,7 @@ func TestALargePackIsFiledInStepsAndPassedByNobody(t *testing.T) {
 		steps := 0
 		for ; w.core.Schedule(400); steps++ {
 			if len(w.runs()) > 0 {
-				t.Fatalf("%s: a job has started before all were filed", name)
+				t.Fatalf("%s: a job has started before all had entered", name)
 			}
 		}
 		w.commit()
@@ -145,7 +145,7 @@ func TestAPreparedSubmissionGoesByTheRulesOfItsLastMoment(t *testing.T) {
 		return n
 	})
 	steps := 1
-	for w.core.Prepare(&s, jobs/10) {
+	for must(w.core.Prepare(&s, jobs/10)) {
 		steps++
 	}
 	if steps != 10 {
@@ -157,7 +157,7 @@ func TestAPreparedSubmissionGoesByTheRulesOfItsLastMoment(t *testing.T) {
 		t.Fatalf("after the queue was closed it got %v", err)
 	}
 	must(0, w.core.SwitchQueue(admin, queue, model.OpenQueue, ""))
-	w.core.Prepare(&s, math.MaxInt)
+	must(w.core.Prepare(&s, math.MaxInt))
 	must(w.core.Submit(s))
 	w.schedule()
 	if views := w.jobs(); len(views) != jobs || views[0].Job.Request != views[kinds].Job.Request {

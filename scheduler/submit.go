@@ -18,8 +18,7 @@ import (
 const (
 	// retryWindow is how long a submission is recognised by its request id.
 	retryWindow = 15 * time.Minute
-	// enteredAtOnce bounds the jobs that Submit makes live and puts in their shards. Of a larger submission it leaves
-	// both for later or, if that has dependencies, which are bound to the jobs as they stand, the latter.
+	// enteredAtOnce bounds the jobs that Submit makes live. Those of a larger submission enter later.
 	enteredAtOnce = 512
 )
 
@@ -36,7 +35,10 @@ type Submission struct {
 	Lookup    depend.Lookup
 	Allowance model.Allowance
 
+	// These are what Prepare has done. rebinds counts the binders that were outdated.
 	admitted admitted
+	binder   *deps.Binder
+	rebinds  int
 }
 
 // admitted is what is known of a submission's first jobs, as of so many changes to the rules.
@@ -83,13 +85,31 @@ func (c *Cluster) newChecker() *admit.Checker {
 }
 
 // Prepare does for about budget jobs the work of Submit that can be done beforehand, and reports whether there is more.
-// Any refusal is left for Submit. First it finishes with the earlier submissions that this one must follow.
-func (c *Cluster) Prepare(s *Submission, budget int) (more bool) {
-	if c.mustFollowArrivals(s) && c.jobs.LetEnter(budget) || s.isLarge() && c.jobs.File(budget) {
-		return true
+// First it finishes with the earlier submissions that this one must follow. It fails as Submit would.
+func (c *Cluster) Prepare(s *Submission, budget int) (more bool, _ error) {
+	if c.mustFollowArrivals(s) && c.jobs.LetEnter(budget) {
+		return true, nil
+	} else if c.jobs.Receipt(s.User, s.Request) != nil {
+		return false, nil
 	}
-	err := c.admitJobs(c.newChecker(), s, budget)
-	return err == nil && len(s.admitted.terms) < len(s.Jobs)
+	checker := c.newChecker()
+	if err := c.admitJobs(checker, s, budget); err != nil || len(s.admitted.terms) < len(s.Jobs) {
+		return true, err
+	} else if !s.isLarge() {
+		return false, nil
+	}
+	if s.binder == nil { // a refusal comes before the cost
+		if err := c.checkTotals(checker, s); err != nil {
+			return false, err
+		}
+	}
+	c.renewBinder(s)
+	if s.binder == nil {
+		return false, nil
+	}
+	// The slices double at each new beginning, or a user who went on naming jobs would starve their own pack.
+	const mostDoublings = 16
+	return s.binder.Continue(min(budget, math.MaxInt32) << min(s.rebinds, mostDoublings))
 }
 
 func (s *Submission) isLarge() bool { return len(s.Jobs) > enteredAtOnce }
@@ -123,22 +143,14 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		return model.Receipt{}, err
 	}
 	terms := s.admitted.terms
-	binder, err := c.prepareDependencies(s)
-	if err != nil {
-		return model.Receipt{}, err
-	}
 	receipt := model.Receipt{
 		User: s.User, Request: s.Request, Expires: c.ctx.Now.Add(retryWindow),
 		First: c.jobs.LastID() + 1, Count: len(s.Jobs), Queues: queuesOf(terms),
 	}
 	c.jobs.OfferBlobs(s.Blobs)
 	c.records = slices.Grow(c.records, len(s.Jobs)+2)
-	switch {
-	case s.isLarge() && binder == nil:
+	if s.isLarge() {
 		c.announce(len(s.Jobs))
-	case s.isLarge():
-		c.putOffFiling()
-		c.jobs.ExpectTransitions(len(s.Jobs))
 	}
 	for i, n := range s.Jobs {
 		j := n.Job
@@ -149,7 +161,9 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		j.User = s.User
 		j.SubmittedAt = c.ctx.Now
 		j.MemoryPerProcess = c.ctx.Config.MemoryPerProcess
-		j.Dependency = binder.Bind(n.After)
+		if n.After != nil {
+			j.Dependency = s.binder.Bind(i, j.ID)
+		}
 		c.record(c.acceptanceOf(n))
 	}
 	if s.Request != "" {
@@ -170,28 +184,28 @@ func (c *Cluster) CheckQuota(user model.UserName, elements int) error {
 	return c.newChecker().CheckQuota(user, c.jobs.WaitingOf(user), elements)
 }
 
-// Dispatch waits for the jobs of a large submission, so that no later one passes them. But between two dispatches it
-// waits for only one, however many come.
-
+// announce has dispatch wait for the jobs of a large submission, so that no later one passes them. But between two
+// dispatches it waits for only one, however many come.
 func (c *Cluster) announce(count int) {
 	c.awaitsArrivals = !c.isDispatchOwed
 	c.isDispatchOwed = true
 	c.record(model.JobsAnnounced{Last: c.jobs.LastID() + model.JobID(count)})
 }
 
-func (c *Cluster) putOffFiling() {
-	if c.isDispatchOwed {
-		c.jobs.File(math.MaxInt)
-		return
-	}
-	c.isDispatchOwed = true
-	c.jobs.PutOffFiling()
-}
-
 func (c *Cluster) admit(checker *admit.Checker, s *Submission) error {
 	if err := c.admitJobs(checker, s, len(s.Jobs)); err != nil {
 		return err
+	} else if err := c.checkTotals(checker, s); err != nil {
+		return err
 	}
+	c.renewBinder(s)
+	if s.binder == nil {
+		return nil
+	}
+	return s.binder.Finish()
+}
+
+func (c *Cluster) checkTotals(checker *admit.Checker, s *Submission) error {
 	a := &s.admitted
 	return cmp.Or(
 		c.checkAllowance(s.User, s.Allowance, a.size.stored+c.jobs.NewBlobBytes(s.Blobs)),
@@ -220,18 +234,22 @@ func (c *Cluster) admitJobs(checker *admit.Checker, s *Submission, most int) err
 	return nil
 }
 
-// prepareDependencies returns nil if there are none.
-func (c *Cluster) prepareDependencies(s Submission) (binder *deps.Binder, err error) {
-	if slices.ContainsFunc(s.Jobs, func(n NewJob) bool { return n.After != nil }) {
-		dependents := make([]deps.Dependent, len(s.Jobs))
-		for i, n := range s.Jobs {
-			id := c.jobs.LastID() + 1 + model.JobID(i)
-			dependents[i] = deps.Dependent{ID: id, Name: n.Job.Name, Elements: n.Elements, After: n.After}
-		}
-		s.Lookup.User = s.User
-		binder, err = c.jobs.Deps().Prepare(dependents, s.Lookup)
+// renewBinder leaves a submission with one that holds as things now stand, or with none if it has no dependencies.
+func (c *Cluster) renewBinder(s *Submission) {
+	next := c.jobs.LastID() + 1
+	switch {
+	case s.binder != nil && s.binder.IsOutdated(next):
+		s.rebinds++
+	case s.binder != nil, !slices.ContainsFunc(s.Jobs, func(n NewJob) bool { return n.After != nil }):
+		return
 	}
-	return binder, err
+	dependents := make([]deps.Dependent, len(s.Jobs))
+	for i, n := range s.Jobs {
+		id := next + model.JobID(i)
+		dependents[i] = deps.Dependent{ID: id, Name: n.Job.Name, Elements: n.Elements, After: n.After}
+	}
+	s.Lookup.User = s.User
+	s.binder = c.jobs.Deps().NewBinder(dependents, s.Lookup)
 }
 
 // queuesOf returns one for each job, or just one if all have the same.

@@ -98,6 +98,14 @@ func (e *Expression) Refs() []Ref {
 	return slices.DeleteFunc(slices.Clone(e.refs), func(r Ref) bool { return r.List != nil })
 }
 
+// HighestID returns zero if it has only names.
+func (e *Expression) HighestID() (highest model.JobID) {
+	for _, ref := range e.refs {
+		highest = max(highest, ref.ID)
+	}
+	return highest
+}
+
 // gather puts a List in the place of each long row of operands that make the same test of whole jobs by their ids.
 func (e *Expression) gather(operands []model.Condition) (gathered []model.Condition) {
 	for len(operands) > 0 {

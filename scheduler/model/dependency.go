@@ -65,6 +65,21 @@ type Condition struct {
 	Test       Test
 }
 
+// Tests yields those of its leaves.
+func (c *Condition) Tests(yield func(*Test) bool) { c.visit(yield) }
+
+func (c *Condition) visit(yield func(*Test) bool) (more bool) {
+	if c.Connective == Leaf {
+		return yield(&c.Test)
+	}
+	for i := range c.Operands {
+		if !c.Operands[i].visit(yield) {
+			return false
+		}
+	}
+	return true
+}
+
 // Stage is a part of an element's life. The values are stored.
 type Stage uint8
 

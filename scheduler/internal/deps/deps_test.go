@@ -42,7 +42,7 @@ func bind(t *testing.T, tracker *deps.Tracker, text string, lookup depend.Lookup
 	if err != nil {
 		return nil, err
 	}
-	return &model.Job{Dependency: binder.Bind(after)}, nil
+	return &model.Job{Dependency: binder.Bind(0, 9)}, nil
 }
 
 func TestAJobIsReleasedByTheEndThatMeetsItsDependency(t *testing.T) {

@@ -178,6 +178,19 @@ func (t *Tracker) LiveNames(user model.UserName, after model.JobID, most int) (j
 	return jobs
 }
 
+// highestID returns zero of one that is nil or empty.
+func (d *directory) highestID() model.JobID {
+	if d == nil {
+		return 0
+	}
+	highest, _, _ := d.live.byID.Max()
+	if d.recent != nil {
+		finished, _, _ := d.recent.byID.Max()
+		highest = max(highest, finished)
+	}
+	return highest
+}
+
 // matching returns by rising id the jobs that a name stands for, or at least most of them.
 func (d *directory) matching(ref depend.Ref, most int) []model.JobID {
 	return slices.Sorted(slices.Values(slices.Concat(d.live.matching(ref, most), d.recent.matching(ref, most))))
@@ -200,7 +213,7 @@ func (t *Tracker) sweep() {
 	t.sweepAt = 0
 	for _, r := range t.rosters.byID.Scan {
 		switch {
-		case r.isUnused || r.probes.Len() > 0:
+		case r.isUnused || r.probes.Len() > 0 || r.holds > 0:
 		case r.usedAt.Add(rosterKept) > t.Now:
 			t.planSweep()
 		default:

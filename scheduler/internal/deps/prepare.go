@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/scoria-sched/scoria/api"
-	"github.com/scoria-sched/scoria/internal/text/spelling"
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/internal/base"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -35,55 +35,141 @@ type Dependent struct {
 	After *depend.Expression
 }
 
-// Binder binds the dependencies of one request, in two passes. The first may refuse, or need several tries. The second
-// cannot fail, and binds each job just before it is accepted, when those before it in the request are live.
+// Binder binds the dependencies of one request, in two passes. The first may refuse, or need several tries, and may go
+// in slices while the cluster changes. The second cannot fail, and comes just before each job is accepted.
 type Binder struct {
 	tracker *Tracker
 	jobs    history
 	lookup  depend.Lookup
+	// dependents are the request's own jobs, of which first has the lowest id. Bound has those that are done.
+	dependents []Dependent
+	first      model.JobID
+	bound      []bound
+	// guessesIDs says that one of them names an id from first on.
+	guessesIDs   bool
+	earlierNames *index
+	// joined has how far each roster that is used has got among the request's own jobs. Joins are for the next of those.
+	joined map[*roster]joined
+	joins  []model.RosterExtended
+	// Joining counts their places in rosters.
+	tests, joining, load int
+	// paired has the elements of other jobs, where they have been needed.
+	paired map[model.JobID]model.IndexSet
+
+	try
+}
+
+// try is what a Binder knows only for as long as it has the core.
+type try struct {
 	// names is nil until a name or a list is met, and hasNames false until a name is.
 	names    *directory
 	hasNames bool
-	// first is the lowest id among the request's own jobs.
-	first  model.JobID
-	budget int
-
-	// The rest is of the first pass. Earlier has the request's jobs so far, and joining counts their places in rosters.
-	earlier              map[model.JobID]model.IndexSet
-	earlierNames         *index
-	earlierSearched      map[rosterKey]model.JobID
-	tests, joining, load int
-	unready              *depend.Unready
-	// paired has the elements of the other jobs, where they have been needed.
-	paired map[model.JobID]model.IndexSet
+	budget   int
+	unready  *depend.Unready
 }
 
-// Prepare makes the first pass. A job may name those before it. It may refuse, or return a *depend.Unready.
-func (t *Tracker) Prepare(jobs []Dependent, lookup depend.Lookup) (*Binder, error) {
+// bound is a dependency, and the earlier jobs of the request that must join its rosters before it takes effect.
+type bound struct {
+	dependency *model.Dependency
+	joins      []model.RosterExtended
+}
+
+type joined struct{ searched, last model.JobID }
+
+// NewBinder returns one that has yet to make its first pass. A job may name those before it.
+func (t *Tracker) NewBinder(jobs []Dependent, lookup depend.Lookup) *Binder {
 	b := &Binder{
-		tracker: t, lookup: lookup, budget: slice + len(jobs), earlierNames: newIndex(),
-		earlier: map[model.JobID]model.IndexSet{}, earlierSearched: map[rosterKey]model.JobID{},
-		paired: map[model.JobID]model.IndexSet{}, first: cmp.Or(jobs[0].ID, noJob),
+		tracker: t, lookup: lookup, dependents: jobs, first: cmp.Or(jobs[0].ID, noJob),
+		bound: make([]bound, 0, len(jobs)), earlierNames: newIndex(),
+		joined: map[*roster]joined{}, paired: map[model.JobID]model.IndexSet{},
 	}
 	b.jobs = history{live: t.jobs.live, ends: b.endsOf}
-	for i, d := range jobs {
-		err := b.prepare(d)
-		if errors.Is(err, errOutOfBudget) {
-			break
-		} else if err != nil {
-			refusal := base.AsRefusal(err, api.BadDependency, "Bad dependency")
-			refusal.Position = i + 1
-			return nil, refusal
+	b.guessesIDs = slices.ContainsFunc(jobs, func(d Dependent) bool {
+		return d.After != nil && d.After.HighestID() >= b.first
+	})
+	return b
+}
+
+// Prepare is NewBinder and Finish.
+func (t *Tracker) Prepare(jobs []Dependent, lookup depend.Lookup) (*Binder, error) {
+	b := t.NewBinder(jobs, lookup)
+	return b, b.Finish()
+}
+
+// IsOutdated reports whether the first pass of a submission must begin again, now that its ids would be from next on.
+func (b *Binder) IsOutdated(next model.JobID) bool {
+	for r := range b.joined {
+		if r.isUnused {
+			return true
 		}
-		b.earlier[d.ID] = d.Elements
-		if d.Name != "" {
-			b.earlierNames.add(d.ID, d.Name)
+	}
+	return next != b.first && b.guessesIDs || b.tracker.names[b.lookup.User].highestID() >= b.first
+}
+
+// Continue makes the first pass for about most more jobs and tests, and reports whether any are left.
+// It may refuse, or return a *depend.Unready, after which it can go on.
+func (b *Binder) Continue(most int) (more bool, _ error) {
+	b.try = try{budget: slice + min(most, len(b.dependents))}
+	for before := b.work(); len(b.bound) < len(b.dependents) && b.work()-before < most; {
+		err := b.prepare(b.dependents[len(b.bound)])
+		if errors.Is(err, errOutOfBudget) {
+			return true, b.unready
+		} else if err != nil {
+			return true, refusalOf(len(b.bound), err)
+		}
+	}
+	return len(b.bound) < len(b.dependents), nil
+}
+
+func (b *Binder) work() int { return len(b.bound) + b.tests + b.joining }
+
+// Finish makes the rest of the first pass. It may refuse, or return a *depend.Unready.
+func (b *Binder) Finish() error {
+	if _, err := b.Continue(math.MaxInt); err != nil {
+		return err
+	}
+	// Any job that an earlier slice found may have finished since.
+	b.unready = nil
+	for i, d := range b.dependents {
+		for test := range b.otherJobsTests(i) {
+			if err := b.check(*test, d.Elements, i); err != nil {
+				return refusalOf(i, err)
+			}
 		}
 	}
 	if b.unready != nil {
-		return nil, b.unready
+		return b.unready
 	}
-	return b, nil
+	return nil
+}
+
+func refusalOf(position int, err error) *api.Error {
+	refusal := base.AsRefusal(err, api.BadDependency, "Bad dependency")
+	refusal.Position = position + 1
+	return refusal
+}
+
+// otherJobsTests yields those of one job's tests that are not about a roster or an earlier job of the request.
+func (b *Binder) otherJobsTests(position int) iter.Seq[*model.Test] {
+	return func(yield func(*model.Test) bool) {
+		dependency := b.bound[position].dependency
+		if dependency == nil {
+			return
+		}
+		for test := range dependency.Condition.Tests {
+			if test.Roster == 0 && b.earlier(test.Job, position) == nil && !yield(test) {
+				return
+			}
+		}
+	}
+}
+
+// earlier returns nil unless a job is one of the request's own, before that position.
+func (b *Binder) earlier(job model.JobID, position int) *Dependent {
+	if job < b.first || job-b.first >= model.JobID(position) || b.dependents[job-b.first].ID != job {
+		return nil
+	}
+	return &b.dependents[job-b.first]
 }
 
 // errOutOfBudget ends a try that can get no further.
@@ -101,30 +187,47 @@ func (b *Binder) putOff() error {
 
 func (b *Binder) endsOf(job model.JobID) *model.Ends {
 	ends := cmp.Or(b.tracker.endsOf(job), b.lookup.Ends[job])
-	if ends == nil && b.names != nil {
-		return b.names.recent.ended[job].ends
+	if d := b.tracker.names[b.lookup.User]; ends == nil && d != nil && d.recent != nil {
+		return d.recent.ended[job].ends
 	}
 	return ends
 }
 
 func (b *Binder) prepare(d Dependent) error {
-	if d.After == nil {
-		return nil
+	dependency, err := b.dependencyOf(d)
+	if err != nil {
+		return err
 	}
-	before := b.tests
-	_, err := d.After.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
+	b.bound = append(b.bound, bound{dependency, b.joins})
+	b.joins = nil
+	if d.Name != "" {
+		b.earlierNames.add(d.ID, d.Name)
+	}
+	return nil
+}
+
+func (b *Binder) dependencyOf(d Dependent) (*model.Dependency, error) {
+	if d.After == nil {
+		return nil, nil
+	}
+	count := 0
+	dependency, err := d.After.Bind(func(ref depend.Ref, test model.Test) ([]model.Test, error) {
 		if err := b.openNames(ref); err != nil {
 			return nil, err
 		}
 		tests, err := b.expand(ref, test, d)
-		b.tests += len(tests)
-		if err == nil && b.tests+b.joining > depend.MaxTests {
+		count += len(tests)
+		if err == nil && b.tests+count+b.joining > depend.MaxTests {
 			err = fmt.Errorf("the request's dependencies name over %d jobs, which is the limit", depend.MaxTests)
 		}
 		return tests, err
 	})
-	b.load += loadOf(b.tests - before)
-	return cmp.Or(err, b.checkLoad(b.joining))
+	if err := cmp.Or(err, b.checkLoad(loadOf(count)+b.joining)); err != nil {
+		return nil, err
+	}
+	b.tests += count
+	b.load += loadOf(count)
+	return dependency, nil
 }
 
 func (b *Binder) checkLoad(more int) error {
@@ -145,158 +248,4 @@ func (t *Tracker) CheckCopies(w *Waiter, count int) error {
 func overLoad() *api.Error {
 	return api.Errorf(api.LimitExceeded, "Your dependencies would name over %d jobs in all, which is the limit",
 		MaxLoad)
-}
-
-// openNames makes the user's directory true as of now.
-func (b *Binder) openNames(ref depend.Ref) error {
-	if ref.ID != 0 || b.hasNames {
-		return nil
-	}
-	b.names = b.tracker.useDirectory(b.lookup.User)
-	if ref.List != nil {
-		return nil
-	}
-	b.hasNames = true
-	if !b.names.recent.isWhole {
-		b.lacks().LacksNames = true
-		return errOutOfBudget
-	}
-	if b.tracker.forgetOld(b.names.recent, slice) == slice || b.names.live.sort(slice) || b.names.recent.sort(slice) {
-		return b.putOff()
-	}
-	return nil
-}
-
-// expand checks all that a test is about, and returns those which it has to make one by one.
-func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.Test, error) {
-	jobs, isShared := b.jobsOf(d.After, ref, test, b.earlierNames)
-	if len(jobs) == 0 && !isShared && !d.After.MayNameNone {
-		known := slices.Concat(b.names.recent.latestNames(), b.names.live.latestNames())
-		hint := spelling.Hint(ref.Name, slices.Values(known))
-		return nil, api.Errorf(api.NoSuchJob, "%.100s: No matching job found%s", ref.Name, hint)
-	}
-	if !isShared {
-		if _, isLive := b.jobs.progress(d.ID); isLive && slices.Contains(jobs, d.ID) {
-			return nil, errWaitsForItself
-		}
-		return testsOf(jobs, test), b.checkAll(jobs, test, d.Elements)
-	}
-	if name, _ := b.names.live.byID.Get(d.ID); ref.Matches(name) && d.After.Before == 0 {
-		return nil, errWaitsForItself
-	}
-	if err := b.catchUp(ref, test); err != nil {
-		return nil, err
-	}
-	key := rosterKey{ref, test}
-	joining := b.earlierNames.pageAfter(ref, b.earlierSearched[key], math.MaxInt32)
-	b.earlierSearched[key] = joining.searched
-	b.joining += len(joining.jobs)
-	return []model.Test{test}, b.checkAll(joining.jobs, test, d.Elements)
-}
-
-var errWaitsForItself = errors.New("a job cannot wait for itself")
-
-// jobsOf returns those that a reference stands for, here or among the earlier, unless they are to share a roster.
-func (b *Binder) jobsOf(
-	e *depend.Expression, ref depend.Ref, test model.Test, earlier *index,
-) (jobs []model.JobID, isShared bool) {
-	most := few
-	switch {
-	case ref.ID != 0:
-		return []model.JobID{ref.ID}, false
-	case ref.List != nil && ref.List.IDs[len(ref.List.IDs)-1] >= b.first:
-		return ref.List.IDs, false // a roster can have only jobs that are there before the request's
-	case ref.List != nil:
-		return nil, true
-	case b.tracker.Config.DependOnLast && e.Before == 0:
-		if newest := max(b.names.live.newest(ref), b.names.recent.newest(ref), earlier.newest(ref)); newest != 0 {
-			jobs = append(jobs, newest)
-		}
-		return jobs, false
-	case test.Paired:
-		most = depend.MaxPairs
-	}
-	jobs = slices.Concat(b.names.matching(ref, most+1), earlier.matching(ref, most+1))
-	if len(jobs) > most && !test.Paired {
-		return nil, true
-	}
-	return slices.DeleteFunc(jobs, func(id model.JobID) bool { return e.Before != 0 && id >= e.Before }), false
-}
-
-func testsOf(jobs []model.JobID, test model.Test) []model.Test {
-	tests := make([]model.Test, len(jobs))
-	for i, job := range jobs {
-		tests[i] = test
-		tests[i].Job = job
-	}
-	return tests
-}
-
-// catchUp takes into the roster for a test under a name all the jobs that there are, or a slice of them.
-func (b *Binder) catchUp(ref depend.Ref, test model.Test) error {
-	r := b.rosterFor(ref, test)
-	for {
-		p := b.names.pageAfter(ref, r.searched, slice)
-		if !p.more && len(p.jobs) == 0 {
-			b.extend(r, p)
-			return nil
-		} else if b.budget <= 0 {
-			return b.putOff()
-		}
-		if err := cmp.Or(b.checkAll(p.jobs, test, model.IndexSet{}), b.checkLoad(len(p.jobs))); err != nil {
-			return err
-		} else if b.unready != nil {
-			return errOutOfBudget
-		}
-		b.extend(r, p)
-		b.budget -= len(p.jobs)
-		if p.more {
-			b.budget -= slice
-		}
-	}
-}
-
-func (b *Binder) checkAll(jobs []model.JobID, test model.Test, own model.IndexSet) error {
-	for _, test.Job = range jobs {
-		if err := b.check(test, own); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// check is for a job with those elements, or with none for a mere wait.
-func (b *Binder) check(test model.Test, own model.IndexSet) error {
-	elements, isEarlier := b.earlier[test.Job]
-	exists := test.Index == 0 || elements.Count(test.Span()) > 0
-	if !isEarlier {
-		p, _ := b.jobs.progress(test.Job)
-		switch _, sought := b.lookup.Ends[test.Job]; {
-		case p.Ends == nil && sought, b.lookup.Hidden[test.Job]:
-			return api.Errorf(api.NoSuchJob, "%d: No matching job found", test.Job)
-		case p.Ends == nil:
-			b.lacks().LacksEnds = append(b.lacks().LacksEnds, test.Job)
-			return nil
-		}
-		exists = test.Index == 0 || b.jobs.count(test).Size > 0
-		if test.Paired && b.paired[test.Job].Empty() {
-			b.paired[test.Job] = b.jobs.elements(test.Job)
-		}
-		elements = b.paired[test.Job]
-	}
-	if !exists {
-		return api.Errorf(api.NoSuchJob, "%d[%d]: No matching job found", test.Job, test.Index)
-	}
-	if theirs, ours := arraySize(elements), arraySize(own); test.Paired && (theirs != ours || ours == 0) {
-		return fmt.Errorf("%d[*] pairs the elements of two arrays of one size, and these have %d and %d", test.Job,
-			theirs, ours)
-	}
-	return nil
-}
-
-func arraySize(elements model.IndexSet) int {
-	if elements.Has(0) {
-		return 0
-	}
-	return elements.Len()
 }

@@ -26,6 +26,8 @@ type roster struct {
 	probes    btree.Map[model.JobID, *probe]
 	frontier  frontier
 	isChanged bool
+	// holds counts the tests of it that have no waiter yet.
+	holds int
 
 	// The rest is not durable. Ref has been looked for among all jobs up to searched, and last is the latest found.
 	ref            depend.Ref

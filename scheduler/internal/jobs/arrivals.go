@@ -9,7 +9,7 @@ import (
 // A submission is all or nothing, so its jobs are in one round of the log. To make ten thousand live takes far longer
 // than a round should. So those that have been announced only arrive in that round, and enter in later ones.
 
-// arrivals are the jobs of one submission that have yet to enter. None has a dependency.
+// arrivals are the jobs of one submission that have yet to enter.
 type arrivals struct {
 	// last is the highest id that has been announced.
 	last      model.JobID
@@ -22,11 +22,13 @@ type arrival struct {
 	event    model.Event
 	id       model.JobID
 	elements int
-	// like has its user and its blobs.
+	// like has its user, its blobs and its dependency.
 	like *model.Job
+	// joins follow it in the log, and put it or earlier ones on the rosters that the next job needs.
+	joins []model.RosterExtended
 }
 
-// holdBack reports whether an event is the submission of a job that has been announced, and if so keeps it.
+// holdBack reports whether an event is a part of the submission that has been announced, and if so keeps it.
 func (s *Store) holdBack(event model.Event) bool {
 	var a arrival
 	switch e := event.(type) {
@@ -34,17 +36,32 @@ func (s *Store) holdBack(event model.Event) bool {
 		if !e.IsNew {
 			return false
 		}
-		a = arrival{event, e.Own.ID, 1, e.Like}
+		a = arrival{event: event, id: e.Own.ID, elements: 1, like: e.Like}
 	case model.JobSubmitted:
-		a = arrival{event, e.Job.ID, e.Elements.Len(), e.Job}
+		a = arrival{event: event, id: e.Job.ID, elements: e.Elements.Len(), like: e.Job}
+	case model.RosterExtended:
+		return s.holdBackJoin(e)
 	}
 	if a.like == nil || a.id > s.arrivals.last {
 		return false
 	}
 	s.lastID = max(s.lastID, a.id)
 	s.blobs.acquire(a.like.Script, a.like.Env)
+	s.deps.Hold(a.like.Dependency)
 	s.arrivals.waiting = append(s.arrivals.waiting, a)
 	s.arrivals.elements += a.elements
+	return true
+}
+
+// holdBackJoin is true of one between two of the submission's jobs.
+func (s *Store) holdBackJoin(e model.RosterExtended) bool {
+	waiting := s.arrivals.waiting
+	if len(waiting) == 0 || waiting[len(waiting)-1].id == s.arrivals.last {
+		return false
+	}
+	latest := &waiting[len(waiting)-1]
+	latest.joins = append(latest.joins, e)
+	s.deps.HoldExtension(e)
 	return true
 }
 
@@ -67,6 +84,10 @@ func (s *Store) applyEntry(e model.JobsEntered) error {
 			return err
 		}
 		s.blobs.release(a.like.Script, a.like.Env)
+		s.deps.LetGo(a.like.Dependency)
+		for _, join := range a.joins {
+			s.deps.ApplyHeld(join)
+		}
 		s.snapshot.passOver(s.Get(a.id))
 		s.excerpt.passOver(s.Get(a.id))
 	}

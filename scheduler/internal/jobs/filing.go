@@ -8,27 +8,6 @@ import (
 
 // To file a job is to put it in the shard where it waits for room, if it waits for nothing else.
 
-// PutOffFiling leaves the jobs that are submitted from now on for File. That is most of the cost of a new kind of job.
-// All earlier ones must have been filed.
-func (s *Store) PutOffFiling() { s.unfiledFrom = s.lastID + 1 }
-
-// File catches up with up to most jobs, and reports whether any are left.
-func (s *Store) File(most int) (more bool) {
-	if s.unfiledFrom == 0 {
-		return false
-	}
-	for id, j := range s.From(s.unfiledFrom) {
-		if most == 0 {
-			return true
-		}
-		most--
-		s.unfiledFrom = id + 1
-		s.refileAll(j)
-	}
-	s.unfiledFrom = 0
-	return false
-}
-
 // MatchKey returns that of the job's next element.
 func (s *Store) MatchKey(j *Job) place.MatchKey {
 	t := j.Template
@@ -51,8 +30,6 @@ func (s *Store) OwnReason(j *Job) pend.Reason {
 		}
 	}
 	switch {
-	case s.unfiledFrom != 0 && j.ID >= s.unfiledFrom:
-		return pend.Reason{Code: pend.AwaitingTurn}
 	case t.BeginAt > s.Now:
 		return pend.Reason{Code: pend.BeforeBeginTime, At: t.BeginAt}
 	case j.backoffUntil > s.Now:

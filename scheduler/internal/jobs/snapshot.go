@@ -56,6 +56,9 @@ func (k *Snapshot) Continue(budget int) (done bool) {
 	}
 	for ; budget > 0 && len(k.arrivals) > 0; budget-- {
 		k.add(k.arrivals[0].event)
+		for _, join := range k.arrivals[0].joins {
+			k.add(join)
+		}
 		k.arrivals = k.arrivals[1:]
 	}
 	budget = k.deps.Continue(budget, k.add)

@@ -14,7 +14,6 @@ package jobs
 import (
 	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/tidwall/btree"
 
@@ -58,8 +57,6 @@ type Store struct {
 	overdrawn []model.UserName
 	// mayResume are paused runs that may have room again.
 	mayResume []model.RunID
-	// unfiledFrom is the first of the newest jobs that have yet to be put in shards, or zero if there are none.
-	unfiledFrom model.JobID
 	// These are nil unless they are under way.
 	snapshot, excerpt *Snapshot
 
@@ -191,9 +188,6 @@ func (s *Store) Deadline() model.Time {
 	}
 	return next
 }
-
-// ExpectTransitions makes room for so many more in this round, which is quicker than growing it by steps.
-func (s *Store) ExpectTransitions(count int) { s.transitions = slices.Grow(s.transitions, count) }
 
 // TakeRound returns all of a round but its records. It may keep room, for the next outcomes.
 func (s *Store) TakeRound(room []model.Outcome) model.Round {

@@ -57,8 +57,8 @@ func (s *Service) accept(
 	}
 	var isLive bool
 	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
-		if c.Prepare(submission, service.StepSize) {
-			return false, nil
+		if more, err := c.Prepare(submission, service.StepSize); more || err != nil {
+			return false, err
 		}
 		if receipt, err = c.Submit(*submission); err == nil {
 			isLive = letEnter(c)
