@@ -130,3 +130,14 @@ func TestALargePackCountsForTheClustersQuotaAtOnce(t *testing.T) {
 		t.Errorf("one more got %v", err)
 	}
 }
+
+func TestALabelThatArrivalsAskForIsNotRemoved(t *testing.T) {
+	w := newNamingWorld(t, 0)
+	must(0, w.core.Resources().AddLabel("fast", false))
+	pack := plainPack(largePack)
+	pack.Jobs[largePack-1].Job.Request = &model.Request{Resources: "select[fast]"}
+	must(w.core.Submit(pack))
+	if err := w.core.Resources().RemoveLabel("fast"); api.CodeOf(err) != api.ResourceInUse {
+		t.Errorf("its removal got %v", err)
+	}
+}
