@@ -154,7 +154,12 @@ func readState(v *visit, name string, q *listing.Search) string {
 	return stateFilters[i].Title
 }
 
-func reasonParameter(r api.Reason) string { return strings.TrimSuffix(r.Code+":"+r.Subject, ":") }
+func reasonParameter(r api.Reason) string {
+	if r.Subject == "" {
+		return r.Code
+	}
+	return r.Code + ":" + r.Subject
+}
 
 func parseReason(parameter string) (r api.Reason) {
 	r.Code, r.Subject, _ = strings.Cut(parameter, ":")

@@ -3,7 +3,7 @@ package dashboard
 import "testing"
 
 func FuzzParameters(f *testing.F) {
-	for _, text := range []string{"7d", "1.5w", "90m", "resource:vcs", "7[3]", "7[1-3]", "99999999999w"} {
+	for _, text := range []string{"7d", "1.5w", "90m", "resource:vcs", "a:b:", "7[3]", "7[1-3]", "99999999999w"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
