@@ -252,7 +252,7 @@ func (w *world) restart() {
 func (w *world) submitAll(s scheduler.Submission) (model.Receipt, error) {
 	receipt, err := w.accept(s)
 	if err == nil {
-		w.core.LetEnter(receipt, len(s.Jobs))
+		w.core.LetEnter(receipt, math.MaxInt)
 	}
 	return receipt, err
 }
@@ -279,12 +279,12 @@ func (w *world) supply(lookup depend.Lookup, err error) (wasReady bool) {
 	var names []depend.Named
 	for _, o := range slices.Backward(w.outcomes) {
 		id := o.Job.ID
-		if o.Job.User == lookup.User && o.Job.Name != "" {
+		if o.Job.User == unready.LacksNamesOf && o.Job.Name != "" {
 			names = append(names, depend.Named{Job: id, Name: o.Job.Name, FinishedAt: o.Exit.At})
 		}
 	}
-	if unready.LacksNames {
-		w.core.Dependencies().RecallNames(lookup.User, names, true)
+	if unready.LacksNamesOf != "" {
+		w.core.Dependencies().RecallNames(unready.LacksNamesOf, names, true)
 	}
 	return false
 }

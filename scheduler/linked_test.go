@@ -18,6 +18,7 @@ import (
 // acceptInSlices submits as the master does, and calls meanwhile between any two steps.
 func (w *world) acceptInSlices(s scheduler.Submission, budget int, meanwhile func()) (model.Receipt, error) {
 	s.Lookup = depend.Lookup{User: s.User, Ends: map[model.JobID]*model.Ends{}}
+	defer w.core.Release(&s)
 	for ; ; meanwhile() {
 		var receipt model.Receipt
 		more, err := w.core.Prepare(&s, budget)
@@ -64,10 +65,11 @@ func (n *naming) killNamed(t *rapid.T) {
 }
 
 func TestALargePackIsBoundAsIfAtOnceWhateverHappensMeanwhile(t *testing.T) {
+	rosters := 0
 	seeded.Check(t, func(t *rapid.T) {
-		n := &naming{world: newNamingWorld(t, 0)}
+		n := &naming{world: newNamingWorld(t, int32(between(t, 0, 2, "slots")))}
 		for _, name := range []string{"a", "b"} {
-			must(n.submitAll(packOf(1, func(int) scheduler.NewJob { return namedJob(name, "") })))
+			n.submitNamed(name)
 			n.expect(packLine{name: name})
 		}
 		lines := make([]packLine, largePack)
@@ -86,22 +88,33 @@ func TestALargePackIsBoundAsIfAtOnceWhateverHappensMeanwhile(t *testing.T) {
 		oneOf := func(events ...func(*rapid.T)) { events[between(t, 0, len(events)-1, "event")](t) }
 
 		pack := packOf(largePack, func(i int) scheduler.NewJob { return lines[i].job() })
-		receipt := must(n.acceptInSlices(pack, 200, func() { oneOf(submitForBo, n.killNamed, n.submit, n.compare) }))
+		rename := func(t *rapid.T) {
+			if len(n.known) > 2 { // the first two keep the names known
+				n.renameJob(t, model.Target{Job: model.JobID(between(t, 3, len(n.known), "renamed"))})
+			}
+		}
+		receipt := must(n.acceptInSlices(pack, 200, func() {
+			oneOf(submitForBo, n.killNamed, n.submit, rename, n.endSome, n.compare)
+		}))
 		for _, l := range lines {
 			n.expect(l)
 		}
-		for n.core.LetEnter(receipt, 150) {
+		for n.core.LetEnter(receipt, 250) {
 			oneOf(submitForBo, n.killNamed, n.restartSomehow, func(*rapid.T) {
 				n.jump(3 * time.Minute)
 				n.core.Schedule(8)
 			})
 		}
 		n.compare(t)
+		rosters += countRosters(n.core)
 		n.killNamed(t)
 		n.compare(t)
 		n.check()
 		n.checkNothingIsKept(t)
 	})
+	if rosters == 0 {
+		t.Error("no name stood for enough jobs to have a roster")
+	}
 }
 
 func linkedPack(jobs int, after func(earlier int) string) scheduler.Submission {
@@ -137,8 +150,69 @@ func TestAUserWhoGoesOnNamingJobsDoesNotStarveTheirPack(t *testing.T) {
 		if steps++; steps > 40 {
 			t.Fatal("the pack is not accepted")
 		}
-		must(w.submitAll(packOf(1, func(int) scheduler.NewJob { return namedJob("other", "") })))
+		w.submitNamed("step7")
 	}))
+}
+
+func (w *world) submitNamed(name string) {
+	must(w.submitAll(packOf(1, func(int) scheduler.NewJob { return namedJob(name, "") })))
+}
+
+func TestALargePackIsNotBegunAgainForJobsThatItDoesNotName(t *testing.T) {
+	steps := func(meanwhile func(*world)) (count int) {
+		w := newNamingWorld(t, 0)
+		pack := linkedPack(1000, byName)
+		pack.Jobs[999] = namedJob("", "done(99999999)")
+		if _, err := w.acceptInSlices(pack, 100, func() { count++; meanwhile(w) }); err == nil {
+			t.Error("a job that never was is waited for")
+		}
+		return count
+	}
+	alone := steps(func(*world) {})
+	if got := steps(func(w *world) { w.submitNamed("other") }); got != alone {
+		t.Errorf("it takes %d steps, and %d alone", got, alone)
+	}
+}
+
+func TestALargePackIsNotStarvedByTheEndsOfWhatItNames(t *testing.T) {
+	const jobs = 1000
+	w := newNamingWorld(t, 0)
+	must(w.submitAll(plainPack(jobs)))
+	pack := packOf(jobs, func(i int) scheduler.NewJob { return namedJob("", fmt.Sprintf("ended(%d)", i+1)) })
+	var ended model.JobID
+	must(w.acceptInSlices(pack, 100, func() {
+		ended++
+		must(0, w.core.Control(ana, model.Target{Job: ended}, model.Kill))
+	}))
+	w.schedule()
+	met := 0
+	for _, view := range w.jobs() {
+		if view.Job.Dependency != nil && view.Unmet.Empty() {
+			met++
+		}
+	}
+	if ended > jobs/20 || met != int(ended) {
+		t.Errorf("it took %d steps, and %d dependencies are met", ended, met)
+	}
+}
+
+func TestAFewJobsWithLongDependenciesGoInSlicesToo(t *testing.T) {
+	const jobs, tests = 20, 200
+	w := newNamingWorld(t, 0)
+	must(w.submitAll(plainPack(tests)))
+	after := "1"
+	for id := 2; id <= tests; id++ {
+		after += fmt.Sprint(" || ", id)
+	}
+	var binding, entering int
+	pack := packOf(jobs, func(int) scheduler.NewJob { return namedJob("", after) })
+	receipt := must(w.acceptInSlices(pack, tests, func() { binding++ }))
+	for w.core.LetEnter(receipt, tests) {
+		entering++
+	}
+	if binding < jobs-1 || entering < jobs-1 {
+		t.Errorf("they were bound in %d steps, and entered in %d", binding, entering)
+	}
 }
 
 func TestAnIDInALargePackIsThatOfTheJobWhichGetsIt(t *testing.T) {

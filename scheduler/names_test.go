@@ -170,8 +170,10 @@ func (n *naming) anyLive(t *rapid.T) model.Target {
 	return model.Target{Job: live[between(t, 0, len(live)-1, "job")].Job.ID}
 }
 
-func (n *naming) rename(t *rapid.T) {
-	target, name := n.anyLive(t), anyName.Draw(t, "name")
+func (n *naming) rename(t *rapid.T) { n.renameJob(t, n.anyLive(t)) }
+
+func (n *naming) renameJob(t *rapid.T, target model.Target) {
+	name := anyName.Draw(t, "name")
 	err := n.core.Modify(ana, scheduler.Modification{Target: target, Edit: func(j *model.Job) error {
 		j.Name = name
 		return nil

@@ -100,7 +100,7 @@ var largePacks = map[string]func(jobs int) scheduler.Submission{
 	},
 }
 
-func TestALargePackEntersInStepsAndPassedByNobody(t *testing.T) {
+func TestALargePackEntersInStepsAndIsPassedByNobody(t *testing.T) {
 	const jobs = 2000
 	for name, pack := range largePacks {
 		w := newNamingWorld(t, 1)

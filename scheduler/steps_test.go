@@ -62,6 +62,9 @@ func BenchmarkFlood(b *testing.B) {
 
 // It counts the statements that the core executes, which unlike time are the same on any machine.
 func TestTheStepsOfAFloodGrowWithItsJobs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a binary")
+	}
 	dir := t.TempDir()
 	program, profile := filepath.Join(dir, "counting"), filepath.Join(dir, "profile")
 	run := func(words ...string) {

@@ -18,7 +18,8 @@ import (
 const (
 	// retryWindow is how long a submission is recognised by its request id.
 	retryWindow = 15 * time.Minute
-	// enteredAtOnce bounds the jobs that Submit makes live. Those of a larger submission enter later.
+	// enteredAtOnce bounds the jobs that Submit makes live, and the names and ids in their dependencies.
+	// The jobs of a larger submission enter later.
 	enteredAtOnce = 512
 )
 
@@ -35,10 +36,10 @@ type Submission struct {
 	Lookup    depend.Lookup
 	Allowance model.Allowance
 
-	// These are what Prepare has done. rebinds counts the binders that were outdated.
+	// These are what Prepare has done. drafts counts those that it has begun.
 	admitted admitted
-	binder   *deps.Binder
-	rebinds  int
+	draft    *deps.Draft
+	drafts   int
 }
 
 // admitted is what is known of a submission's first jobs, as of so many changes to the rules.
@@ -86,6 +87,7 @@ func (c *Cluster) newChecker() *admit.Checker {
 
 // Prepare does for about budget jobs the work of Submit that can be done beforehand, and reports whether there is more.
 // First it finishes with the earlier submissions that this one must follow. It fails as Submit would.
+// In the end, a submission that IsKept must be Released.
 func (c *Cluster) Prepare(s *Submission, budget int) (more bool, _ error) {
 	if c.mustFollowArrivals(s) && c.jobs.LetEnter(budget) {
 		return true, nil
@@ -93,26 +95,48 @@ func (c *Cluster) Prepare(s *Submission, budget int) (more bool, _ error) {
 		return false, nil
 	}
 	checker := c.newChecker()
-	if err := c.admitJobs(checker, s, budget); err != nil || len(s.admitted.terms) < len(s.Jobs) {
-		return true, err
-	} else if !s.isLarge() {
-		return false, nil
+	if err := c.admitJobs(checker, s, budget); err != nil {
+		return false, err
+	} else if more = len(s.admitted.terms) < len(s.Jobs); more || !s.IsKept() {
+		return more, nil
 	}
-	if s.binder == nil { // a refusal comes before the cost
+	if s.draft == nil || s.draft.IsOutdated(c.jobs.LastID()+1) {
+		// A refusal comes before the cost.
 		if err := c.checkTotals(checker, s); err != nil {
 			return false, err
 		}
+		c.Release(s)
+		s.draft = c.jobs.Deps().NewDraft(c.dependentsOf(s))
+		s.drafts++
 	}
-	c.renewBinder(s)
-	if s.binder == nil {
-		return false, nil
-	}
-	// The slices double at each new beginning, or a user who went on naming jobs would starve their own pack.
+	// The slices double with each new draft, or a user who went on giving jobs its names would starve their own pack.
 	const mostDoublings = 16
-	return s.binder.Continue(min(budget, math.MaxInt32) << min(s.rebinds, mostDoublings))
+	return s.draft.Continue(min(budget, math.MaxInt32) << min(s.drafts-1, mostDoublings))
 }
 
-func (s *Submission) isLarge() bool { return len(s.Jobs) > enteredAtOnce }
+// IsKept reports whether the cluster keeps something for it between the calls of Prepare.
+func (s *Submission) IsKept() bool { return s.isLarge() && s.hasDependencies() }
+
+// Release lets go of that, whether or not it was accepted.
+func (c *Cluster) Release(s *Submission) {
+	s.draft.Close()
+	s.draft = nil
+}
+
+func (s *Submission) hasDependencies() bool {
+	return s.draft != nil || slices.ContainsFunc(s.Jobs, func(n NewJob) bool { return n.After != nil })
+}
+
+func (s *Submission) isLarge() bool {
+	if len(s.Jobs) > enteredAtOnce {
+		return true
+	}
+	refs := 0
+	for _, n := range s.Jobs {
+		refs += n.After.Size()
+	}
+	return refs > enteredAtOnce
+}
 
 // mustFollowArrivals is true of their user's, whose quotas and names they bear on, and of the next large one.
 func (c *Cluster) mustFollowArrivals(s *Submission) bool {
@@ -143,6 +167,10 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		return model.Receipt{}, err
 	}
 	terms := s.admitted.terms
+	binder, err := c.prepareDependencies(&s)
+	if err != nil {
+		return model.Receipt{}, err
+	}
 	receipt := model.Receipt{
 		User: s.User, Request: s.Request, Expires: c.ctx.Now.Add(retryWindow),
 		First: c.jobs.LastID() + 1, Count: len(s.Jobs), Queues: queuesOf(terms),
@@ -162,7 +190,7 @@ func (c *Cluster) Submit(s Submission) (model.Receipt, error) {
 		j.SubmittedAt = c.ctx.Now
 		j.MemoryPerProcess = c.ctx.Config.MemoryPerProcess
 		if n.After != nil {
-			j.Dependency = s.binder.Bind(i, j.ID)
+			j.Dependency = binder.Bind(i, j.ID)
 		}
 		c.record(c.acceptanceOf(n))
 	}
@@ -195,14 +223,8 @@ func (c *Cluster) announce(count int) {
 func (c *Cluster) admit(checker *admit.Checker, s *Submission) error {
 	if err := c.admitJobs(checker, s, len(s.Jobs)); err != nil {
 		return err
-	} else if err := c.checkTotals(checker, s); err != nil {
-		return err
 	}
-	c.renewBinder(s)
-	if s.binder == nil {
-		return nil
-	}
-	return s.binder.Finish()
+	return c.checkTotals(checker, s)
 }
 
 func (c *Cluster) checkTotals(checker *admit.Checker, s *Submission) error {
@@ -234,22 +256,26 @@ func (c *Cluster) admitJobs(checker *admit.Checker, s *Submission, most int) err
 	return nil
 }
 
-// renewBinder leaves a submission with one that holds as things now stand, or with none if it has no dependencies.
-func (c *Cluster) renewBinder(s *Submission) {
-	next := c.jobs.LastID() + 1
+// prepareDependencies returns nil if there are none.
+func (c *Cluster) prepareDependencies(s *Submission) (*deps.Binder, error) {
 	switch {
-	case s.binder != nil && s.binder.IsOutdated(next):
-		s.rebinds++
-	case s.binder != nil, !slices.ContainsFunc(s.Jobs, func(n NewJob) bool { return n.After != nil }):
-		return
+	case s.draft != nil && !s.draft.IsOutdated(c.jobs.LastID()+1):
+		return s.draft.Binder, s.draft.Finish()
+	case s.hasDependencies():
+		return c.jobs.Deps().Prepare(c.dependentsOf(s))
 	}
+	return nil, nil
+}
+
+func (c *Cluster) dependentsOf(s *Submission) ([]deps.Dependent, depend.Lookup) {
 	dependents := make([]deps.Dependent, len(s.Jobs))
 	for i, n := range s.Jobs {
-		id := next + model.JobID(i)
+		id := c.jobs.LastID() + 1 + model.JobID(i)
 		dependents[i] = deps.Dependent{ID: id, Name: n.Job.Name, Elements: n.Elements, After: n.After}
 	}
-	s.Lookup.User = s.User
-	s.binder = c.jobs.Deps().NewBinder(dependents, s.Lookup)
+	lookup := s.Lookup
+	lookup.User = s.User
+	return dependents, lookup
 }
 
 // queuesOf returns one for each job, or just one if all have the same.

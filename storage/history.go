@@ -167,37 +167,57 @@ func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
 // perhaps of their neighbours, a few at a time and by rising index. An element that was rerun has several.
 func (s *Store) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
 	durable := s.durable.Load()
-	var reruns reruns
-	summed := false
-	read := func(from, to uint64, use func(block uint64, outcomes []model.Outcome) error) error {
-		return scan(s.db, key(historyPrefix, uint64(job), from), key(historyPrefix, uint64(job), to+1),
-			func(key, value []byte) error {
-				block, sequence := numberAt(key, 1), lastNumber(key)
-				if sequence > durable {
-					return nil // Pebble shows a batch before it has synced it
-				} else if block == rerunBlock {
-					return reruns.add(sequence, bytes.Clone(value))
-				}
-				if !summed {
-					reruns.sumUp()
-					summed = true
-				}
-				outcomes, err := wire.DecodeOutcomes(nil, value)
-				if err != nil {
-					return fmt.Errorf("the history of job %d is damaged: %w", job, err)
-				}
-				return use(block, reruns.mark(sequence, outcomes))
-			})
-	}
-	firstBlock, lastBlock := uint64(first)/blockSize, uint64(last)/blockSize
-	m := newMerger(firstBlock, visit)
-	if err := read(rerunBlock, wideBlock, m.addWide); err != nil {
+	it, err := s.db.NewIter(&pebble.IterOptions{
+		LowerBound: key(historyPrefix, uint64(job)), UpperBound: key(historyPrefix, uint64(job), totalsBlock),
+	})
+	if err != nil {
 		return err
 	}
-	if err := read(firstBlock, lastBlock, m.add); err != nil {
+	r := historyReader{it: it, job: job, durable: durable}
+	return errors.Join(r.read(first, last, visit), it.Close())
+}
+
+// historyReader reads one job's.
+type historyReader struct {
+	it      *pebble.Iterator
+	job     model.JobID
+	durable uint64
+	reruns  reruns
+	// isSummed says that all its reruns have been read.
+	isSummed bool
+}
+
+func (r *historyReader) read(first, last model.Index, visit func([]model.Outcome) error) error {
+	firstBlock, lastBlock := uint64(first)/blockSize, uint64(last)/blockSize
+	m := newMerger(firstBlock, visit)
+	if err := r.readBlocks(rerunBlock, wideBlock, m.addWide); err != nil {
+		return err
+	}
+	if err := r.readBlocks(firstBlock, lastBlock, m.add); err != nil {
 		return err
 	}
 	return m.passBefore(lastBlock + 1)
+}
+
+func (r *historyReader) readBlocks(first, last uint64, use func(block uint64, outcomes []model.Outcome) error) error {
+	from, to := key(historyPrefix, uint64(r.job), first), key(historyPrefix, uint64(r.job), last+1)
+	return scanWith(r.it, from, to, func(key, value []byte) error {
+		block, sequence := numberAt(key, 1), lastNumber(key)
+		if sequence > r.durable {
+			return nil // Pebble shows a batch before it has synced it
+		} else if block == rerunBlock {
+			return r.reruns.add(sequence, bytes.Clone(value))
+		}
+		if !r.isSummed {
+			r.reruns.sumUp()
+			r.isSummed = true
+		}
+		outcomes, err := wire.DecodeOutcomes(nil, value)
+		if err != nil {
+			return fmt.Errorf("the history of job %d is damaged: %w", r.job, err)
+		}
+		return use(block, r.reruns.mark(sequence, outcomes))
+	})
 }
 
 func lowestIndex(o *model.Outcome) model.Index { return max(o.Run.ID.Index, o.Unstarted.Min()) }

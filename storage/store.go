@@ -232,6 +232,12 @@ func scan(db *pebble.DB, from, to []byte, visit func(key, value []byte) error) e
 	if err != nil {
 		return err
 	}
+	return errors.Join(scanWith(it, from, to, visit), it.Close())
+}
+
+// scanWith is scan with an iterator that is open already, which is most of the cost of a short one.
+func scanWith(it *pebble.Iterator, from, to []byte, visit func(key, value []byte) error) (err error) {
+	it.SetBounds(from, to)
 	for it.First(); it.Valid() && err == nil; it.Next() {
 		var value []byte
 		value, err = it.ValueAndErr()
@@ -239,7 +245,7 @@ func scan(db *pebble.DB, from, to []byte, visit func(key, value []byte) error) e
 			err = visit(it.Key(), value)
 		}
 	}
-	return errors.Join(err, it.Close())
+	return cmp.Or(err, it.Error())
 }
 
 type pebbleLogger struct{ log *slog.Logger }

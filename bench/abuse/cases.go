@@ -39,6 +39,8 @@ var cases = []abuse{
 	{"labels", 10_000, "so many jobs with a name, project and job group each, and bkill 0", unlike(withOwnLabels)},
 	{"linked", 10_000, "so many jobs that each wait for the last by its name, and bkill 0", unlike(afterTheLast)},
 	{"ids", 10_000, "a job that depends on so many by their ids, and bkill 0", dependsOnIDs},
+	{"fan-in", 10, "a pack of so many jobs that each wait for any of 1,000 others by their ids, and bkill 0", fanIn},
+	{"environments", 1000, "so many jobs with different environments of 64 KB, and bkill 0", environments},
 	{"reorder", 10_000, "so many jobs: btop of the last, bmod -W of all, and bkill 0", reorder},
 	{"rerun", 100_000, "brequeue -e of so many elements, for each of which eight others have waited", rerun},
 	{"host-names", 10_000, "bhosts of so many unknown names", hostNames},
@@ -140,13 +142,17 @@ func waits(ctx context.Context, s *site, size int) (string, error) {
 func scripts(ctx context.Context, s *site, size int) (string, error) {
 	const scriptBytes = 3_900_000
 	accepted, outcome, err := acceptedUntil(size, func() error {
-		noise := make([]byte, scriptBytes/4*3)
-		_, _ = rand.Read(noise) // which never fails
-		script := api.Text("# " + base64.StdEncoding.EncodeToString(noise))
-		_, err := s.abuser.submit(ctx, api.JobRequest{Script: script})
+		_, err := s.abuser.submit(ctx, api.JobRequest{Script: "# " + noise(scriptBytes)})
 		return err
 	})
 	return outcome, cmp.Or(err, s.abuser.control(ctx, api.Kill, accepted))
+}
+
+// noise returns text that does not compress.
+func noise(length int) api.Text {
+	random := make([]byte, length/4*3)
+	_, _ = rand.Read(random) // which never fails
+	return api.Text(base64.StdEncoding.EncodeToString(random))
 }
 
 func awaited(ctx context.Context, s *site, size int) (string, error) {
@@ -224,9 +230,32 @@ func dependsOnIDs(ctx context.Context, s *site, size int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	condition := strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", "&&")
-	_, err = s.abuser.submit(ctx, api.JobRequest{Dependency: api.Text(condition)})
+	_, err = s.abuser.submit(ctx, api.JobRequest{Dependency: joinIDs(ids, "&&")})
 	return "accepted", cmp.Or(err, s.abuser.control(ctx, api.Kill, size+1))
+}
+
+func fanIn(ctx context.Context, s *site, size int) (string, error) {
+	const each = 1000
+	ids, err := s.abuser.pack(ctx, size*each, plain)
+	if err != nil {
+		return "", err
+	}
+	_, err = s.abuser.pack(ctx, size, func(i int) api.JobRequest {
+		return api.JobRequest{Dependency: joinIDs(ids[i*each:][:each], "||")}
+	})
+	return "accepted", cmp.Or(err, s.abuser.control(ctx, api.Kill, size+len(ids)))
+}
+
+func joinIDs(ids []api.JobID, connective string) api.Text {
+	return api.Text(strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", connective))
+}
+
+func environments(ctx context.Context, s *site, size int) (string, error) {
+	accepted, outcome, err := acceptedUntil(size, func() error {
+		_, err := s.abuser.submit(ctx, api.JobRequest{Env: &[]api.Text{"NOISE=" + noise(64<<10)}})
+		return err
+	})
+	return outcome, cmp.Or(err, s.abuser.control(ctx, api.Kill, accepted))
 }
 
 func reorder(ctx context.Context, s *site, size int) (string, error) {

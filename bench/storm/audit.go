@@ -3,6 +3,7 @@ package storm
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/scoria-sched/scoria/api"
@@ -53,7 +54,7 @@ func (l *audit) element(id api.JobID, index api.Index) *elementCounts {
 // readHistory asks the master for every acknowledged id.
 func (l *audit) readHistory(ctx context.Context, client *api.Client) error {
 	refs := make([]api.JobRef, 0, len(l.jobs))
-	for id := range l.jobs {
+	for _, id := range slices.Sorted(maps.Keys(l.jobs)) {
 		refs = append(refs, api.JobRef{ID: id})
 	}
 	for some := range slices.Chunk(refs, 5000) {

@@ -18,7 +18,9 @@ import (
 const (
 	maxBytes = 1 << 20
 	maxDepth = 64
-	// MaxTests is also that of all the expressions of one request.
+	// MaxOwnTests bounds those that are made one by one, since a job's are bound and followed in one piece.
+	MaxOwnTests = 20_000
+	// MaxTests is of all the expressions of one request.
 	MaxTests = 100_000
 	// MaxPairs bounds the tests that are made for each element.
 	MaxPairs = 100
@@ -98,12 +100,21 @@ func (e *Expression) Refs() []Ref {
 	return slices.DeleteFunc(slices.Clone(e.refs), func(r Ref) bool { return r.List != nil })
 }
 
-// HighestID returns zero if it has only names.
-func (e *Expression) HighestID() (highest model.JobID) {
-	for _, ref := range e.refs {
-		highest = max(highest, ref.ID)
+// EachRef yields what Refs returns, and the lists. A nil expression has none.
+func (e *Expression) EachRef(yield func(Ref) bool) {
+	for i := range e.Size() {
+		if !yield(e.refs[i]) {
+			return
+		}
 	}
-	return highest
+}
+
+// Size counts those.
+func (e *Expression) Size() int {
+	if e == nil {
+		return 0
+	}
+	return len(e.refs)
 }
 
 // gather puts a List in the place of each long row of operands that make the same test of whole jobs by their ids.
@@ -154,8 +165,8 @@ func (e *Expression) Bind(expand func(Ref, model.Test) ([]model.Test, error)) (*
 		switch {
 		case err != nil:
 			return nil, err
-		case total > MaxTests:
-			return nil, fmt.Errorf("it names over %d jobs, which is the limit", MaxTests)
+		case total > MaxOwnTests:
+			return nil, fmt.Errorf("it names over %d jobs one by one, which is the limit", MaxOwnTests)
 		case pairs > MaxPairs:
 			return nil, fmt.Errorf("it pairs over %d arrays, which is the limit", MaxPairs)
 		}

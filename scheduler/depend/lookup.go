@@ -17,8 +17,8 @@ type Lookup struct {
 // Unready is the error of a request whose dependencies cannot be bound yet. It has accepted nothing, and is to be made
 // again with what it lacks. If that is nothing, its names stand for so many jobs that they take several tries.
 type Unready struct {
-	// LacksNames asks for those of the user's jobs that finished within CLEAN_PERIOD.
-	LacksNames bool
+	// LacksNamesOf asks for those of a user's jobs that finished within CLEAN_PERIOD.
+	LacksNamesOf model.UserName
 	// LacksEnds asks for an entry in Lookup.Ends for each.
 	LacksEnds []model.JobID
 }

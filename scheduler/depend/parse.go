@@ -195,14 +195,14 @@ func (p *parser) testsOf(subscript string, test model.Test) (tests []model.Test)
 			tests = append(tests, test)
 			continue
 		}
-		for index := uint64(r.First); index <= uint64(r.Last) && p.indices <= MaxTests; index += uint64(r.Step) {
+		for index := uint64(r.First); index <= uint64(r.Last) && p.indices <= MaxOwnTests; index += uint64(r.Step) {
 			test.Index, test.Last = model.Index(index), 0
 			tests = append(tests, test)
 			p.indices++
 		}
 	}
-	if p.indices > MaxTests {
-		p.expected(fmt.Sprintf("no more single elements than the limit of %d", MaxTests))
+	if p.indices > MaxOwnTests {
+		p.expected(fmt.Sprintf("no more single elements than the limit of %d", MaxOwnTests))
 	}
 	return tests
 }

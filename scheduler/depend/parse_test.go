@@ -65,7 +65,7 @@ func TestErrorsPointAtTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "at its end", "done(1": `")" at its end`, "1 2": "column 3", "1 && dome(2)": "column 6",
 		"numdone(1)": "a count", "exit(1, x)": "column 9",
-		strings.Repeat("!", 100): "the limit of 64", strings.Repeat("a&&", 50_000) + "a": "over 100000 jobs",
+		strings.Repeat("!", 100): "the limit of 64", strings.Repeat("a&&", 50_000) + "a": "over 20000 jobs",
 		strings.Repeat("1[*]&&", 101) + "1": "pairs over 100",
 	} {
 		if _, err := bind(text); !strings.Contains(fmt.Sprint(err), want) {

@@ -8,6 +8,7 @@ package forecast
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/scoria-sched/scoria/scheduler"
@@ -106,7 +107,7 @@ func (t *Trial) Submit(s scheduler.Submission) (model.Receipt, error) {
 	if err != nil {
 		return receipt, err
 	}
-	t.world.core.LetEnter(receipt, len(s.Jobs))
+	t.world.core.LetEnter(receipt, math.MaxInt)
 	for _, n := range s.Jobs {
 		t.world.addJob(n.Job, n.Elements.Len())
 		t.Await(n.Job.ID)

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestEachAbuseIsDealtWithAsTheManualSays(t *testing.T) {
 	for name, want := range map[string]string{
 		"chain": "accepted", "empty-jobs": "refused", "sparse-pack": "refused after 0", "scattered": "refused after 7",
 		"waits": "all answered", "scripts": "accepted", "bsub-k": "500 waits answered", "amounts": "accepted",
-		"labels": "accepted", "linked": "accepted",
+		"labels": "accepted", "linked": "accepted", "fan-in": "accepted", "environments": "accepted",
 		"ids": "accepted", "reorder": "accepted", "history": "", "stalled": "",
 		"rerun": "accepted", "host-names": "refused", "long-names": "6 MB listed",
 	} {
@@ -32,6 +33,10 @@ func TestEachAbuseIsDealtWithAsTheManualSays(t *testing.T) {
 			got := result[0].Larger
 			if want != "" && got.Outcome != want || got.CPU <= 0 || got.Memory == 0 || got.Bystander.Count == 0 {
 				t.Errorf("got %+v, want %q", got, want)
+			}
+			var stored int
+			if _, err := fmt.Sscanf(got.Outcome, "%d MB on disk", &stored); name == "history" && (err != nil || stored > 50) {
+				t.Errorf("ten arrays have left %s", got.Outcome)
 			}
 			if left := s.glob("scoria-abuse-*"); len(left) > 0 {
 				t.Errorf("it left %v behind", left)

@@ -11,14 +11,14 @@ import (
 // Bind makes the second pass for the job at a position, which has that id by now. It must have a dependency, and the
 // next event must give it the result.
 func (b *Binder) Bind(position int, id model.JobID) *model.Dependency {
-	bound := b.bound[position]
+	bound := b.bindings[position]
 	for test := range b.otherJobsTests(position) {
 		b.recall(test.Job)
 	}
 	// The request's jobs have all moved up alike, by those that others have submitted meanwhile.
 	shift := id - b.dependents[position].ID
 	for test := range bound.dependency.Condition.Tests {
-		if test.Job >= b.first {
+		if b.earlier(test.Job, position) != nil {
 			test.Job += shift
 		}
 	}
@@ -41,7 +41,7 @@ func (t *Tracker) Await(e *depend.Expression, lookup depend.Lookup, answer func(
 	if err != nil {
 		return nil, err
 	}
-	dependency := b.bound[0].dependency
+	dependency := b.bindings[0].dependency
 	w := &Waiter{
 		user: lookup.User, answer: answer, Unmet: model.Indices(0), root: node{Condition: &dependency.Condition},
 	}

@@ -79,9 +79,10 @@ func TestBindingAsksForWhatItDoesNotKnow(t *testing.T) {
 		Config: &model.Config{}, Record: func(e model.Event) { recorded = append(recorded, e) },
 	}, running{})
 	for text, want := range map[string]error{
-		"done(5)": &depend.Unready{LacksEnds: []model.JobID{5}}, "done(build)": &depend.Unready{LacksNames: true},
+		"done(5)":     &depend.Unready{LacksEnds: []model.JobID{5}},
+		"done(build)": &depend.Unready{LacksNamesOf: "ana"},
 	} {
-		if _, err := bind(t, tracker, text, depend.Lookup{}); !reflect.DeepEqual(err, want) {
+		if _, err := bind(t, tracker, text, depend.Lookup{User: "ana"}); !reflect.DeepEqual(err, want) {
 			t.Errorf("%s gives %#v", text, err)
 		}
 	}

@@ -25,8 +25,8 @@ func (b *Binder) openNames(ref depend.Ref) error {
 		return nil
 	}
 	b.hasNames = true
-	if !b.names.recent.isWhole {
-		b.lacks().LacksNames = true
+	if !b.names.recent.isWhole && b.lookup.User != "" { // the anonymous have no jobs
+		b.lacks().LacksNamesOf = b.lookup.User
 		return errOutOfBudget
 	}
 	if b.tracker.forgetOld(b.names.recent, slice) == slice || b.names.live.sort(slice) || b.names.recent.sort(slice) {
@@ -65,7 +65,7 @@ func (b *Binder) expand(ref depend.Ref, test model.Test, d Dependent) ([]model.T
 
 // join plans for the earlier jobs of the request to join a roster, and returns what is then its last.
 func (b *Binder) join(r *roster, d Dependent) (last model.JobID, _ error) {
-	own := b.joined[r]
+	own := b.rosters[r]
 	p := b.earlierNames.pageAfter(r.ref, own.searched, math.MaxInt32)
 	if err := b.checkAll(p.jobs, r.test, d.Elements); err != nil {
 		return 0, err
@@ -78,7 +78,7 @@ func (b *Binder) join(r *roster, d Dependent) (last model.JobID, _ error) {
 		b.joining += len(p.jobs)
 		own.last = p.jobs[len(p.jobs)-1]
 	}
-	b.joined[r] = own
+	b.rosters[r] = own
 	return max(r.last, own.last), nil
 }
 
@@ -175,7 +175,7 @@ func (b *Binder) extend(r *roster, p page) {
 
 func (b *Binder) checkAll(jobs []model.JobID, test model.Test, own model.IndexSet) error {
 	for _, test.Job = range jobs {
-		if err := b.check(test, own, len(b.bound)); err != nil {
+		if err := b.check(test, own, len(b.bindings)); err != nil {
 			return err
 		}
 	}

@@ -4,18 +4,20 @@ import "github.com/scoria-sched/scoria/scheduler/model"
 
 // The jobs of a large submission enter some rounds after they were bound. What they name may finish in between.
 
-// Hold keeps the ends and the rosters that a dependency needs, until LetGo. It may be nil.
-func (t *Tracker) Hold(d *model.Dependency) {
+// Hold keeps the ends and the rosters that a dependency needs, until LetGo, and counts its tests. It may be nil.
+func (t *Tracker) Hold(d *model.Dependency) (tests int) {
 	if d == nil {
-		return
+		return 0
 	}
 	for test := range d.Condition.Tests {
+		tests++
 		if test.Roster != 0 {
 			t.ensureRoster(test.Roster).holds++
 		} else {
 			t.mention(test.Job, true)
 		}
 	}
+	return tests
 }
 
 // LetGo undoes Hold, once the dependency has its waiter.

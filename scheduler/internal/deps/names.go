@@ -87,6 +87,7 @@ func (t *Tracker) AddName(user model.UserName, job model.JobID, name string) {
 	if name == "" {
 		return
 	}
+	t.tellDrafts(user, name)
 	d := t.ensureDirectory(user)
 	d.live.add(job, name)
 	if d.recent != nil {
@@ -98,6 +99,7 @@ func (t *Tracker) AddName(user model.UserName, job model.JobID, name string) {
 func (t *Tracker) Rename(user model.UserName, job model.JobID, name string) {
 	d := t.ensureDirectory(user)
 	old := d.live.remove(job)
+	t.tellDrafts(user, old)
 	t.AddName(user, job, name)
 	if d.recent != nil && name != old {
 		maps.DeleteFunc(d.recent.rosters, func(key rosterKey, _ *roster) bool {
@@ -176,19 +178,6 @@ func (t *Tracker) LiveNames(user model.UserName, after model.JobID, most int) (j
 		})
 	}
 	return jobs
-}
-
-// highestID returns zero of one that is nil or empty.
-func (d *directory) highestID() model.JobID {
-	if d == nil {
-		return 0
-	}
-	highest, _, _ := d.live.byID.Max()
-	if d.recent != nil {
-		finished, _, _ := d.recent.byID.Max()
-		highest = max(highest, finished)
-	}
-	return highest
 }
 
 // matching returns by rising id the jobs that a name stands for, or at least most of them.

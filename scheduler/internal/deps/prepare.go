@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/depend"
@@ -35,23 +34,23 @@ type Dependent struct {
 	After *depend.Expression
 }
 
-// Binder binds the dependencies of one request, in two passes. The first may refuse, or need several tries, and may go
-// in slices while the cluster changes. The second cannot fail, and comes just before each job is accepted.
+// Binder binds the dependencies of one request, in two passes. The first may refuse, or need several tries. The second
+// cannot fail, and comes once for each job, just before that is accepted.
 type Binder struct {
 	tracker *Tracker
 	jobs    history
 	lookup  depend.Lookup
-	// dependents are the request's own jobs, of which first has the lowest id. Bound has those that are done.
-	dependents []Dependent
-	first      model.JobID
-	bound      []bound
-	// guessesIDs says that one of them names an id from first on.
-	guessesIDs   bool
+	// dependents are the request's own jobs, of which first has the lowest id. The first pass has a binding for each that
+	// it has done, and the positions of those which it could not yet check.
+	dependents   []Dependent
+	first        model.JobID
+	bindings     []binding
+	unchecked    []int
 	earlierNames *index
-	// joined has how far each roster that is used has got among the request's own jobs. Joins are for the next of those.
-	joined map[*roster]joined
-	joins  []model.RosterExtended
-	// Joining counts their places in rosters.
+	// rosters are those that are used. Joins are for the next binding.
+	rosters map[*roster]intake
+	joins   []model.RosterExtended
+	// Joining counts the places of the request's own jobs in rosters.
 	tests, joining, load int
 	// paired has the elements of other jobs, where they have been needed.
 	paired map[model.JobID]model.IndexSet
@@ -68,72 +67,59 @@ type try struct {
 	unready  *depend.Unready
 }
 
-// bound is a dependency, and the earlier jobs of the request that must join its rosters before it takes effect.
-type bound struct {
+// binding is a dependency, and the earlier jobs of the request that must join its rosters before it takes effect.
+type binding struct {
 	dependency *model.Dependency
 	joins      []model.RosterExtended
 }
 
-type joined struct{ searched, last model.JobID }
+// intake says how far a roster has searched the request's own jobs, and which it found last.
+type intake struct{ searched, last model.JobID }
 
-// NewBinder returns one that has yet to make its first pass. A job may name those before it.
-func (t *Tracker) NewBinder(jobs []Dependent, lookup depend.Lookup) *Binder {
-	b := &Binder{
-		tracker: t, lookup: lookup, dependents: jobs, first: cmp.Or(jobs[0].ID, noJob),
-		bound: make([]bound, 0, len(jobs)), earlierNames: newIndex(),
-		joined: map[*roster]joined{}, paired: map[model.JobID]model.IndexSet{},
-	}
-	b.jobs = history{live: t.jobs.live, ends: b.endsOf}
-	b.guessesIDs = slices.ContainsFunc(jobs, func(d Dependent) bool {
-		return d.After != nil && d.After.HighestID() >= b.first
-	})
-	return b
-}
-
-// Prepare is NewBinder and Finish.
+// Prepare makes the first pass at once. A job may name those before it. It may refuse, or return a *depend.Unready.
 func (t *Tracker) Prepare(jobs []Dependent, lookup depend.Lookup) (*Binder, error) {
-	b := t.NewBinder(jobs, lookup)
+	b := t.newBinder(jobs, lookup)
 	return b, b.Finish()
 }
 
-// IsOutdated reports whether the first pass of a submission must begin again, now that its ids would be from next on.
-func (b *Binder) IsOutdated(next model.JobID) bool {
-	for r := range b.joined {
-		if r.isUnused {
-			return true
-		}
+func (t *Tracker) newBinder(jobs []Dependent, lookup depend.Lookup) *Binder {
+	b := &Binder{
+		tracker: t, lookup: lookup, dependents: jobs, first: cmp.Or(jobs[0].ID, noJob),
+		bindings: make([]binding, 0, len(jobs)), earlierNames: newIndex(),
+		rosters: map[*roster]intake{}, paired: map[model.JobID]model.IndexSet{},
 	}
-	return next != b.first && b.guessesIDs || b.tracker.names[b.lookup.User].highestID() >= b.first
+	b.jobs = history{live: t.jobs.live, ends: b.endsOf}
+	return b
 }
 
-// Continue makes the first pass for about most more jobs and tests, and reports whether any are left.
-// It may refuse, or return a *depend.Unready, after which it can go on.
-func (b *Binder) Continue(most int) (more bool, _ error) {
+// advance makes the first pass for about most more jobs and tests. After a *depend.Unready it can go on.
+func (b *Binder) advance(most int) error {
 	b.try = try{budget: slice + min(most, len(b.dependents))}
-	for before := b.work(); len(b.bound) < len(b.dependents) && b.work()-before < most; {
-		err := b.prepare(b.dependents[len(b.bound)])
+	for before := b.work(); b.hasMore() && b.work()-before < most; {
+		err := b.prepare(b.dependents[len(b.bindings)])
 		if errors.Is(err, errOutOfBudget) {
-			return true, b.unready
+			return b.unready
 		} else if err != nil {
-			return true, refusalOf(len(b.bound), err)
+			return refusalOf(len(b.bindings), err)
 		}
 	}
-	return len(b.bound) < len(b.dependents), nil
+	return nil
 }
 
-func (b *Binder) work() int { return len(b.bound) + b.tests + b.joining }
+func (b *Binder) hasMore() bool { return len(b.bindings) < len(b.dependents) }
+
+func (b *Binder) work() int { return len(b.bindings) + b.tests + b.joining }
 
 // Finish makes the rest of the first pass. It may refuse, or return a *depend.Unready.
 func (b *Binder) Finish() error {
-	if _, err := b.Continue(math.MaxInt); err != nil {
+	if err := cmp.Or(b.advance(math.MaxInt), b.checkLoad(b.joining)); err != nil {
 		return err
 	}
-	// Any job that an earlier slice found may have finished since.
 	b.unready = nil
-	for i, d := range b.dependents {
-		for test := range b.otherJobsTests(i) {
-			if err := b.check(*test, d.Elements, i); err != nil {
-				return refusalOf(i, err)
+	for _, position := range b.unchecked {
+		for test := range b.otherJobsTests(position) {
+			if err := b.check(*test, b.dependents[position].Elements, position); err != nil {
+				return refusalOf(position, err)
 			}
 		}
 	}
@@ -152,7 +138,7 @@ func refusalOf(position int, err error) *api.Error {
 // otherJobsTests yields those of one job's tests that are not about a roster or an earlier job of the request.
 func (b *Binder) otherJobsTests(position int) iter.Seq[*model.Test] {
 	return func(yield func(*model.Test) bool) {
-		dependency := b.bound[position].dependency
+		dependency := b.bindings[position].dependency
 		if dependency == nil {
 			return
 		}
@@ -181,7 +167,7 @@ func (b *Binder) lacks() *depend.Unready {
 }
 
 func (b *Binder) putOff() error {
-	b.unready = cmp.Or(b.unready, new(depend.Unready))
+	b.lacks()
 	return errOutOfBudget
 }
 
@@ -198,7 +184,10 @@ func (b *Binder) prepare(d Dependent) error {
 	if err != nil {
 		return err
 	}
-	b.bound = append(b.bound, bound{dependency, b.joins})
+	if b.unready != nil {
+		b.unchecked = append(b.unchecked, len(b.bindings))
+	}
+	b.bindings = append(b.bindings, binding{dependency, b.joins})
 	b.joins = nil
 	if d.Name != "" {
 		b.earlierNames.add(d.ID, d.Name)

@@ -27,6 +27,7 @@ type Tracker struct {
 	jobs     history
 	recalled btree.Map[model.JobID, *model.Ends]
 	names    map[model.UserName]*directory
+	drafts   map[model.UserName][]*Draft
 	rosters  rosters
 	// load counts the tests that are made for each user, towards MaxLoad.
 	load map[model.UserName]int
@@ -47,7 +48,7 @@ type Tracker struct {
 func NewTracker(ctx *base.Context, live LiveJobs) *Tracker {
 	t := &Tracker{
 		Context: ctx, names: map[model.UserName]*directory{}, load: map[model.UserName]int{},
-		subjects: map[model.JobID]*subject{}, probes: map[model.Test]*probe{},
+		subjects: map[model.JobID]*subject{}, probes: map[model.Test]*probe{}, drafts: map[model.UserName][]*Draft{},
 	}
 	t.jobs = history{live: live, ends: t.endsOf}
 	return t

@@ -22,6 +22,8 @@ type arrival struct {
 	event    model.Event
 	id       model.JobID
 	elements int
+	// tests counts those of its dependency, and the jobs of its joins.
+	tests int
 	// like has its user, its blobs and its dependency.
 	like *model.Job
 	// joins follow it in the log, and put it or earlier ones on the rosters that the next job needs.
@@ -47,7 +49,7 @@ func (s *Store) holdBack(event model.Event) bool {
 	}
 	s.lastID = max(s.lastID, a.id)
 	s.blobs.acquire(a.like.Script, a.like.Env)
-	s.deps.Hold(a.like.Dependency)
+	a.tests = s.deps.Hold(a.like.Dependency)
 	s.arrivals.waiting = append(s.arrivals.waiting, a)
 	s.arrivals.elements += a.elements
 	return true
@@ -61,6 +63,7 @@ func (s *Store) holdBackJoin(e model.RosterExtended) bool {
 	}
 	latest := &waiting[len(waiting)-1]
 	latest.joins = append(latest.joins, e)
+	latest.tests += len(e.Jobs)
 	s.deps.HoldExtension(e)
 	return true
 }
@@ -109,10 +112,14 @@ func (s *Store) ArrivingElements() int { return s.arrivals.elements }
 // IsArriving reports whether the last job of a submission has yet to enter.
 func (s *Store) IsArriving(last model.JobID) bool { return s.arrivals.last == last }
 
-// LetEnter makes up to most of those live, and reports whether any are left.
-func (s *Store) LetEnter(most int) (more bool) {
-	if waiting := s.arrivals.waiting; len(waiting) > 0 {
-		s.Record(model.JobsEntered{Last: waiting[min(most, len(waiting))-1].id})
+// LetEnter makes some of those live, until it has spent a budget of jobs and tests. It reports whether any are left.
+func (s *Store) LetEnter(budget int) (more bool) {
+	for i, a := range s.arrivals.waiting {
+		budget -= 1 + a.tests
+		if budget <= 0 || i == len(s.arrivals.waiting)-1 {
+			s.Record(model.JobsEntered{Last: a.id})
+			break
+		}
 	}
 	return len(s.arrivals.waiting) > 0
 }

@@ -62,8 +62,8 @@ func (s *Service) untilReady(
 		if err != nil || unready == nil {
 			return err
 		}
-		if unready.LacksNames {
-			err = s.recallNames(ctx, l.User)
+		if unready.LacksNamesOf != "" {
+			err = s.recallNames(ctx, unready.LacksNamesOf)
 		}
 		if err := cmp.Or(err, s.recallEnds(l, unready.LacksEnds)); err != nil {
 			return err
@@ -95,9 +95,6 @@ func (s *Service) sendNames(ctx context.Context, user model.UserName) error {
 
 // finishedNames returns by rising id the user's jobs with a name that had an outcome within CLEAN_PERIOD.
 func (s *Service) finishedNames(user model.UserName) ([]depend.Named, error) {
-	if user == "" {
-		return nil, nil // which would be everybody's
-	}
 	latest := map[model.JobID]depend.Named{}
 	since := model.TimeOf(time.Now().Add(-s.core.Config().CleanPeriod))
 	err := s.core.Store.FinishedSince(since, user, func(id model.JobID, name string, at model.Time) {

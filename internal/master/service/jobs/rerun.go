@@ -176,6 +176,7 @@ func (s *Service) rerunJob(
 				return nil, err
 			}
 		}
+		r.Lookup.User = r.First.User
 		r.WasLive = wasLive
 		r.Held = held
 		r.Allowance = s.core.Allowance(caller)

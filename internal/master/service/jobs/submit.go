@@ -55,6 +55,11 @@ func (s *Service) accept(
 		unfit = findUnschedulable(c, submission.Jobs, receipt)
 		return true
 	}
+	if submission.IsKept() {
+		release := func(c *scheduler.Cluster) { c.Release(submission) }
+		// It fails only if the core has gone, and all that it kept.
+		defer func() { _ = s.core.Pipeline.Post(context.WithoutCancel(ctx), release, nil) }()
+	}
 	var isLive bool
 	err = s.untilReady(ctx, submission.Lookup, func(c *scheduler.Cluster) (done bool, err error) {
 		if more, err := c.Prepare(submission, service.StepSize); more || err != nil {

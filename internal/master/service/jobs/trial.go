@@ -74,7 +74,7 @@ func (s *Service) submitTo(ctx context.Context, t *forecast.Trial, in scheduler.
 		if !isUnready {
 			return receipt, err
 		}
-		if unready.LacksNames {
+		if unready.LacksNamesOf != "" {
 			names, err := s.allNames(ctx, in.User)
 			if err != nil {
 				return receipt, err
