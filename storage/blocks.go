@@ -50,9 +50,9 @@ type merger struct {
 	visit func([]model.Outcome) error
 	// wide has each under its next index, from that of block on. Only those of a rerun element share one.
 	wide btree.Map[model.Index, []*model.Outcome]
-	// outcomes are those so far of block.
-	block    uint64
-	outcomes []model.Outcome
+	// entries have the outcomes so far of block.
+	block   uint64
+	entries [][]model.Outcome
 }
 
 func newMerger(firstBlock uint64, visit func([]model.Outcome) error) *merger {
@@ -77,7 +77,7 @@ func (m *merger) await(wide *model.Outcome, next model.Index) {
 // add takes blocks in rising order.
 func (m *merger) add(block uint64, outcomes []model.Outcome) error {
 	err := m.passBefore(block)
-	m.outcomes = append(m.outcomes, outcomes...)
+	m.entries = append(m.entries, outcomes)
 	return err
 }
 
@@ -94,12 +94,12 @@ func (m *merger) passBefore(end uint64) error {
 			m.wide.Delete(index)
 			for _, o := range wide {
 				piece, rest := cutPiece(o, index)
-				m.outcomes = append(m.outcomes, *piece)
+				m.entries = append(m.entries, []model.Outcome{*piece})
 				m.await(o, rest)
 			}
 		}
-		outcomes := m.outcomes
-		m.outcomes = nil
+		outcomes := slices.Concat(m.entries...)
+		m.entries = nil
 		m.block = next
 		if len(outcomes) == 0 {
 			continue

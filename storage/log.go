@@ -90,6 +90,7 @@ type Checkpoint struct {
 	store        *Store
 	after        position
 	parts, bytes uint64
+	scratch      []byte
 }
 
 // BeginCheckpoint begins a checkpoint of the state after the last round
@@ -103,12 +104,12 @@ func (s *Store) BeginCheckpoint() *Checkpoint {
 
 // Add writes more of the checkpoint's records.
 func (c *Checkpoint) Add(records []model.Record) error {
-	value := wire.AppendBatch(nil, wire.Batch{Epoch: c.after.epoch, Records: records})
+	c.scratch = wire.AppendBatch(c.scratch[:0], wire.Batch{Epoch: c.after.epoch, Records: records})
 	partKey := key(checkpointPrefix, uint64(c.after.sequence), c.parts)
 	c.parts++
-	c.bytes += uint64(len(value))
+	c.bytes += uint64(len(c.scratch))
 	batch := c.store.db.NewBatch()
-	return c.store.write(heading{}, batch, batch.Set(partKey, value, nil), pebble.NoSync)
+	return c.store.write(heading{}, batch, batch.Set(partKey, c.scratch, nil), pebble.NoSync)
 }
 
 // Commit makes the checkpoint the one to replay from, and deletes the rounds

@@ -20,7 +20,8 @@ func AppendBatch(b []byte, batch Batch) []byte {
 		Epoch: uint64(batch.Epoch), Previous: uint64(batch.Previous), PreviousEpoch: uint64(batch.PreviousEpoch),
 	})
 	var record pb.Record
-	var s scratch
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	var last model.Time
 	var deltas deltaWriter
 	for i, r := range batch.Records {
@@ -102,8 +103,12 @@ func (s *scratch) jobState(state model.JobState) *pb.JobState {
 	if state.Ends != nil {
 		m.Ends = encodeEnds(0, state.Ends)
 	}
-	for i := range state.Runs {
-		m.Runs = append(m.Runs, encodeRun(new(pb.Run), &state.Runs[i], model.Exit{}))
+	for len(s.runs) < len(state.Runs) {
+		s.runs = append(s.runs, new(pb.Run))
+	}
+	m.Runs = s.runs[:len(state.Runs)]
+	for i, run := range m.Runs {
+		encodeRun(run, &state.Runs[i], model.Exit{})
 	}
 	for _, r := range state.Retries {
 		m.Retries = append(m.Retries, encodeRun(new(pb.Run), &model.Run{

@@ -236,7 +236,11 @@ func (c *Core) AllOutcomes(target model.Target, visit func(*model.Outcome) error
 		var page []model.Outcome
 		err := c.Store.History(target.Job, max(unseen, target.Elements.Min()), last, func(more []model.Outcome) error {
 			more = slices.DeleteFunc(more, func(o model.Outcome) bool { return lowestIndex(&o) < unseen })
-			page = append(page, more...)
+			if page == nil {
+				page = more
+			} else {
+				page = append(page, more...)
+			}
 			if len(page) >= BatchSize {
 				return errPageFull
 			}

@@ -60,11 +60,13 @@ type listing struct {
 	kept map[jobKey]*query.JobView
 	// listed holds what has been listed of each target.
 	listed []model.IndexSet
+	// line is what is being emitted, which saves an allocation for each element.
+	line api.Job
 }
 
 const mostKept = 512
 
-// Jobs emits the jobs that a query selects.
+// Jobs emits the jobs that a query selects. Emit must copy an entry's Job to keep it.
 func (s *Service) Jobs(ctx context.Context, caller service.Caller, q api.JobQuery, emit func(api.Entry) error) error {
 	sel, err := s.newSelection(ctx, caller, q.JobFilter)
 	if err != nil {
@@ -131,7 +133,7 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 	}
 	for index := range elements.All() {
 		if len(job.Indices) == maxIndices {
-			if err := l.emit(api.Entry{Job: &job}); err != nil {
+			if err := l.emitJob(&job); err != nil {
 				return err
 			}
 			job.Indices = nil
@@ -140,7 +142,12 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 			job.Indices = append(job.Indices, api.Index(index))
 		}
 	}
-	return l.emit(api.Entry{Job: &job})
+	return l.emitJob(&job)
+}
+
+func (l *listing) emitJob(job *api.Job) error {
+	l.line = *job
+	return l.emit(api.Entry{Job: &l.line})
 }
 
 func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) error {
@@ -160,7 +167,7 @@ func (l *listing) addEach(job api.Job, elements model.IndexSet, past timeline) e
 		if index != 0 {
 			job.Indices = []api.Index{api.Index(index)}
 		}
-		if err := l.emit(api.Entry{Job: &job}); err != nil {
+		if err := l.emitJob(&job); err != nil {
 			return err
 		}
 	}
