@@ -12,8 +12,10 @@ import (
 // next event must give it the result.
 func (b *Binder) Bind(position int, id model.JobID) *model.Dependency {
 	bound := b.bindings[position]
-	for test := range b.otherJobsTests(position) {
-		b.recall(test.Job)
+	if !b.hasRecalled {
+		for test := range b.otherJobsTests(position) {
+			b.recall(test.Job)
+		}
 	}
 	// The request's jobs have all moved up alike, by those that others have submitted meanwhile.
 	shift := id - b.dependents[position].ID

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"math"
 	"slices"
 
 	"github.com/scoria-sched/scoria/scheduler/depend"
@@ -90,6 +91,23 @@ func (d *Draft) keepEnds(job model.JobID) *subject {
 		s.ends = p.Ends
 	}
 	return s
+}
+
+// Finish is that of a Binder. If it succeeds, the jobs must be bound at once.
+func (d *Draft) Finish() error {
+	if _, err := d.Continue(math.MaxInt); err != nil {
+		return err
+	} else if err := d.Binder.Finish(); err != nil {
+		return err
+	}
+	// Its subjects tell which have finished far sooner than a search for each would.
+	for _, s := range d.named {
+		if s.ends != nil || d.lookup.Ends[s.id] != nil {
+			d.recall(s.id)
+		}
+	}
+	d.hasRecalled = true
+	return nil
 }
 
 // Close is for one that has been bound or given up. It may be nil, or closed already.

@@ -54,6 +54,8 @@ type Binder struct {
 	tests, joining, load int
 	// paired has the elements of other jobs, where they have been needed.
 	paired map[model.JobID]model.IndexSet
+	// hasRecalled says that the ends of all finished jobs in its bindings are durable.
+	hasRecalled bool
 
 	try
 }
