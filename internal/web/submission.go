@@ -63,6 +63,8 @@ func readJob(b *body, decoder *json.Decoder, list *jobList) error {
 		if err := b.enlarge(); err != nil {
 			return err
 		}
+		list.moveTo(&middlingLists)
+	case middlingJobs:
 		list.moveTo(&longLists)
 	case api.MaxJobsPerSubmission:
 		return api.Errorf(api.LimitExceeded, "The jobs are over the limit of %d in one submission",
@@ -73,10 +75,13 @@ func readJob(b *body, decoder *json.Decoder, list *jobList) error {
 	return decoder.Decode(&list.jobs[len(list.jobs)-1])
 }
 
+const middlingJobs = 1536
+
 // Lists of jobs are kept for the next request: to grow one anew takes longer than to read it.
 var (
-	shortLists = sync.Pool{New: func() any { return new(make([]api.JobRequest, 0, smallJobs)) }}
-	longLists  = sync.Pool{New: func() any { return new(make([]api.JobRequest, 0, api.MaxJobsPerSubmission)) }}
+	shortLists    = sync.Pool{New: func() any { return new(make([]api.JobRequest, 0, smallJobs)) }}
+	middlingLists = sync.Pool{New: func() any { return new(make([]api.JobRequest, 0, middlingJobs)) }}
+	longLists     = sync.Pool{New: func() any { return new(make([]api.JobRequest, 0, api.MaxJobsPerSubmission)) }}
 )
 
 // jobList is a submission's jobs, and the pool that their room is from, if any.

@@ -21,11 +21,11 @@ const (
 	// The headroom is what is allocated in wantedGap, on average over about the last memory, but no more than half of
 	// what is live; and it is within these bounds.
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
-	leastHeadroom, mostHeadroom = 32 << 20, 160 << 20
+	leastHeadroom, mostHeadroom = 32 << 20, 256 << 20
 	// It is also at least perStart for each job that has been started over about the last startMemory.
 	perStart, startMemory = 4 << 10, 4 * time.Second
 	// These are in percent of what is live.
-	least, most, hurried = 20, 100, 400
+	least, most, hurried = 20, 150, 400
 )
 
 var state struct {

@@ -16,7 +16,7 @@ func allocating(perSecond uint64, seconds int) *load {
 func TestTheHeadroomStopsGrowing(t *testing.T) {
 	busy := allocating(mostHeadroom, 300)
 	for live, want := range map[uint64]int{
-		0: most, leastHeadroom: most, mostHeadroom: 50, 4 * mostHeadroom: 25, 100 * mostHeadroom: least,
+		0: most, leastHeadroom / 2: most, leastHeadroom: 100, mostHeadroom: 50, 4 * mostHeadroom: 25, 100 * mostHeadroom: least,
 	} {
 		if got := busy.percentFor(live); got != want {
 			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)
@@ -35,7 +35,7 @@ func TestAMasterThatStartsManyJobsGetsTheMostHeadroomUntilItStops(t *testing.T) 
 	l.observe(time.Unix(0, 0), 0, mostHeadroom/perStart)
 	busy := l.percentFor(mostHeadroom)
 	l.observe(time.Unix(60, 0), 0, 0)
-	if calm := l.percentFor(mostHeadroom); busy != most || calm != least {
+	if calm := l.percentFor(mostHeadroom); busy != 100 || calm != least {
 		t.Errorf("it is %d%%, and then %d%%", busy, calm)
 	}
 }

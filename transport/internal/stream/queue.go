@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"math/bits"
 	"sync"
 )
 
@@ -9,7 +10,19 @@ import (
 // moment. Its zero value is empty.
 type queue struct{ buffer *bytes.Buffer }
 
-var spareBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// spareBuffers are by the logarithm of their size. In one pool, the large ones of relayed requests would in time be
+// with every host's session.
+var spareBuffers [bits.UintSize]sync.Pool
+
+func classOf(size int) int { return bits.Len(uint(max(size, 1<<10) - 1)) }
+
+func bufferFor(size int) *bytes.Buffer {
+	class := classOf(size)
+	if spare, _ := spareBuffers[class].Get().(*bytes.Buffer); spare != nil {
+		return spare
+	}
+	return bytes.NewBuffer(make([]byte, 0, 1<<class))
+}
 
 // Len counts them.
 func (q *queue) Len() int { return len(q.Bytes()) }
@@ -26,8 +39,16 @@ func (q *queue) Bytes() []byte {
 func (q *queue) Add(p []byte) {
 	if len(p) == 0 {
 		return
-	} else if q.buffer == nil {
-		q.buffer = spareBuffers.Get().(*bytes.Buffer)
+	}
+	// A buffer makes room in place if that leaves it half empty.
+	switch size := q.Len() + len(p); {
+	case q.buffer == nil:
+		q.buffer = bufferFor(size)
+	case len(p) > q.buffer.Available() && 2*size > q.buffer.Cap():
+		larger := bufferFor(2 * size)
+		larger.Write(q.Bytes())
+		q.Discard(size)
+		q.buffer = larger
 	}
 	q.buffer.Write(p)
 }
@@ -38,7 +59,7 @@ func (q *queue) Discard(n int) {
 		q.buffer.Next(n)
 	} else if q.buffer != nil {
 		q.buffer.Reset()
-		spareBuffers.Put(q.buffer)
+		spareBuffers[classOf(q.buffer.Cap())].Put(q.buffer)
 		q.buffer = nil
 	}
 }
