@@ -25,7 +25,7 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 }
 
 func TestABurstGetsTheLeastHeadroom(t *testing.T) {
-	if got := allocating(mostHeadroom, 3).percentFor(4 * leastHeadroom); got != 25 {
+	if got := allocating(5*leastHeadroom, 3).percentFor(4 * leastHeadroom); got != 25 {
 		t.Errorf("it is %d%%, want 25%%", got)
 	}
 }
