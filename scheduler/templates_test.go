@@ -2,12 +2,14 @@ package scheduler_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scoria-sched/scoria/internal/wire"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -70,4 +72,31 @@ func TestJobsThatShareATemplateKeepTheirOwnFields(t *testing.T) {
 		recorded[outcome.Job.ID] = describe(outcome.Job)
 	}
 	check("in history", recorded)
+}
+
+func TestJobsThatShareATemplateKeepTheirOwnDependencies(t *testing.T) {
+	w := newNamingWorld(t, 0)
+	want := []string{"", "done(1)", "", "ended(2) && done(3)", "exit(1)"}
+	must(w.submitAll(packOf(len(want), func(i int) scheduler.NewJob { return namedJob("", want[i]) })))
+	textOf := func(j *model.Job) string {
+		if j.Dependency == nil {
+			return ""
+		}
+		return j.Dependency.Text
+	}
+	w.commit()
+	w.log = [][]byte{wire.AppendBatch(nil, wire.Batch{Records: scheduler.Snapshot(w.core)})}
+	w.restart()
+	var listed, recorded []string
+	for _, view := range w.jobs() {
+		listed = append(listed, textOf(view.Job))
+		must(0, w.core.Control(ana, model.Target{Job: view.Job.ID}, model.Kill))
+	}
+	w.commit()
+	for _, o := range w.outcomes {
+		recorded = append(recorded, textOf(o.Job))
+	}
+	if !slices.Equal(listed, want) || !slices.Equal(recorded, want) {
+		t.Errorf("they are listed with %q, and recorded with %q", listed, recorded)
+	}
 }

@@ -32,7 +32,7 @@ func (j Job) With(p PerJobFields) Job {
 	return j
 }
 
-// IsSingle reports whether the job is no array and waits for no other. Only such jobs share a template.
+// IsSingle reports whether the job is no array and waits for no other. Only such a job can be a template.
 func (j *Job) IsSingle() bool { return j.Array == nil && j.Dependency == nil }
 
 // IsLike reports whether two single jobs differ in their per-job fields alone.

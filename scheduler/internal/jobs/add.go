@@ -35,7 +35,7 @@ func (s *Store) newJob(like *model.Job, own *model.PerJobFields) *Job {
 		s.users[like.User] = owner
 	}
 	j := &Job{Queue: s.queues.Ensure(like.Queue), owner: owner, past: &noPast}
-	j.setLike(owner.templates.find(like), own)
+	j.setLike(like, own)
 	return j
 }
 

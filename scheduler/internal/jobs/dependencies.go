@@ -16,7 +16,7 @@ func (s *Store) addUnmet(j *Job, unmet model.IndexSet) {
 	case unmet.Empty():
 		return
 	case j.waiter == nil:
-		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.Template.Dependency.Condition, unmet.Clone())
+		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.dependency().Condition, unmet.Clone())
 	default:
 		s.deps.Extend(j.waiter, unmet)
 	}
@@ -28,7 +28,7 @@ func (s *Store) addMet(j *Job, met model.IndexSet) {
 	if met.Empty() {
 		return
 	} else if j.waiter == nil {
-		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.Template.Dependency.Condition, model.IndexSet{})
+		j.waiter = s.deps.Add(j.Template.User, j.ID, &j.dependency().Condition, model.IndexSet{})
 	}
 	j.waiter.Met.Merge(met)
 }
@@ -96,7 +96,7 @@ func (s *Store) rebind(j *Job) {
 	j.pending.Merge(j.unmet())
 	earlier := j.waiter
 	j.waiter = nil
-	if j.Template.Dependency != nil {
+	if j.dependency() != nil {
 		waiting := j.pending.Clone()
 		waiting.Merge(j.held)
 		s.addUnmet(j, waiting)

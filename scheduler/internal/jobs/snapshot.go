@@ -124,6 +124,6 @@ func (k *Snapshot) addJob(j *Job) {
 
 // isUntouched reports whether it is a single job that is pending as it was submitted.
 func (j *Job) isUntouched() bool {
-	return j.past == &noPast && j.Template.IsSingle() && j.pending.Has(0) &&
+	return j.past == &noPast && j.Template.IsSingle() && j.own.dependency == nil && j.pending.Has(0) &&
 		j.Position() == pending.Position{Place: j.ID}
 }

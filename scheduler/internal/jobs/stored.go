@@ -18,6 +18,9 @@ func (s *Store) StoredOf(user model.UserName) model.Bytes {
 // countStored adds the job so many times, and so many of its elements.
 func (j *Job) countStored(times, elements int) {
 	once, each := j.Template.StoredBytesWith(j.perJobFields())
+	if d := j.own.dependency; d != nil {
+		once += model.Bytes(len(d.Text))
+	}
 	j.owner.stored += times*int(once) + elements*int(each)
 	j.owner.text += model.Bytes(times) * (once + each)
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 type perJob struct {
 	submittedAt model.Time
 	texts       packedTexts
+	// dependency is nil if it has none, or is its own template.
+	dependency *model.Dependency
 }
 
 // packedTexts has a job's model.PerJobTexts in one allocation. Each is a varint of its length plus one, and its bytes;
@@ -48,7 +51,13 @@ func (p packedTexts) cut(usual string) (text string, rest packedTexts) {
 }
 
 // Copy returns the whole job, and allocates nothing.
-func (j *Job) Copy() model.Job { return j.Template.With(j.perJobFields()) }
+func (j *Job) Copy() model.Job {
+	whole := j.Template.With(j.perJobFields())
+	whole.Dependency = j.dependency()
+	return whole
+}
+
+func (j *Job) dependency() *model.Dependency { return cmp.Or(j.own.dependency, j.Template.Dependency) }
 
 func (j *Job) perJobFields() model.PerJobFields {
 	p := j.Template.PerJobFields()
@@ -65,7 +74,9 @@ func (j *Job) name() string {
 	return name
 }
 
-func (j *Job) isOwnTemplate() bool { return j.Template.ID == j.ID && j.own.texts == "" }
+func (j *Job) isOwnTemplate() bool {
+	return j.Template.ID == j.ID && j.own.texts == "" && j.own.dependency == nil
+}
 
 // Whole returns the whole job, which never changes.
 func (j *Job) Whole() *model.Job {
@@ -82,12 +93,18 @@ func (j *Job) set(whole *model.Job) {
 	j.own = perJob{submittedAt: whole.SubmittedAt}
 }
 
-// setLike keeps of a job only what its template does not say.
-func (j *Job) setLike(template *model.Job, own *model.PerJobFields) {
-	usual := template.PerJobFields()
+// setLike gives a job one of its user's templates, and keeps of it only what that does not say.
+func (j *Job) setLike(like *model.Job, own *model.PerJobFields) {
 	j.ID = own.ID
-	j.Template = template
-	j.own = perJob{submittedAt: own.SubmittedAt, texts: pack(&own.Texts, &usual.Texts)}
+	j.own = perJob{submittedAt: own.SubmittedAt}
+	if like.Array == nil && like.Dependency != nil {
+		j.own.dependency = like.Dependency
+		like = new(*like)
+		like.Dependency = nil
+	}
+	j.Template = j.owner.templates.find(like)
+	usual := j.Template.PerJobFields()
+	j.own.texts = pack(&own.Texts, &usual.Texts)
 }
 
 // ownTemplate comes before a job is handed out again and again, as for each of its runs.
