@@ -147,7 +147,8 @@ func TestAUserWhoGoesOnNamingJobsDoesNotStarveTheirPack(t *testing.T) {
 	w := newNamingWorld(t, 0)
 	steps := 0
 	must(w.acceptInSlices(linkedPack(2000, byName), 100, func() {
-		if steps++; steps > 40 {
+		steps++
+		if steps > 40 {
 			t.Fatal("the pack is not accepted")
 		}
 		w.submitNamed("step7")
@@ -163,7 +164,11 @@ func TestALargePackIsNotBegunAgainForJobsThatItDoesNotName(t *testing.T) {
 		w := newNamingWorld(t, 0)
 		pack := linkedPack(1000, byName)
 		pack.Jobs[999] = namedJob("", "done(99999999)")
-		if _, err := w.acceptInSlices(pack, 100, func() { count++; meanwhile(w) }); err == nil {
+		_, err := w.acceptInSlices(pack, 100, func() {
+			count++
+			meanwhile(w)
+		})
+		if err == nil {
 			t.Error("a job that never was is waited for")
 		}
 		return count
@@ -213,6 +218,10 @@ func TestAFewJobsWithLongDependenciesGoInSlicesToo(t *testing.T) {
 	if binding < jobs-1 || entering < jobs-1 {
 		t.Errorf("they were bound in %d steps, and entered in %d", binding, entering)
 	}
+	targets := []model.Target{{Job: receipt.First}, {Job: receipt.First + 1}}
+	if results := w.core.ControlMany(ana, targets, model.Kill, tests); len(results) != 1 {
+		t.Errorf("%d were killed in one step", len(results))
+	}
 }
 
 func TestAnIDInALargePackIsThatOfTheJobWhichGetsIt(t *testing.T) {
@@ -221,7 +230,8 @@ func TestAnIDInALargePackIsThatOfTheJobWhichGetsIt(t *testing.T) {
 	pack.Jobs[1] = namedJob("", "done(1)")
 	steps := 0
 	receipt := must(w.acceptInSlices(pack, largePack/2, func() {
-		if steps++; steps == 2 { // by when that line has been bound
+		steps++
+		if steps == 2 { // by when that line has been bound
 			w.submitForBo()
 		}
 	}))

@@ -97,7 +97,9 @@ func (c *Cluster) Prepare(s *Submission, budget int) (more bool, _ error) {
 	checker := c.newChecker()
 	if err := c.admitJobs(checker, s, budget); err != nil {
 		return false, err
-	} else if more = len(s.admitted.terms) < len(s.Jobs); more || !s.IsKept() {
+	}
+	more = len(s.admitted.terms) < len(s.Jobs)
+	if more || !s.IsKept() {
 		return more, nil
 	}
 	if s.draft == nil || s.draft.IsOutdated(c.jobs.LastID()+1) {

@@ -2,17 +2,20 @@ package wire
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/scoria-sched/scoria/internal/wire/internal/pb"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-func encodeTest(t model.Test) *pb.Condition {
-	return &pb.Condition{
+// encodeTest overwrites m, and returns it.
+func encodeTest(m *pb.Condition, t model.Test) *pb.Condition {
+	*m = pb.Condition{
 		Job: uint64(t.Job), Roster: uint64(t.Roster), Index: uint32(t.Index), Paired: t.Paired, Stage: uint32(t.Stage),
 		CodeRelation: string(t.Code.Relation), Code: t.Code.Value, CountRelation: string(t.Count.Relation),
 		Count: t.Count.Value, Last: uint32(t.Last),
 	}
+	return m
 }
 
 func decodeTest(m *pb.Condition) model.Test {
@@ -24,12 +27,16 @@ func decodeTest(m *pb.Condition) model.Test {
 	}
 }
 
-// encodeCondition lists each node before its operands.
+// encodeCondition lists each node before its operands. It overwrites those that lie past the end of the list.
 func encodeCondition(list []*pb.Condition, c *model.Condition) []*pb.Condition {
-	m := encodeTest(c.Test)
+	last := len(list)
+	list = slices.Grow(list, 1)[:last+1]
+	if list[last] == nil {
+		list[last] = new(pb.Condition)
+	}
+	m := encodeTest(list[last], c.Test)
 	m.Connective = uint32(c.Connective)
 	m.Operands = uint32(len(c.Operands))
-	list = append(list, m)
 	for i := range c.Operands {
 		list = encodeCondition(list, &c.Operands[i])
 	}
@@ -70,7 +77,8 @@ func (d *decoder) ends(m *pb.Ends) *model.Ends {
 
 func encodeRoster(e model.RosterExtended) *pb.RosterExtended {
 	return &pb.RosterExtended{
-		Roster: uint64(e.Roster), User: []byte(e.User), Test: encodeTest(e.Test), Jobs: convertIDs[uint64](e.Jobs),
+		Roster: uint64(e.Roster), User: []byte(e.User), Test: encodeTest(new(pb.Condition), e.Test),
+		Jobs: convertIDs[uint64](e.Jobs),
 		Name: view(e.Name),
 	}
 }

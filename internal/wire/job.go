@@ -53,16 +53,17 @@ func shared[S ~string](b []byte) S {
 // scratch has the messages that are written for each of many jobs or runs. What is encoded in it is good until its
 // next use.
 type scratch struct {
-	runs      []*pb.Run
-	single    model.Job
-	submitted pb.JobSubmitted
-	job       pb.Job
-	extras    pb.Extras
-	request   pb.Request
-	limits    pb.Limits
-	run       pb.Run
-	order     pb.Order
-	outcomes  pb.Outcomes
+	single     model.Job
+	submitted  pb.JobSubmitted
+	job        pb.Job
+	extras     pb.Extras
+	request    pb.Request
+	limits     pb.Limits
+	run        pb.Run
+	order      pb.Order
+	outcomes   pb.Outcomes
+	conditions []*pb.Condition
+	runs       []*pb.Run
 }
 
 // jobForHost leaves out a dependency and most of a request, which may be large and are of no use there.
@@ -81,7 +82,8 @@ func (s *scratch) wholeJob(j *model.Job) *pb.Job {
 	m := s.independentJob(j)
 	if d := j.Dependency; d != nil {
 		m.Dependency = view(d.Text)
-		m.Conditions = encodeCondition(nil, &d.Condition)
+		s.conditions = encodeCondition(s.conditions[:0], &d.Condition)
+		m.Conditions = s.conditions
 	}
 	return m
 }
@@ -95,7 +97,8 @@ func (s *scratch) keptJob(j *model.Job) *pb.Job {
 	kept := j.Dependency.Kept() // an array has an entry for each round in which elements end
 	m.Dependency = view(kept.Text)
 	if kept.HasCondition() {
-		m.Conditions = encodeCondition(nil, &kept.Condition)
+		s.conditions = encodeCondition(s.conditions[:0], &kept.Condition)
+		m.Conditions = s.conditions
 	}
 	return m
 }

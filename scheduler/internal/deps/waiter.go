@@ -53,6 +53,9 @@ type node struct {
 	place int
 }
 
+// TestCount counts its leaves.
+func (w *Waiter) TestCount() int { return len(w.leaves) }
+
 func (w *Waiter) isDurable() bool { return w.answer == nil }
 
 func (w *Waiter) hasEnded() bool { return w.Unmet.Empty() && w.Met.Empty() }

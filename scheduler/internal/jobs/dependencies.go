@@ -42,6 +42,16 @@ func (j *Job) unmet() (elements model.IndexSet) {
 	return elements
 }
 
+// TestCount counts those of the dependencies that its elements wait for, or have waited for.
+func (j *Job) TestCount() (count int) {
+	for v := range j.Variants {
+		if v.waiter != nil {
+			count += v.waiter.TestCount()
+		}
+	}
+	return count
+}
+
 // NeverMet returns a new set of the elements whose dependency can never be met.
 func (j *Job) NeverMet() (elements model.IndexSet) {
 	for v := range j.Variants {

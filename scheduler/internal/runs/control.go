@@ -9,7 +9,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Control applies a control to the first few targets, visiting about budget jobs and runs.
+// Control applies a control to the first few targets, visiting about budget jobs, runs and tests.
 // It returns a result for each of those. Whole jobs, by rising id, make one event.
 func (m *Manager) Control(by model.Actor, targets []model.Target, control model.Control, budget int) (results []error) {
 	batch := controlBatch{Manager: m, event: model.JobsControlled{Control: control}}
@@ -20,7 +20,7 @@ func (m *Manager) Control(by model.Actor, targets []model.Target, control model.
 		}
 		j, chosen, err := m.jobs.Resolve(by, target)
 		if err == nil {
-			budget -= j.RunCount() + j.Scatter()
+			budget -= j.RunCount() + j.Scatter() + j.TestCount()
 			err = checkControl(j, chosen, control)
 		}
 		if err == nil && control == model.Resume && !m.mayResume(by, j, chosen) {
