@@ -35,7 +35,8 @@ func TestEachAbuseIsDealtWithAsTheManualSays(t *testing.T) {
 				t.Errorf("got %+v, want %q", got, want)
 			}
 			var stored int
-			if _, err := fmt.Sscanf(got.Outcome, "%d MB on disk", &stored); name == "history" && (err != nil || stored > 50) {
+			_, err := fmt.Sscanf(got.Outcome, "%d MB on disk", &stored)
+			if name == "history" && (err != nil || stored > 50) {
 				t.Errorf("ten arrays have left %s", got.Outcome)
 			}
 			if left := s.glob("scoria-abuse-*"); len(left) > 0 {

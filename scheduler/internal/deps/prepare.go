@@ -40,8 +40,8 @@ type Binder struct {
 	tracker *Tracker
 	jobs    history
 	lookup  depend.Lookup
-	// dependents are the request's own jobs, of which first has the lowest id. The first pass has a binding for each that
-	// it has done, and the positions of those which it could not yet check.
+	// dependents are the request's own jobs, of which first has the lowest id. The first pass has a binding for each
+	// that it has done, and the positions of those which it could not yet check.
 	dependents   []Dependent
 	first        model.JobID
 	bindings     []binding
@@ -169,7 +169,7 @@ func (b *Binder) lacks() *depend.Unready {
 }
 
 func (b *Binder) putOff() error {
-	b.lacks()
+	b.unready = b.lacks()
 	return errOutOfBudget
 }
 
