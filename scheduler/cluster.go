@@ -38,6 +38,8 @@ type Cluster struct {
 	// zone is that of the calendar. windowMoves is the queues' change counter as of when it was last followed.
 	zone        *time.Location
 	windowMoves uint64
+	// queueSwitches is their other one, as of when staged runs were last recalled for it.
+	queueSwitches uint64
 	// reattachFrom is the next job whose class is to follow the configuration, or zero if all do.
 	reattachFrom model.JobID
 	// ruleChanges counts the events after which a job that has been admitted might no longer be.
@@ -165,6 +167,7 @@ func (c *Cluster) followCalendar() {
 		c.windowMoves = c.queues.WindowMoves()
 		c.runs.KeepToWindows()
 	}
+	c.runs.Recall(func(h *hosts.Host) bool { return !h.TakesJobs() })
 	c.ctx.CalendarAt = next
 }
 

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"slices"
 
+	"github.com/scoria-sched/scoria/scheduler/internal/hosts"
 	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
@@ -32,7 +33,7 @@ func (c *Cluster) Schedule(budget int) (more bool) {
 	c.isDispatchOwed = false
 	regrouping := c.groups.Regroup(budget)
 	c.jobs.Deps().Settle(budget)
-	more = c.dispatch(budget) || c.jobs.Deps().Busy()
+	more = c.dispatch(budget) || c.stage(budget) || c.jobs.Deps().Busy()
 	c.runs.EndOverdueLoans()
 	c.groups.RemoveDeleted()
 	return c.pools.Plan() || more || entering || regrouping || c.jobs.HasDueTimer()
@@ -61,9 +62,29 @@ func (c *Cluster) dispatch(budget int) (more bool) {
 	}
 }
 
+// stage follows a dispatch that has started all that could start.
+func (c *Cluster) stage(budget int) (more bool) {
+	if c.pending.HasRunDry() {
+		c.runs.Recall(everyHost)
+	}
+	return c.cache.TakeAsking(func(h *place.Host) bool {
+		budget -= c.pending.Stage(h, c.runs.Stage)
+		return budget > 0
+	})
+}
+
+func everyHost(*hosts.Host) bool { return true }
+
 // absorbChanges lets what waits for room know of any that has come.
 func (c *Cluster) absorbChanges() {
+	if switches := c.queues.Switches(); switches != c.queueSwitches {
+		c.queueSwitches = switches
+		c.runs.Recall(everyHost)
+	}
 	c.cache.TakeChanges(func(changes *place.Changes) {
+		if changes.Reshaped || changes.Switched {
+			c.runs.Recall(func(h *hosts.Host) bool { return changes.Reshaped || !h.TakesJobs() })
+		}
 		c.jobs.Absorb(changes)
 		c.pending.Absorb(changes)
 	})

@@ -45,6 +45,13 @@ func (c *Cluster) Observe(name model.HostName, load *model.Load, health *model.H
 	c.hosts.Observe(name, load, health)
 }
 
+// AskForSuccessors has a host ask for so many staged runs, with those that it has. It may get none.
+func (c *Cluster) AskForSuccessors(name model.HostName, count int32) {
+	if h := c.hosts.Get(name); h != nil {
+		c.cache.AskFor(h.Host, count)
+	}
+}
+
 // CloseHost keeps new jobs off a host.
 func (c *Cluster) CloseHost(name model.HostName, by model.UserName, comment string) error {
 	return c.hosts.Switch(name, &model.Closure{By: by, At: c.ctx.Now, Comment: comment})

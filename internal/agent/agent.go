@@ -21,8 +21,8 @@ import (
 	"github.com/scoria-sched/scoria/transport"
 )
 
-// Executor is a connection to whatever runs a host's jobs. News is called on
-// one goroutine, Execute and Forget on another, and Close on any.
+// Executor is a connection to whatever runs a host's jobs. Its methods are called on several
+// goroutines, but none on two at once. Execute does not keep the orders.
 type Executor interface {
 	// Journal names the journal in which runs are recorded before they start.
 	Journal() model.JournalID

@@ -22,6 +22,9 @@ import (
 // While the master has yet to answer the last ends, more would only queue there. So they wait for that answer, again
 // within bounds, and messages grow just when a master falls behind.
 //
+// Where staged runs take the slots, none stands idle. Ends then wait until half of those are used up, within the same
+// bounds and half of the lead.
+//
 // Little hangs on any other report, so on a busy host it waits long enough to go with an end.
 // A load by itself then waits for the beat on which other hosts send theirs.
 const (
@@ -52,6 +55,8 @@ type outbox struct {
 	// unanswered counts those runs. Once there are none, the next update goes by dueOnAnswer, unless that is zero.
 	unanswered  int
 	dueOnAnswer time.Time
+	// isStocked says that enough staged runs wait.
+	isStocked bool
 }
 
 func newOutbox(send func(model.Update)) *outbox {
@@ -89,6 +94,13 @@ func (o *outbox) expect(orders []model.Order) {
 			o.runs++
 		}
 	}
+}
+
+// setStocked holds for the ends that are added next.
+func (o *outbox) setStocked(isStocked bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.isStocked = isStocked
 }
 
 // add does not keep the reports.
@@ -136,6 +148,10 @@ func (o *outbox) sendEnds(now time.Time, briefest time.Duration) {
 	hold := least
 	if o.ends < enoughEnds {
 		hold = max(hold, min(least*holdFactor, briefest/partOfRunTime))
+	}
+	if o.isStocked {
+		o.sendBy(now.Add(max(hold, min(lead/2, briefest/answerPartOfRunTime))))
+		return
 	}
 	if o.unanswered > 0 {
 		if due := now.Add(hold); o.dueOnAnswer.IsZero() || due.Before(o.dueOnAnswer) {

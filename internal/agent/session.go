@@ -19,6 +19,7 @@ type session struct {
 	*agent
 	link     *transport.MasterSession
 	executor Executor
+	gate     *gate
 	outbox   *outbox
 
 	// measuring keeps loads in order. Measured is the last without what elims have said,
@@ -42,10 +43,15 @@ func (a *agent) session(ctx context.Context, client *transport.Client) error {
 	}
 	s := &session{agent: a, link: link, executor: executor}
 	s.outbox = newOutbox(func(u model.Update) {
+		if len(u.Reports) > 0 {
+			u.Successors = s.gate.successors()
+		}
 		if err := link.Send(u); err != nil {
 			link.Close(err.Error()) // and obey returns it
 		}
 	})
+	s.gate = newGate(executor.Execute, func(reports []model.Report) { s.outbox.add(model.Update{Reports: reports}) })
+	defer s.gate.close()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.report(running, group) })
 	group.Go(func() error { return s.obey(client.Identity().Host) })
@@ -76,17 +82,27 @@ func (s *session) report(ctx context.Context, group *errgroup.Group) error {
 		news.Load = new(s.told)
 	}
 	news.Host = &host
+	s.gate.open(news.Reports)
 	s.outbox.open(news)
 	group.Go(func() error { return s.outbox.run(ctx) })
 	if s.Measure != nil {
 		group.Go(func() error { return s.watchLoad(ctx, host) })
 	}
 	for {
-		if news, err = s.executor.News(); err != nil {
+		if news, err = s.executor.News(); err == nil {
+			err = s.takeNews(news)
+		}
+		if err != nil {
 			return fmt.Errorf("lost the supervisor: %w", err)
 		}
-		s.passOn(news)
 	}
+}
+
+func (s *session) takeNews(news model.Update) error {
+	isStocked, err := s.gate.observe(news.Reports)
+	s.outbox.setStocked(isStocked)
+	s.passOn(news)
+	return err
 }
 
 // passOn sends the free memory along with news of what jobs use. The master sets the one against the other,
@@ -149,7 +165,7 @@ func (s *session) obey(host model.HostName) error {
 		}
 		if d.Settings != nil || len(d.Orders) > 0 {
 			s.outbox.expect(d.Orders)
-			err = s.executor.Execute(d)
+			err = s.gate.obey(d)
 		}
 		if safe := s.outbox.takeRecorded(d.Recorded); err == nil && len(safe) > 0 {
 			err = s.executor.Forget(safe)

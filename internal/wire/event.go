@@ -15,7 +15,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	switch e := event.(type) {
 	case model.RunAssigned:
 		assigned := model.Run{
-			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement,
+			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement, Staged: e.Staged,
 		}
 		m.Event = &pb.Record_Assigned{Assigned: encodeRun(run, &assigned, model.Exit{})}
 	case model.RunStarted:
@@ -183,7 +183,7 @@ func (d *decoder) event(m *pb.Record) model.Event {
 	case *pb.Record_Assigned:
 		r := d.run(e.Assigned)
 		return model.RunAssigned{
-			Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation, Requirement: r.Requirement,
+			Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation, Requirement: r.Requirement, Staged: r.Staged,
 		}
 	case *pb.Record_Started:
 		r := d.run(e.Started)

@@ -65,7 +65,7 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
 			Parts: each(o.Parts, encodePart), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
 			Requirement: view(o.Requirement), Holdings: each(o.Holdings, encodeHolding), Failures: o.Failures,
-			Pause:      uint32(o.Pause),
+			Pause: uint32(o.Pause), StartsWithin: o.StartsWithin,
 			PinnedUnit: string(o.Pinning.Unit), PinnedCount: o.Pinning.Count, PinnedShared: o.Pinning.Shared,
 		}
 		if o.Limits != nil {
@@ -115,7 +115,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 			Serial: model.SignalSerial(o.Serial),
 			Parts:  each(o.Parts, decodePart), IsTaskHost: o.Companion, HasGPUs: o.HasGpus,
 			Requirement: shared[string](o.Requirement), Holdings: each(o.Holdings, decodeHolding),
-			Failures: o.Failures, Pause: model.Pause(o.Pause),
+			Failures: o.Failures, Pause: model.Pause(o.Pause), StartsWithin: o.StartsWithin,
 			Pinning: model.Pinning{Unit: model.CPUUnit(o.PinnedUnit), Count: o.PinnedCount, Shared: o.PinnedShared},
 		}
 		if o.Limits != nil {
@@ -140,7 +140,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 
 // AppendUpdate encodes u.
 func AppendUpdate(b []byte, u model.Update) []byte {
-	m := new(pb.Update)
+	m := &pb.Update{Successors: u.Successors}
 	if u.Host != nil {
 		m.Host = encodeHost(u.Host)
 	}
@@ -167,7 +167,7 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 	if err != nil {
 		return model.Update{}, err
 	}
-	u := model.Update{Reports: SpareReports.Get(reports.count)[:reports.count]}
+	u := model.Update{Reports: SpareReports.Get(reports.count)[:reports.count], Successors: m.Successors}
 	if m.Host != nil {
 		u.Host = new(decodeHost(m.Host))
 	}

@@ -24,7 +24,7 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
 		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
 		PostFailed: exit.PostFailed, SuccessCode: exit.SuccessCode, ToBeHeld: r.ToBeHeld,
-		Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
+		Staged: r.Staged, WereStaged: r.WereStaged, Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
 	}
 	return m
 }
@@ -39,7 +39,8 @@ func (d *decoder) run(m *pb.Run) model.Run {
 		},
 		Usage: decodeUsage(m), Requirement: shared[string](m.Requirement),
 		Suspended: m.Suspended, Killed: model.EndReason(m.Killed), Unknown: m.Unknown, ToBeHeld: m.ToBeHeld,
-		Earlier: model.Earlier{Requeued: model.EndReason(m.Requeued)}, Allocation: decodeAllocation(m.Allocation),
+		Staged: m.Staged, Allocation: decodeAllocation(m.Allocation),
+		Earlier: model.Earlier{Requeued: model.EndReason(m.Requeued), WereStaged: m.WereStaged},
 	}
 	if m.Rare != nil {
 		d.rare(m.Rare, &r)

@@ -234,6 +234,7 @@ type RunAssigned struct {
 	Slots       int32
 	Allocation  *Allocation
 	Requirement string
+	Staged      bool
 }
 
 // RunSignalled says that the run was sent a signal, by a user or as a warning.

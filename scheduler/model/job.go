@@ -174,7 +174,7 @@ type Run struct {
 	// Ending is how the command ended, while other hosts have yet to clear up.
 	Ending *Exit
 
-	// Slots counts those of all hosts. It shares a word with the next five: a master has a Run for each slot.
+	// Slots counts those of all hosts. The small fields follow it to share its word: a master has a Run for each slot.
 	Slots int32
 	// Killed is the reason of a kill that the host has yet to complete.
 	Killed EndReason
@@ -182,6 +182,8 @@ type Run struct {
 	ToBeHeld bool
 	// Unknown says that the host has been silent past its grace.
 	Unknown bool
+	// Staged says that its host, which was full, has yet to tell that a slot came free for it.
+	Staged bool
 	// Suspended is a user's doing, and Paused the cluster's. StoppedFor is the
 	// time that it has spent under either, up to StoppedAt if it is now.
 	Suspended  bool
@@ -253,6 +255,8 @@ func (r *Run) TotalUsage() Usage {
 type Earlier struct {
 	// Requeued says why the last one ended, if one began.
 	Requeued EndReason
+	// WereStaged says that all of them, this one too, were only staged. The element's first wait goes on.
+	WereStaged bool
 	// Failures counts those that were requeued for their exit code.
 	Failures int32
 	// Avoid has the hosts that it is not to run on again.

@@ -20,6 +20,8 @@ const (
 	OrderSignalAgain
 	// OrderTail starts a process that shows the end of a run's output to its user. The run may be long over.
 	OrderTail
+	// OrderRecall names no run. It has the host hand back all that are staged there.
+	OrderRecall
 )
 
 // Order tells a host what to do about a run.
@@ -32,13 +34,15 @@ type Order struct {
 
 	// These are of OrderStart. Parts is as in an Allocation, or for a task host
 	// only the host's own. HasGPUs says that the host has some, which the run
-	// must not use unless its part names them.
+	// must not use unless its part names them. A host that joins is told the Slots that each of its runs has there.
 	Job        *Job
 	Slots      int32
 	Parts      []Part
 	IsTaskHost bool
 	HasGPUs    bool
 	Pinning    Pinning
+	// StartsWithin is set if the run is staged. It starts once the host's runs, with it, have no more slots than that.
+	StartsWithin int32
 	// These are as in the Run, and are only for its environment.
 	Requirement string
 	Holdings    []Holding
@@ -50,6 +54,14 @@ type Order struct {
 	Serial SignalSerial
 	Limits *Limits      // of OrderAmend
 	Files  *OutputFiles // of OrderTail
+}
+
+// OwnSlots returns those that the run has on the host that gets the order.
+func (o *Order) OwnSlots() int32 {
+	if o.Parts != nil {
+		return o.Parts[0].Slots
+	}
+	return o.Slots
 }
 
 // OutputFiles says whose a run's output is and where, to a host that may have forgotten the run.
@@ -98,6 +110,19 @@ type Dispatch struct {
 	Recorded uint64
 }
 
+// Add appends an order to start a run, with those of some blobs that its job refers to.
+func (d *Dispatch) Add(start Order, blobs map[Digest][]byte) {
+	d.Orders = append(d.Orders, start)
+	for _, digest := range [...]Digest{start.Job.Script, start.Job.Env} {
+		if data, has := blobs[digest]; has {
+			if d.Blobs == nil {
+				d.Blobs = map[Digest][]byte{}
+			}
+			d.Blobs[digest] = data
+		}
+	}
+}
+
 // Report is all that a host knows of a run. It is safe to repeat. Hosts store it under its JSON names.
 type Report struct {
 	Run    RunID  `json:"Run"`
@@ -118,4 +143,6 @@ type Update struct {
 	// Load and Health are set when they have changed.
 	Load   *Load
 	Health *Health
+	// Successors is how many staged runs the host could use, with those that it has.
+	Successors int32
 }

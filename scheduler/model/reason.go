@@ -48,9 +48,11 @@ const (
 	HostTakenAway
 	// Orphaned is of an element whose dependency could never be met.
 	Orphaned
+	// HandedBack declines a run that was staged.
+	HandedBack
 )
 
-// reasonNames are the API's, but for the two that no job ends with.
+// reasonNames are the API's, but for the three that no job ends with.
 var reasonNames = [...]api.EndReason{
 	KilledByOwner:        api.KilledByOwner,
 	KilledByAdmin:        api.KilledByAdmin,
@@ -78,6 +80,7 @@ var reasonNames = [...]api.EndReason{
 	HostReclaimed:        api.HostReclaimed,
 	HostTakenAway:        api.HostTakenAway,
 	Orphaned:             api.Orphaned,
+	HandedBack:           "TERM_HANDED_BACK",
 }
 
 // String gives the reason's name, LSF's where it has one, or "" for EndedByItself.
@@ -99,7 +102,7 @@ func (r EndReason) Requeues() bool {
 }
 
 // Declines reports whether the host has given the run back unstarted.
-func (r EndReason) Declines() bool { return r == UserUnknown || r == HostUnable }
+func (r EndReason) Declines() bool { return r == UserUnknown || r == HostUnable || r == HandedBack }
 
 // HasOwnCode reports whether a run's exit code, if any, comes of its command and not of a kill. A shell that cannot
 // execute the command gives one too.

@@ -1,6 +1,6 @@
 package model
 
-// SlotCounts counts the slots of elements by their state. Held ones are Pending.
+// SlotCounts counts the slots of elements by their state. Held and staged ones are Pending.
 // Suspended are so by a user, and Paused by the cluster. Reserved stand idle for pending ones.
 type SlotCounts struct{ Pending, Running, Suspended, Paused, Reserved int }
 
@@ -11,6 +11,8 @@ func (c *SlotCounts) Add(r *Run, slots int) {
 		c.Suspended += slots
 	case r.Stopped():
 		c.Paused += slots
+	case r.Staged:
+		c.Pending += slots
 	default:
 		c.Running += slots
 	}

@@ -43,6 +43,8 @@ func (r *Run) LastKnownPhase() Phase {
 		return PhaseSuspended
 	case r.Stopped():
 		return PhasePaused
+	case r.Staged:
+		return PhasePending
 	}
 	return PhaseRunning
 }

@@ -29,6 +29,7 @@ var (
 	HoldsSlots    = declare("holds_slots",
 		"The job has reserved {count} of its {total} slot(s), and keeps what else it needs as that comes free{until}")
 	AwaitsVictims = declare("awaiting_victims", "Waiting for preempted jobs to end and give back what it needs")
+	IsStaged      = declare("staged", "The job has been sent to a host, and takes the next slot that comes free there")
 	AwaitingTurn  = declare("awaiting_turn", "New job is waiting for scheduling")
 	AheadByQueue  = declare("ahead_by_queue",
 		"{count} pending job(s) are ahead of it by their queue's priority")

@@ -86,7 +86,7 @@ func (r *Reader) Queues(withStandings bool) (views []QueueView) {
 		view := QueueView{
 			Queue: q.Queue, Closed: q.IsClosed(), Inactive: q.IsInactive(), OutsideWindow: q.IsOutsideWindow(),
 			Comment: q.Comment(),
-			Slots:   q.Counts().Slots, Waiting: q.Counts().Waiting, Started: q.Counts().Runs,
+			Slots:   q.Counts().Slots, Waiting: q.Counts().Waiting + q.Counts().Staged, Started: q.Counts().Runs,
 			Phases: q.Counts().Started,
 		}
 		view.Slots.Reserved = reserved[q]

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/scoria-sched/scoria/scheduler/internal/jobs"
@@ -32,6 +33,9 @@ func (r *Reader) newExplainer(wanted bool) *explainer {
 func (e *explainer) view(j *jobs.Job, only model.IndexSet) JobView {
 	view := JobView{JobState: j.State(only), NeverMet: j.NeverMet()}
 	e.effort += len(view.Runs) + j.Scatter()
+	if j.HasStaged() {
+		view.takeStagedForPending()
+	}
 	if e.ahead != nil {
 		view.Awaited = awaitedBy(j, view.Runs)
 	}
@@ -69,7 +73,24 @@ func (e *explainer) explain(view *JobView, variant *jobs.Job) {
 	view.Requirement = variant.Request().Merged
 	if e.ahead != nil && variant.HasPending() {
 		view.Reasons = e.reasons(variant)
+	} else if e.ahead != nil && variant.HasStaged() && view.Pending.Len() > view.Unmet.Len() {
+		view.Reasons = []pend.Reason{{Code: pend.IsStaged}}
 	}
+}
+
+// takeStagedForPending shows such runs as users are to see them.
+func (v *JobView) takeStagedForPending() {
+	v.Runs = slices.DeleteFunc(v.Runs, func(r model.Run) bool {
+		if r.Phase() != model.PhasePending {
+			return false
+		}
+		v.Pending.Add(r.ID.Index)
+		if !r.WereStaged {
+			v.Retries = append(v.Retries, model.Retry{Index: r.ID.Index, Attempt: r.ID.Attempt - 1, Earlier: r.Earlier})
+		}
+		return true
+	})
+	slices.SortFunc(v.Retries, func(a, b model.Retry) int { return cmp.Compare(a.Index, b.Index) })
 }
 
 // partOf shares with the whole view what does not have to be narrowed.
@@ -84,7 +105,7 @@ func (v *JobView) partOf(p jobs.Portion, only model.IndexSet) JobView {
 		NeverMet: v.NeverMet.Intersection(own), Awaited: v.Awaited,
 	}
 	for _, r := range p.Runs {
-		if only.Empty() || only.Has(r.ID.Index) {
+		if r.Phase() != model.PhasePending && (only.Empty() || only.Has(r.ID.Index)) {
 			part.Runs = append(part.Runs, r.Run)
 		}
 	}

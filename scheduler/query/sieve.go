@@ -161,8 +161,14 @@ func (s *sifter) takeUp(j *jobs.Job) bool {
 	return len(s.variants) > 0
 }
 
-func (s *sifter) mayPassRuns() bool {
-	return slices.Contains(s.mayPass[model.PhaseRunning:model.PhaseDone], true)
+func (s *sifter) mayPassRunsOf(j *jobs.Job) bool {
+	return j.RunCount() > 0 && slices.Contains(s.mayPass[model.PhaseRunning:model.PhaseDone], true) ||
+		j.HasStaged() && s.passesStaged()
+}
+
+func (s *sifter) passesStaged() bool {
+	return s.mayPass[model.PhasePending] && !s.Ready && s.Ahead.Why == "" &&
+		(s.Reason.Code == "" || s.Reason.Code == pend.IsStaged)
 }
 
 func (s *sifter) siftWaiting(v *jobs.Job, found *Found) {
@@ -226,7 +232,7 @@ func (s *sifter) siftRun(r *jobs.Run, found *Found) {
 	slots := s.slotsOf(r)
 	held := r.InCache.HeldOf(s.counters)
 	switch {
-	case slots == 0, held == 0 && s.Holding != Holding{}:
+	case phase == model.PhasePending && !s.passesStaged(), slots == 0, held == 0 && s.Holding != Holding{}:
 		return
 	case s.Account.Queue != "" && !s.Jobs.AccountOf(r).IsWithin(s.account):
 		return

@@ -136,6 +136,9 @@ func (r *Reader) countWaiting() map[ReasonKey]int {
 		unexplained -= count
 	}
 	counts[ReasonKey{Code: pend.AwaitsDependency}] = unexplained
+	for _, q := range r.core.Queues.InOrder() {
+		counts[ReasonKey{Code: pend.IsStaged}] += q.Counts().Staged
+	}
 	maps.DeleteFunc(counts, func(_ ReasonKey, count int) bool { return count <= 0 })
 	return counts
 }

@@ -121,7 +121,7 @@ func (s *sifter) summarise(j *jobs.Job, budget int) (summary JobSummary, selecte
 			foremost = firstOf(foremost, v)
 		}
 	}
-	if summary.Found.IsEmpty() && !s.wantsEndsOf(j) && (j.RunCount() == 0 || !s.mayPassRuns()) {
+	if summary.Found.IsEmpty() && !s.wantsEndsOf(j) && !s.mayPassRunsOf(j) {
 		return summary, false
 	}
 	s.siftRuns(j, &summary, unsifted{}, budget)

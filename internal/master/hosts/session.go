@@ -92,6 +92,7 @@ func (s *session) read(ctx context.Context, h *Hosts) error {
 			if s.refusal == nil {
 				c.Report(s.info.Name, update.Reports)
 				c.Observe(s.info.Name, update.Load, update.Health)
+				c.AskForSuccessors(s.info.Name, update.Successors)
 			}
 		}
 		if update.Load != nil && len(update.Load.Unreported) > 0 {

@@ -33,13 +33,22 @@ func (s *Store) release(r *Run) {
 	s.cache.Release(&r.InCache)
 }
 
-// count adds the run to the totals of its state, or with -1 takes it out.
+// count charges for the run and adds it to the totals of its state, or with -1 takes it out.
 func (s *Store) count(r *Run, sign int) {
-	j := r.Job
 	s.payerOf(r).Hold(s.chargeable(r), int64(sign))
+	s.countState(r, sign)
+}
+
+func (s *Store) countState(r *Run, sign int) {
+	j := r.Job
 	j.Queue.CountRun(&r.Run, sign)
 	j.owner.slots.Add(&r.Run, sign*int(r.Slots))
-	s.groups.count(j, GroupCounts{Started: sign})
+	if r.Staged {
+		j.staged += int32(sign)
+		s.groups.count(j, GroupCounts{Waiting: sign})
+	} else {
+		s.groups.count(j, GroupCounts{Started: sign})
+	}
 }
 
 // AccountOf returns the share account under which a run is counted, or nil.

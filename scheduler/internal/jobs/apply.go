@@ -198,7 +198,9 @@ func (s *Store) remove(j *Job) {
 }
 
 func (s *Store) noteRun(r *Run, from, to model.Phase, reason model.EndReason) {
-	s.note(r.Job, model.Transition{Host: r.Host, Index: r.ID.Index, From: from, To: to, Reason: reason})
+	if from != to {
+		s.note(r.Job, model.Transition{Host: r.Host, Index: r.ID.Index, From: from, To: to, Reason: reason})
+	}
 }
 
 // noteWaiting keeps the set, which must not change.

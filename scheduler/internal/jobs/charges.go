@@ -39,6 +39,9 @@ func (s *Store) mark(r *Run) {
 
 // applyStart has the charge begin at the assignment if the host's clock is ahead.
 func (s *Store) applyStart(r *Run, launch model.Launch) {
+	if r.Staged {
+		s.unstage(r)
+	}
 	r.Launch = launch
 	if launch.At > s.Now {
 		r.Meter = &model.Meter{

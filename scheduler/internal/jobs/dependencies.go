@@ -151,11 +151,16 @@ func (s *Store) Progress(id model.JobID, span model.Span) deps.Progress {
 		p.Waiting += v.waitingIn(span, held)
 	}
 	if span.IsAll() {
-		p.Running = j.runs.Len()
+		p.Running = j.runs.Len() - int(j.staged)
+		p.Waiting += int(j.staged)
 		return p
 	}
-	j.runs.Ascend(span.First, func(index model.Index, _ *Run) bool {
-		if index <= span.Last {
+	j.runs.Ascend(span.First, func(index model.Index, r *Run) bool {
+		switch {
+		case index > span.Last:
+		case r.Staged:
+			p.Waiting++
+		default:
 			p.Running++
 		}
 		return index < span.Last

@@ -40,6 +40,8 @@ type past struct {
 	// stoppedByAdmin is as in a model.JobState.
 	stoppedByAdmin model.IndexSet
 	done, exited   int32
+	// staged counts the runs that are.
+	staged int32
 	// ends is kept of an array, and of a job that a dependency names.
 	ends   *model.Ends
 	notes  model.Notes
@@ -85,6 +87,9 @@ func (j *Job) RunsAmong(chosen model.IndexSet) iter.Seq[*Run] {
 
 // RunCount returns how many there are.
 func (j *Job) RunCount() int { return j.runs.Len() }
+
+// HasStaged reports whether any of them is staged.
+func (j *Job) HasStaged() bool { return j.staged > 0 }
 
 // Waiting counts the elements that are not on hosts.
 func (j *Job) Waiting() (count int) {

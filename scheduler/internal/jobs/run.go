@@ -58,10 +58,13 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 		return fmt.Errorf("element %d[%d] is not pending", e.Run.Job, index)
 	}
 	s.change(j, false, func() {
+		retry, wasSent := j.retries[index]
 		state := model.Run{
 			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement,
-			AssignedAt: s.Now, Earlier: j.retries[index].Earlier,
+			AssignedAt: s.Now, Staged: e.Staged, Earlier: retry.Earlier,
 		}
+		endsWait := !wasSent || retry.WereStaged
+		state.WereStaged = endsWait && e.Staged
 		if state.Requeued == model.EndedByItself && j.reruns.Elements.Has(index) {
 			state.Requeued = model.RequeuedByOwner
 			state.RerunAt = cmp.Or(state.RerunAt, j.notes.LastRerun(index))
@@ -73,19 +76,39 @@ func (s *Store) applyAssignment(e model.RunAssigned) (err error) {
 		j.pending.Remove(index)
 		s.countWaiting(j, -1)
 		j.avoiding.Remove(index)
-		t := model.Transition{
-			Host: e.Host, Index: index, From: model.PhasePending, To: model.PhaseRunning, Reason: state.Requeued,
-		}
-		if _, wasSent := j.retries[index]; !wasSent {
-			t.EndsWait = true
-			t.Wait = j.waitOf(state.Earlier, s.Now)
-		}
 		delete(j.retries, index)
 		s.touch(e.Run)
 		s.cache.Spend(&state, +1)
-		s.note(j, t)
+		if !e.Staged {
+			s.noteDispatch(j, &state, endsWait)
+		}
 	})
 	return err
+}
+
+func (s *Store) noteDispatch(j *Job, r *model.Run, endsWait bool) {
+	t := model.Transition{
+		Host: r.Host, Index: r.ID.Index, From: model.PhasePending, To: model.PhaseRunning, Reason: r.Requeued,
+	}
+	if endsWait {
+		t.EndsWait = true
+		t.Wait = j.waitOf(r.Earlier, r.AssignedAt)
+	}
+	s.note(j, t)
+}
+
+// unstage is for a run that its host has started. It has had all that it holds since it was staged.
+func (s *Store) unstage(r *Run) {
+	if r.Phase() == model.PhasePending {
+		s.noteDispatch(r.Job, &r.Run, r.WereStaged)
+	}
+	s.countState(r, -1)
+	s.cache.CountState(&r.InCache, -1)
+	r.Staged = false
+	r.WereStaged = false
+	s.cache.CountState(&r.InCache, +1)
+	s.countState(r, +1)
+	s.touch(r.ID)
 }
 
 func (s *Store) addRun(j *Job, state model.Run) error {
@@ -154,7 +177,7 @@ func (s *Store) noting(r *Run, change func()) {
 }
 
 var phaseNotes = [...]model.NoteKind{
-	model.PhaseRunning: model.NoteRunning, model.PhaseSuspended: model.NoteSuspended,
+	model.PhasePending: model.NoteReleased, model.PhaseRunning: model.NoteRunning, model.PhaseSuspended: model.NoteSuspended,
 	model.PhasePaused: model.NotePaused, model.PhaseUnknown: model.NoteUnknown,
 }
 

@@ -30,6 +30,8 @@
 //
 // Before a job starts, GivesWay asks whether a blocked one is ahead of it. That then collects what it needs.
 //
+// Once no job can start, hosts that have asked are given the next in line to start by themselves: see Stage.
+//
 // The invariant is that no job is blocked while it could start. A class may be open in vain, at the cost of one try.
 // Nothing here is durable: Configure empties the Index, and the jobs are enrolled again.
 package pending

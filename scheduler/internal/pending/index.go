@@ -33,6 +33,7 @@ type Index struct {
 	reserving  []*Queue
 	collectors collectors
 	seekers    seekers
+	staging    staging
 	misses     Misses
 	// changes is a change counter. news counts only what comes from outside: jobs, and room.
 	changes, news uint64

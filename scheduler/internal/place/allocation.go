@@ -199,9 +199,13 @@ func (hc *HostCache) Release(alloc *Allocation) {
 
 func (hc *HostCache) count(alloc *Allocation, sign int32) {
 	waits := alloc.Waits()
+	isPreemptable := hc.runs.byQueue[alloc.Job.Queue] != nil
+	hc.CountState(alloc, int(sign))
 	for part := range alloc.hostSlots {
 		part.host.busyAt = hc.now
-		part.host.inUse.Add(alloc.Run, int(sign*part.slots))
+		if isPreemptable {
+			part.host.preemptable += sign
+		}
 		hc.change(part.host, sign < 0, func() {
 			switch h := part.host; {
 			case alloc.Run.Paused != model.PausedByPreemption:
@@ -217,7 +221,7 @@ func (hc *HostCache) count(alloc *Allocation, sign int32) {
 		c := &alloc.charges[i]
 		hc.countMeasured(alloc, c, sign)
 		hc.countHolder(alloc, c, sign)
-		if hc.runs.byQueue[alloc.Job.Queue] != nil {
+		if isPreemptable {
 			c.counter.preemptable += model.Amount(sign) * c.amount
 		}
 		if alloc.isDying() && alloc.holds(c) {

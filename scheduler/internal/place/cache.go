@@ -46,6 +46,7 @@ type HostCache struct {
 	// awaited are the counters that may have check-ins.
 	awaited []*Counter
 	claims  claims
+	staging staging
 	// retryAt is when a run that a job could not preempt loses its protection, or zero.
 	retryAt model.Time
 

@@ -30,6 +30,8 @@ type Host struct {
 	inUse     model.SlotCounts
 	// used leaves out the slots of preempted runs, and sole counts runs that have the host to themselves.
 	used, sole int32
+	// preemptable counts the runs of queues that others preempt, and successors the staged ones that it asks for.
+	preemptable, successors int32
 	// preempted are the slots of preempted runs that want their slots back.
 	preempted []*hostSlots
 	// own has the counters of its memory and the like, each made when first needed.
@@ -48,7 +50,7 @@ type Host struct {
 
 // Free returns the slots that some new job may take.
 func (h *Host) Free() int32 {
-	if h.down != "" || h.outsideWindow || h.sole > 0 {
+	if !h.TakesJobs() || h.sole > 0 {
 		return 0
 	}
 	return max(0, h.Capacity-h.used)
@@ -66,6 +68,7 @@ func (h *Host) Allocations() []*Allocation {
 // InUse counts the slots of its runs by their states, and those that stand idle for a slot reservation.
 func (h *Host) InUse() model.SlotCounts {
 	slots := h.inUse
+	slots.Pending = 0
 	slots.Reserved = int(h.reservedSlots())
 	return slots
 }
@@ -79,7 +82,7 @@ func (h *Host) Expect(until model.Time) { h.expectedUntil = until }
 // IsDown reports whether it has been given a reason to take no jobs.
 func (h *Host) IsDown() bool { return h.down != "" }
 
-// Used returns the slots that runs have, but for preempted ones.
+// Used returns the slots that runs have or are staged for, but for preempted ones.
 func (h *Host) Used() int { return int(h.used) }
 
 // ReservedMemory returns what runs have reserved of it.

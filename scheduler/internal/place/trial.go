@@ -31,6 +31,8 @@ type trial struct {
 	ends, expectedEnd model.Time
 	// most is the slots that it would take.
 	most int32
+	// beyond is how many more than a host has it may count on.
+	beyond int32
 	// poolsAbound passes over what hosts share.
 	poolsAbound bool
 	// own is the job's slot reservation. Only those that outrank it bind the job.
@@ -64,6 +66,7 @@ func (m *Matcher) begin(job *model.Job, depth depth, outlook outlook) *trial {
 	t.who = consumer{queue: m.Request.queue.Name, project: m.Cohort.project}
 	t.ends, t.expectedEnd = 0, 0
 	t.most = m.Slots
+	t.beyond = 0
 	t.own = nil
 	t.personal = false
 	t.hopeful = false
@@ -165,7 +168,7 @@ func (t *trial) unready(h *Host) pend.Reason {
 
 // freeOn returns the slots that nothing else has a right to, and what has the most of the others.
 func (t *trial) freeOn(h *Host) (free int32, why pend.Reason) {
-	free = h.Capacity - h.planned
+	free = h.Capacity + t.beyond - h.planned
 	why.Code = pend.HostIsFull
 	t.entitled = t.isEntitledOn(h)
 	if t.outlook == present {

@@ -122,8 +122,11 @@ func (m *Matcher) TryOn(job *model.Job, h *Host) (Plan, bool) {
 	if h.Free() < job.MaxSlots {
 		return Plan{}, false
 	}
-	t := m.begin(job, forOne, present)
-	t.uses = m.Request.Usage[0]
+	return m.begin(job, forOne, present).planOn(h)
+}
+
+func (t *trial) planOn(h *Host) (Plan, bool) {
+	t.uses = t.Request.Usage[0]
 	if t.advance != nil && !t.advance.active {
 		return Plan{}, false
 	}

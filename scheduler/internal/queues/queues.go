@@ -37,9 +37,9 @@ type Queue struct {
 // Counts adds up a queue's live jobs.
 type Counts struct {
 	Jobs, Runs int
-	// Waiting is of elements, pending or held.
-	Waiting int
-	Slots   model.SlotCounts
+	// Waiting is of elements, pending or held, that are on no host. Staged ones are pending too, and not among the Runs.
+	Waiting, Staged int
+	Slots           model.SlotCounts
 	// Started divides the Runs.
 	Started model.PhaseCounts
 }
@@ -61,8 +61,12 @@ func (q *Queue) CountWaiting(elements, slots int) {
 
 // CountRun is CountJob for a run in its present state.
 func (q *Queue) CountRun(r *model.Run, sign int) {
-	q.counts.Runs += sign
-	q.counts.Started[r.Phase()] += sign
+	if phase := r.Phase(); phase == model.PhasePending {
+		q.counts.Staged += sign
+	} else {
+		q.counts.Runs += sign
+		q.counts.Started[phase] += sign
+	}
 	q.counts.Slots.Add(r, sign*int(r.Slots))
 }
 
@@ -274,6 +278,9 @@ func (s *Set) FollowCalendar(now time.Time) (next model.Time) {
 		mayRun, runUntil := q.RunWindow.At(now)
 		if q.runWindowClosed == mayRun {
 			s.windowMoves++
+		}
+		if q.runWindowClosed == mayRun || q.dispatchWindowClosed == mayStart {
+			s.switches++
 		}
 		q.dispatchWindowClosed = !mayStart
 		q.runWindowClosed = !mayRun

@@ -13,6 +13,10 @@ import (
 
 // conclude decides what becomes of an element whose run is over.
 func (m *Manager) conclude(r *jobs.Run, usage model.Usage, exit model.Exit) {
+	if r.Staged && exit.Reason == model.HandedBack {
+		m.takeBack(r)
+		return
+	}
 	if r.Ending == nil {
 		m.tellTaskHosts(r, abandon(r.ID))
 	}

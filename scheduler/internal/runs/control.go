@@ -103,7 +103,7 @@ func (b *controlBatch) flush() {
 func checkControl(j *jobs.Job, chosen model.IndexSet, control model.Control) error {
 	var running, suspended bool
 	for r := range j.RunsAmong(chosen) {
-		running = true
+		running = running || !r.Staged
 		suspended = suspended || r.Suspended
 	}
 	switch {
@@ -179,7 +179,7 @@ func (m *Manager) Signal(by model.Actor, target model.Target, signal model.Signa
 	if err != nil {
 		return err
 	}
-	runs := slices.Collect(j.RunsAmong(chosen))
+	runs := slices.DeleteFunc(slices.Collect(j.RunsAmong(chosen)), func(r *jobs.Run) bool { return r.Staged })
 	if len(runs) == 0 && !signal.AsksForEnd() {
 		return api.Errorf(api.NotStarted, "Job has not started yet")
 	}
@@ -200,7 +200,9 @@ func (m *Manager) Signal(by model.Actor, target model.Target, signal model.Signa
 func (m *Manager) killWaiting(j *jobs.Job, chosen model.IndexSet, reason model.EndReason) {
 	waiting := chosen.Clone()
 	for r := range j.RunsAmong(chosen) {
-		waiting.Remove(r.ID.Index)
+		if !r.Staged {
+			waiting.Remove(r.ID.Index)
+		}
 	}
 	if !waiting.Empty() {
 		m.Kill(j, waiting, reason)

@@ -40,7 +40,7 @@ func (m *Manager) Force(by model.Actor, target model.Target, parts []model.Part)
 	if j.Awaits() {
 		m.Record(model.JobReleased{Job: j.ID, Elements: chosen})
 	}
-	m.assign(j, m.jobs.NextRunOf(j, chosen.Min()), plan)
+	m.assign(j, assignment(j, m.jobs.NextRunOf(j, chosen.Min()), plan))
 	return nil
 }
 

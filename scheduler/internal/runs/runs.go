@@ -35,14 +35,18 @@ func NewManager(ctx *base.Context, cache *place.HostCache, registry *hosts.Regis
 // Assign starts a job's next element by a plan.
 func (m *Manager) Assign(e *pending.Entry, plan place.Plan) {
 	j := m.jobs.Variant(e.VariantID())
-	m.assign(j, m.jobs.NextRun(j), plan)
+	m.assign(j, assignment(j, m.jobs.NextRun(j), plan))
 }
 
-func (m *Manager) assign(j *jobs.Job, id model.RunID, plan place.Plan) {
-	m.Record(model.RunAssigned{
+func assignment(j *jobs.Job, id model.RunID, plan place.Plan) model.RunAssigned {
+	return model.RunAssigned{
 		Run: id, Host: plan.Host.Name, Slots: plan.Slots, Allocation: plan.Allocation, Requirement: j.Request().Merged,
-	})
-	r := j.Run(id.Index)
+	}
+}
+
+func (m *Manager) assign(j *jobs.Job, assigned model.RunAssigned) {
+	m.Record(assigned)
+	r := j.Run(assigned.Run.Index)
 	m.hosts.CountPlacement(r.FirstHost)
 	m.cache.Started(&r.InCache, j.Queue.Priority)
 	for i, part := range r.OtherParts() {
@@ -67,6 +71,14 @@ func partOn(r *jobs.Run, h *hosts.Host) int {
 	return -1
 }
 
+// slotsOn returns those that a run has on one of its hosts.
+func slotsOn(r *jobs.Run, h *hosts.Host) int32 {
+	if r.Allocation == nil {
+		return r.Slots
+	}
+	return r.Allocation.Parts[partOn(r, h)].Slots
+}
+
 // start tells all of the parts only to the host that runs the command.
 func (m *Manager) start(r *jobs.Run, h *hosts.Host, part int) {
 	order := model.Order{
@@ -80,11 +92,10 @@ func (m *Manager) start(r *jobs.Run, h *hosts.Host, part int) {
 		order.Parts = a.Parts
 		order.Holdings = a.Holdings
 	}
-	slots := r.Slots
-	if order.Parts != nil {
-		slots = order.Parts[0].Slots
+	if r.Staged {
+		order.StartsWithin = h.Capacity
 	}
-	order.Pinning = m.cache.PinningOf(r.Job.Request().Request, h.Host, slots)
+	order.Pinning = m.cache.PinningOf(r.Job.Request().Request, h.Host, order.OwnSlots())
 	m.hosts.Send(h, order)
 	if r.Stopped() {
 		m.hosts.Send(h, standingOrder(r))
@@ -133,9 +144,11 @@ func amendment(r *jobs.Run) model.Order {
 }
 
 // Amend tells the hosts of runs whose job has been changed, if its limits are no longer as they were.
+// A staged run is handed back at that, and starts as its job now is.
 func (m *Manager) Amend(runs []*jobs.Run, was model.Limits) {
 	for _, r := range runs {
-		if is := r.Job.Template.Limits; was.Run != is.Run || was.CPU != is.CPU || was.Memory != is.Memory {
+		is := r.Job.Template.Limits
+		if r.Staged || was.Run != is.Run || was.CPU != is.CPU || was.Memory != is.Memory {
 			m.tell(r, amendment(r))
 		}
 	}

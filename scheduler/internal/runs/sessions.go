@@ -43,7 +43,9 @@ func (m *Manager) Join(h *hosts.Host, session model.SessionID, info model.Host, 
 			m.reconcile(r, h, journalLost, loss)
 			continue
 		}
-		m.hosts.Send(h, standingOrder(r))
+		standing := standingOrder(r)
+		standing.Slots = slotsOn(r, h)
+		m.hosts.Send(h, standing)
 		if r.Job.Template.ModifiedAt >= r.AssignedAt {
 			m.hosts.Send(h, amendment(r))
 		}
@@ -74,6 +76,8 @@ func (m *Manager) reconcile(r *jobs.Run, h *hosts.Host, journalLost bool, loss m
 	case journalLost || r.Launch.At != 0:
 		// It may have run, so this attempt must not start again.
 		m.concludeUnreported(r, loss, detail)
+	case r.Staged:
+		m.takeBack(r)
 	case r.Killed != 0:
 		m.concludeUnreported(r, r.Killed, "")
 	default:

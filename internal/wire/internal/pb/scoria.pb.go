@@ -1483,6 +1483,8 @@ type Run struct {
 	Charge        *Charge `protobuf:"bytes,38,opt,name=charge,proto3" json:"charge,omitempty"`
 	Sequel        uint32  `protobuf:"varint,39,opt,name=sequel,proto3" json:"sequel,omitempty"`
 	Superseded    bool    `protobuf:"varint,41,opt,name=superseded,proto3" json:"superseded,omitempty"`
+	Staged        bool    `protobuf:"varint,42,opt,name=staged,proto3" json:"staged,omitempty"`
+	WereStaged    bool    `protobuf:"varint,43,opt,name=were_staged,json=wereStaged,proto3" json:"were_staged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1814,6 +1816,20 @@ func (x *Run) GetSequel() uint32 {
 func (x *Run) GetSuperseded() bool {
 	if x != nil {
 		return x.Superseded
+	}
+	return false
+}
+
+func (x *Run) GetStaged() bool {
+	if x != nil {
+		return x.Staged
+	}
+	return false
+}
+
+func (x *Run) GetWereStaged() bool {
+	if x != nil {
+		return x.WereStaged
 	}
 	return false
 }
@@ -6095,6 +6111,7 @@ type Order struct {
 	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
 	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
 	Files         *OutputFiles           `protobuf:"bytes,20,opt,name=files,proto3" json:"files,omitempty"`
+	StartsWithin  int32                  `protobuf:"varint,21,opt,name=starts_within,json=startsWithin,proto3" json:"starts_within,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6269,6 +6286,13 @@ func (x *Order) GetFiles() *OutputFiles {
 	return nil
 }
 
+func (x *Order) GetStartsWithin() int32 {
+	if x != nil {
+		return x.StartsWithin
+	}
+	return 0
+}
+
 type OutputFiles struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	User          []byte                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
@@ -6359,6 +6383,7 @@ type Update struct {
 	Reports       []*Run                 `protobuf:"bytes,2,rep,name=reports,proto3" json:"reports,omitempty"`
 	Load          *Load                  `protobuf:"bytes,3,opt,name=load,proto3" json:"load,omitempty"`
 	Health        *Health                `protobuf:"bytes,4,opt,name=health,proto3" json:"health,omitempty"`
+	Successors    int32                  `protobuf:"varint,5,opt,name=successors,proto3" json:"successors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6419,6 +6444,13 @@ func (x *Update) GetHealth() *Health {
 		return x.Health
 	}
 	return nil
+}
+
+func (x *Update) GetSuccessors() int32 {
+	if x != nil {
+		return x.Successors
+	}
+	return 0
 }
 
 type Load struct {
@@ -6823,7 +6855,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\fR\x04spec\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\rR\x03end\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\rR\x04step\"\xfb\t\n" +
+	"\x04step\x18\x04 \x01(\rR\x04step\"\xb4\n" +
+	"\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x04R\x03job\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -6881,7 +6914,10 @@ const file_scoria_proto_rawDesc = "" +
 	"\x06sequel\x18' \x01(\rR\x06sequel\x12\x1e\n" +
 	"\n" +
 	"superseded\x18) \x01(\bR\n" +
-	"superseded\"\xc4\x02\n" +
+	"superseded\x12\x16\n" +
+	"\x06staged\x18* \x01(\bR\x06staged\x12\x1f\n" +
+	"\vwere_staged\x18+ \x01(\bR\n" +
+	"wereStaged\"\xc4\x02\n" +
 	"\x06Charge\x12)\n" +
 	"\aaccount\x18\x01 \x01(\v2\x0f.scoria.AccountR\aaccount\x12\x12\n" +
 	"\x04pool\x18\x02 \x01(\fR\x04pool\x12\x14\n" +
@@ -7231,7 +7267,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xd5\x04\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xfa\x04\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -7254,7 +7290,8 @@ const file_scoria_proto_rawDesc = "" +
 	"pinnedUnit\x12!\n" +
 	"\fpinned_count\x18\x12 \x01(\x05R\vpinnedCount\x12#\n" +
 	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\x12)\n" +
-	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\"\x96\x01\n" +
+	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\x12#\n" +
+	"\rstarts_within\x18\x15 \x01(\x05R\fstartsWithin\"\x96\x01\n" +
 	"\vOutputFiles\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\fR\x04user\x12\x1d\n" +
 	"\n" +
@@ -7262,12 +7299,15 @@ const file_scoria_proto_rawDesc = "" +
 	"\x03dir\x18\x03 \x01(\fR\x03dir\x12\x16\n" +
 	"\x06stdout\x18\x04 \x01(\fR\x06stdout\x12\x16\n" +
 	"\x06stderr\x18\x05 \x01(\fR\x06stderr\x12\x12\n" +
-	"\x04kept\x18\x06 \x01(\fR\x04kept\"\x9b\x01\n" +
+	"\x04kept\x18\x06 \x01(\fR\x04kept\"\xbb\x01\n" +
 	"\x06Update\x12 \n" +
 	"\x04host\x18\x01 \x01(\v2\f.scoria.HostR\x04host\x12%\n" +
 	"\areports\x18\x02 \x03(\v2\v.scoria.RunR\areports\x12 \n" +
 	"\x04load\x18\x03 \x01(\v2\f.scoria.LoadR\x04load\x12&\n" +
-	"\x06health\x18\x04 \x01(\v2\x0e.scoria.HealthR\x06health\"\xe7\x02\n" +
+	"\x06health\x18\x04 \x01(\v2\x0e.scoria.HealthR\x06health\x12\x1e\n" +
+	"\n" +
+	"successors\x18\x05 \x01(\x05R\n" +
+	"successors\"\xe7\x02\n" +
 	"\x04Load\x12\x1b\n" +
 	"\tqueue_15s\x18\x01 \x01(\x01R\bqueue15s\x12\x19\n" +
 	"\bqueue_1m\x18\x02 \x01(\x01R\aqueue1m\x12\x1b\n" +

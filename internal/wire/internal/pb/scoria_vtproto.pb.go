@@ -1376,6 +1376,30 @@ func (m *Run) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0x90
 	}
+	if m.WereStaged {
+		i--
+		if m.WereStaged {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x2
+		i--
+		dAtA[i] = 0xd8
+	}
+	if m.Staged {
+		i--
+		if m.Staged {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x2
+		i--
+		dAtA[i] = 0xd0
+	}
 	if m.Superseded {
 		i--
 		if m.Superseded {
@@ -5937,6 +5961,13 @@ func (m *Order) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.StartsWithin != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.StartsWithin))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa8
+	}
 	if m.Files != nil {
 		size, err := m.Files.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -6199,6 +6230,11 @@ func (m *Update) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Successors != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Successors))
+		i--
+		dAtA[i] = 0x28
 	}
 	if m.Health != nil {
 		size, err := m.Health.MarshalToSizedBufferVT(dAtA[:i])
@@ -7147,6 +7183,12 @@ func (m *Run) SizeVT() (n int) {
 		n += 3
 	}
 	if m.Superseded {
+		n += 3
+	}
+	if m.Staged {
+		n += 3
+	}
+	if m.WereStaged {
 		n += 3
 	}
 	if m.StdoutIsFolder {
@@ -9157,6 +9199,9 @@ func (m *Order) SizeVT() (n int) {
 		l = m.Files.SizeVT()
 		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	if m.StartsWithin != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.StartsWithin))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -9218,6 +9263,9 @@ func (m *Update) SizeVT() (n int) {
 	if m.Health != nil {
 		l = m.Health.SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.Successors != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Successors))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -14165,6 +14213,46 @@ func (m *Run) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Superseded = bool(v != 0)
+		case 42:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Staged", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Staged = bool(v != 0)
+		case 43:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field WereStaged", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.WereStaged = bool(v != 0)
 		case 50:
 			if wireType != 0 {
 				return fmt.Errorf("proto: wrong wireType = %d for field StdoutIsFolder", wireType)
@@ -25385,6 +25473,25 @@ func (m *Order) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 21:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field StartsWithin", wireType)
+			}
+			m.StartsWithin = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.StartsWithin |= int32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -25833,6 +25940,25 @@ func (m *Update) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 5:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Successors", wireType)
+			}
+			m.Successors = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Successors |= int32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -1,0 +1,42 @@
+package agent
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// lead is how far ahead a host asks for successors. At an ordinary pace that comes to none.
+	lead = 750 * time.Millisecond
+	// paceMemory is about how long an end counts.
+	paceMemory = 2 * time.Second
+	// One alone would save no message.
+	fewestSuccessors = 2
+)
+
+// pace follows how quickly a host's runs end.
+type pace struct {
+	at time.Time
+	// ends is about how many there were in the paceMemory before at, and ran for how many seconds those had run.
+	ends, ran float64
+	// slots were in use before the last of them.
+	slots int32
+}
+
+func (p *pace) observe(now time.Time, ends int, ran time.Duration, slots int32) {
+	kept := math.Exp(-float64(now.Sub(p.at)) / float64(paceMemory))
+	*p = pace{at: now, ends: p.ends*kept + float64(ends), ran: p.ran*kept + max(0, ran).Seconds(), slots: slots}
+}
+
+// successors returns how many runs are likely to end within the lead.
+// Long ones that have ended together say little of that, so it is no more than their length would keep up.
+func (p *pace) successors() int32 {
+	perSecond := p.ends / paceMemory.Seconds()
+	if p.ran > 0 {
+		perSecond = min(perSecond, float64(p.slots)*p.ends/p.ran)
+	}
+	if count := int32(perSecond * lead.Seconds()); count >= fewestSuccessors {
+		return count
+	}
+	return 0
+}
