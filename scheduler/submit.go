@@ -54,7 +54,8 @@ type admitted struct {
 
 func (a *admitted) add(n *NewJob, terms admit.Terms) {
 	a.terms = append(a.terms, terms)
-	if len(a.kinds) == 0 || a.kinds[len(a.kinds)-1] != terms.Kind {
+	const remembered = 32
+	if !slices.Contains(a.kinds[max(0, len(a.kinds)-remembered):], terms.Kind) {
 		a.kinds = append(a.kinds, terms.Kind)
 	}
 	a.size.add(n.Job, n.Elements.Len(), n.After)

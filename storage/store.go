@@ -118,7 +118,7 @@ func newDisk(dir string, opts Options) *disk {
 func openPebble(disk *disk) (*pebble.DB, error) { return pebble.Open(disk.dir, pebbleOptions(disk)) }
 
 func pebbleOptions(disk *disk) *pebble.Options {
-	return &pebble.Options{
+	opts := &pebble.Options{
 		FS:     disk,
 		Logger: pebbleLogger{disk.log},
 		// By default Pebble ends the process. The read that met the damage fails, which is enough.
@@ -134,6 +134,19 @@ func pebbleOptions(disk *disk) *pebble.Options {
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       1000,
 	}
+	opts.Experimental.SpanPolicyFunc = keepApart
+	return opts
+}
+
+// keepApart gives the log and the checkpoint tables of their own. Those only grow at their ends and are deleted whole,
+// so Pebble can move and drop them, where it would write them again with each change to the history beside them.
+func keepApart(first []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	for _, bound := range [...]byte{checkpointPrefix, checkpointPrefix + 1, logPrefix, logPrefix + 1} {
+		if len(first) == 0 || first[0] < bound {
+			return pebble.SpanPolicy{}, []byte{bound}, nil
+		}
+	}
+	return pebble.SpanPolicy{}, nil, nil
 }
 
 // memTableSize is smaller on a small disk, since Pebble keeps several logs of that size for good, to use them again.

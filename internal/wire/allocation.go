@@ -39,19 +39,8 @@ func (d *decoder) request(m *pb.Request) *model.Request {
 	return d.requests[r]
 }
 
-func encodePart(p model.Part) *pb.Part {
-	return &pb.Part{Host: string(p.Host), Slots: p.Slots, Gpus: p.GPUs}
-}
-
 func decodePart(m *pb.Part) model.Part {
 	return model.Part{Host: model.HostName(m.Host), Slots: m.Slots, GPUs: m.Gpus}
-}
-
-func encodeHolding(h model.Holding) *pb.Holding {
-	return &pb.Holding{
-		Resource: string(h.Resource), Host: string(h.Host), Amount: int64(h.Amount), Until: int64(h.Until),
-		Release: h.Release,
-	}
 }
 
 func decodeHolding(m *pb.Holding) model.Holding {
@@ -59,13 +48,6 @@ func decodeHolding(m *pb.Holding) model.Holding {
 		Resource: model.ResourceName(m.Resource), Host: model.HostName(m.Host), Amount: model.Amount(m.Amount),
 		Until: model.Time(m.Until), Release: m.Release,
 	}
-}
-
-func encodeAllocation(a *model.Allocation) *pb.Allocation {
-	if a == nil {
-		return nil
-	}
-	return &pb.Allocation{Parts: each(a.Parts, encodePart), Holdings: each(a.Holdings, encodeHolding)}
 }
 
 func decodeAllocation(m *pb.Allocation) *model.Allocation {

@@ -25,6 +25,7 @@ func AppendBatch(b []byte, batch Batch) []byte {
 	var last model.Time
 	var deltas deltaWriter
 	for i, r := range batch.Records {
+		s.reset()
 		record.Elapsed = int64(r.At - last)
 		if !deltas.encode(&record, batch.Records, i) {
 			s.encodeEvent(&record, r.Event)
@@ -109,6 +110,7 @@ func (s *scratch) jobState(state model.JobState) *pb.JobState {
 	m.Runs = s.runs[:len(state.Runs)]
 	for i, run := range m.Runs {
 		encodeRun(run, &state.Runs[i], model.Exit{})
+		run.Allocation = s.encodeAllocation(state.Runs[i].Allocation)
 	}
 	for _, r := range state.Retries {
 		m.Retries = append(m.Retries, encodeRun(new(pb.Run), &model.Run{

@@ -23,7 +23,7 @@ func usualCharge(o *model.Outcome) (model.Charge, model.Stretch) {
 }
 
 // encodeCharge is given the account of the outcome before. It returns nil if there is nothing to tell.
-func encodeCharge(o *model.Outcome, before model.Account) *pb.Charge {
+func (a *arenas) encodeCharge(o *model.Outcome, before model.Account) *pb.Charge {
 	c := &o.Charge
 	if c.Account == (model.Account{}) {
 		return nil
@@ -39,13 +39,13 @@ func encodeCharge(o *model.Outcome, before model.Account) *pb.Charge {
 		return nil
 	}
 
-	m := encodeDifferences(c, &usual)
+	m := encodeDifferences(a.charges.one(), c, &usual)
 	if !isPlain {
-		m.Stretches = each(c.Stretches, encodeStretch)
+		m.Stretches = a.encodeStretches(c.Stretches)
 		m.HasNoStretches = len(c.Stretches) == 0
 	}
 	if c.Account != before {
-		m.Account = encodeAccount(c.Account)
+		m.Account = a.encodeAccount(c.Account)
 		if c.Account.Queue == o.Job.Queue {
 			m.Account.Queue = nil
 		}
@@ -75,13 +75,14 @@ func (d *decoder) charge(m *pb.Charge, o *model.Outcome, before model.Account) m
 	return c
 }
 
-// encodeDifferences leaves out the account and the stretches.
-func encodeDifferences(c, usual *model.Charge) *pb.Charge {
-	return &pb.Charge{
+// encodeDifferences overwrites m, and returns it. It leaves out the account and the stretches.
+func encodeDifferences(m *pb.Charge, c, usual *model.Charge) *pb.Charge {
+	*m = pb.Charge{
 		Pool: view(c.Pool), Begin: int64(c.Begin - usual.Begin), Cpu: int64(c.CPU - usual.CPU),
 		Wait: int64(c.Wait - usual.Wait), HasRunDiffers: c.HasRun != usual.HasRun,
 		IsFirstDiffers: c.IsFirst != usual.IsFirst, Delay: int64(c.Delay),
 	}
+	return m
 }
 
 // addDifferences undoes that, and takes in any stretches too.
@@ -96,23 +97,11 @@ func (d *decoder) addDifferences(c *model.Charge, m *pb.Charge) {
 	c.Stretches = each(m.GetStretches(), decodeStretch)
 }
 
-func encodeAccount(a model.Account) *pb.Account {
-	return &pb.Account{Queue: view(a.Queue), Project: view(a.Project), Group: view(a.Group), Share: view(a.Share)}
-}
-
 func (d *decoder) account(m *pb.Account) model.Account {
 	return model.Account{
 		Queue: shared[model.QueueName](m.GetQueue()), Project: shared[string](m.GetProject()),
 		Group: shared[model.GroupName](m.GetGroup()), Share: shared[string](m.GetShare()),
 	}
-}
-
-func encodeStretch(s model.Stretch) *pb.Stretch {
-	m := &pb.Stretch{Length: int64(s.Length), Suspended: s.Suspended, Slots: s.Slots}
-	for _, q := range s.Held {
-		m.Held = append(m.Held, &pb.Holding{Resource: string(q.Resource), Amount: int64(q.Amount)})
-	}
-	return m
 }
 
 func decodeStretch(m *pb.Stretch) model.Stretch {
@@ -129,11 +118,12 @@ func encodeMeter(meter *model.Meter) *pb.Meter {
 		return nil
 	}
 	m := &pb.Meter{HasFiled: meter.HasFiled, FiledCpu: int64(meter.FiledCPU), Shift: int64(meter.Shift)}
+	var own arenas
 	for i := range meter.Charges {
 		c := &meter.Charges[i]
-		charge := encodeDifferences(c, new(model.Charge))
-		charge.Account = encodeAccount(c.Account)
-		charge.Stretches = each(c.Stretches, encodeStretch)
+		charge := encodeDifferences(new(pb.Charge), c, new(model.Charge))
+		charge.Account = own.encodeAccount(c.Account)
+		charge.Stretches = own.encodeStretches(c.Stretches)
 		m.Charges = append(m.Charges, charge)
 	}
 	return m

@@ -14,10 +14,9 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	run := &s.run
 	switch e := event.(type) {
 	case model.RunAssigned:
-		assigned := model.Run{
-			ID: e.Run, Host: e.Host, Slots: e.Slots, Allocation: e.Allocation, Requirement: e.Requirement, Staged: e.Staged,
-		}
+		assigned := model.Run{ID: e.Run, Host: e.Host, Slots: e.Slots, Requirement: e.Requirement, Staged: e.Staged}
 		m.Event = &pb.Record_Assigned{Assigned: encodeRun(run, &assigned, model.Exit{})}
+		run.Allocation = s.encodeAllocation(e.Allocation)
 	case model.RunStarted:
 		m.Event = &pb.Record_Started{Started: encodeRun(run, &model.Run{ID: e.Run, Launch: e.Launch}, model.Exit{})}
 	case model.RunSampled:
@@ -57,7 +56,7 @@ func (s *scratch) encodeEvent(m *pb.Record, event model.Event) {
 	case model.RunResized:
 		m.Event = &pb.Record_Resized{Resized: &pb.RunResized{
 			Run:      encodeRun(run, &model.Run{ID: e.Run}, model.Exit{}),
-			Holdings: each(e.Holdings, encodeHolding), Requirement: view(e.Requirement),
+			Holdings: s.encodeHoldings(e.Holdings), Requirement: view(e.Requirement),
 		}}
 	case model.JobCommented:
 		m.Event = &pb.Record_Commented{

@@ -45,7 +45,7 @@ func (d *decoder) extras(m *pb.Extras) *model.Extras {
 func encodeNote(n model.Note) *pb.Note {
 	return &pb.Note{
 		At: int64(n.At), Kind: uint32(n.Kind), Detail: []byte(n.Detail), Elements: encodeIndices(n.Elements),
-		Slots: n.Slots, Holdings: each(n.Holdings, encodeHolding), By: encodePreemptor(n.By),
+		Slots: n.Slots, Holdings: new(arenas).encodeHoldings(n.Holdings), By: encodePreemptor(n.By),
 	}
 }
 

@@ -53,6 +53,7 @@ func shared[S ~string](b []byte) S {
 // scratch has the messages that are written for each of many jobs or runs. What is encoded in it is good until its
 // next use.
 type scratch struct {
+	arenas
 	single     model.Job
 	submitted  pb.JobSubmitted
 	job        pb.Job

@@ -60,11 +60,12 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 	}
 	order := &s.order
 	for _, o := range d.Orders {
+		s.reset()
 		*order = pb.Order{
 			Kind: uint32(o.Kind), Job: uint64(o.Run.Job), Index: uint32(o.Run.Index), Attempt: uint32(o.Run.Attempt),
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
-			Parts: each(o.Parts, encodePart), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
-			Requirement: view(o.Requirement), Holdings: each(o.Holdings, encodeHolding), Failures: o.Failures,
+			Parts: s.encodeParts(o.Parts), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
+			Requirement: view(o.Requirement), Holdings: s.encodeHoldings(o.Holdings), Failures: o.Failures,
 			Pause: uint32(o.Pause), StartsWithin: o.StartsWithin,
 			PinnedUnit: string(o.Pinning.Unit), PinnedCount: o.Pinning.Count, PinnedShared: o.Pinning.Shared,
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// encodeRun overwrites m, and returns it.
+// encodeRun overwrites m with all but the run's allocation, and returns it.
 func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 	*m = pb.Run{
 		Job: uint64(r.ID.Job), Index: uint32(r.ID.Index), Attempt: uint32(r.ID.Attempt),
@@ -24,7 +24,7 @@ func encodeRun(m *pb.Run, r *model.Run, exit model.Exit) *pb.Run {
 		Suspended: r.Suspended, Killed: uint32(r.Killed), Unknown: r.Unknown, Requeued: uint32(r.Requeued),
 		EndedAt: int64(exit.At), ExitCode: exit.Code, EndReason: uint32(exit.Reason), EndDetail: view(exit.Detail),
 		PostFailed: exit.PostFailed, SuccessCode: exit.SuccessCode, ToBeHeld: r.ToBeHeld,
-		Staged: r.Staged, WereStaged: r.WereStaged, Allocation: encodeAllocation(r.Allocation), Rare: encodeRare(r),
+		Staged: r.Staged, WereStaged: r.WereStaged, Rare: encodeRare(r),
 	}
 	return m
 }
@@ -100,8 +100,10 @@ func AppendOutcomes(b []byte, outcomes ...*model.Outcome) []byte {
 	b = appendMessage(b, m)
 	var account model.Account
 	for _, o := range outcomes {
+		s.reset()
 		run := encodeRun(&s.run, &o.Run, o.Exit)
-		run.Charge = encodeCharge(o, account)
+		run.Allocation = s.encodeAllocation(o.Run.Allocation)
+		run.Charge = s.encodeCharge(o, account)
 		run.Sequel = uint32(o.Sequel)
 		run.Superseded = o.Superseded
 		account = o.Charge.Account

@@ -24,7 +24,8 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 	var alarmAt model.Time
 	var current *round // nil while there is nothing to do
 	sinceCheckpoint := p.Replayed
-	var pace pace
+	var pace, usersPace pace
+	var areUsersFew bool
 	var rest rest
 	var gap <-chan time.Time // nil once it is over
 	for {
@@ -36,7 +37,7 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 				patient = nil
 				gap = nil
 			}
-			if gap == nil {
+			if gap == nil || current.awaited > 0 && areUsersFew {
 				seal = p.inFlight
 			}
 		}
@@ -59,7 +60,10 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 			if p.checkpointIfDue(current, sinceCheckpoint) {
 				sinceCheckpoint = 0
 			}
-			if pause := pace.sealed(time.Now(), len(current.then)); pause > 0 && !more {
+			now := time.Now()
+			areUsersFew = usersPace.sealed(now, current.awaited) == 0
+			gap = nil
+			if pause := pace.sealed(now, len(current.then)); pause > 0 && !more {
 				gap = time.After(pause)
 			}
 			decided <- current
@@ -100,6 +104,9 @@ func (p *Pipeline) gather(r *round, next request) *round {
 		next.decide(p.Core)
 		if next.then != nil {
 			r.then = append(r.then, next.then)
+		}
+		if next.isAwaited {
+			r.awaited++
 		}
 		r.Deciding = before + time.Since(start)
 		if p.full(r) {

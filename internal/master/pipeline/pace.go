@@ -9,7 +9,8 @@ import (
 )
 
 // A sync, and a message to a host, cost the same however little they carry. So a busy master leaves a gap
-// between rounds, for them to fill. One that gets fewer than a thousand requests a second leaves none.
+// between rounds, for them to fill. One that gets fewer than a thousand requests a second leaves none, and users
+// wait for none unless so many are theirs.
 const (
 	paceMemory    = 100 * time.Millisecond
 	calmRequests  = 100

@@ -91,12 +91,15 @@ type Pipeline struct {
 type request struct {
 	decide func(*scheduler.Cluster)
 	then   func()
+	// isAwaited says that somebody waits for it.
+	isAwaited bool
 }
 
 // round is a Released on its way.
 type round struct {
 	Released
 	then       []func()
+	awaited    int // counts such requests
 	checkpoint *scheduler.Checkpoint
 	commit     func() error // nil if it has nothing to write or to let out
 }
@@ -185,7 +188,7 @@ func (p *Pipeline) sync(encoded <-chan *round, synced chan<- *round) error {
 func (p *Pipeline) Do(ctx context.Context, decide func(*scheduler.Cluster)) error {
 	c := &call{decide: decide, done: make(chan struct{})}
 	select {
-	case p.refusable <- request{c.run, c.finish}:
+	case p.refusable <- request{c.run, c.finish, true}:
 		return p.await(ctx, c)
 	default:
 		return ErrOverloaded
@@ -205,7 +208,7 @@ func (p *Pipeline) Insist(ctx context.Context, decide func(*scheduler.Cluster)) 
 // then is called, unless it is nil. One goroutine's posts keep their order.
 func (p *Pipeline) Post(ctx context.Context, decide func(*scheduler.Cluster), then func()) error {
 	select {
-	case p.patient <- request{decide, then}:
+	case p.patient <- request{decide: decide, then: then}:
 		return nil
 	case <-p.stopped:
 		return ErrStopped

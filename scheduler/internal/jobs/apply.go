@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
@@ -214,6 +215,6 @@ func (s *Store) note(j *Job, t model.Transition) {
 	t.At = s.Now
 	t.Job = j.ID
 	t.SubmittedAt = j.own.submittedAt
-	t.Like = j.Template
+	t.Like = cmp.Or(j.like, j.Template) // they are kept long after the job
 	s.transitions = append(s.transitions, t)
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"fmt"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -72,7 +73,9 @@ func (s *Store) applyAnnouncement(e model.JobsAnnounced) error {
 	if len(s.arrivals.waiting) > 0 {
 		return fmt.Errorf("job %d has yet to enter", s.arrivals.waiting[0].id)
 	}
-	s.arrivals = arrivals{last: e.Last}
+	// In a checkpoint, how many there are cannot be told.
+	count := min(e.Last-min(e.Last, s.lastID), api.MaxJobsPerSubmission)
+	s.arrivals = arrivals{last: e.Last, waiting: make([]arrival, 0, count)}
 	return nil
 }
 

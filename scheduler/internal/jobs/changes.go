@@ -71,6 +71,7 @@ func (s *Store) redefine(j *Job, whole *model.Job) error {
 	}
 	s.withdraw(j)
 	j.set(whole)
+	j.like = nil
 	j.payer = nil
 	j.Queue = s.queues.Ensure(whole.Queue)
 	s.blobs.acquire(whole.Script)

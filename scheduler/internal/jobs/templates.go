@@ -108,7 +108,12 @@ func (j *Job) setLike(like *model.Job, own *model.PerJobFields) {
 }
 
 // ownTemplate comes before a job is handed out again and again, as for each of its runs.
-func (j *Job) ownTemplate() { j.set(j.Whole()) }
+func (j *Job) ownTemplate() {
+	if !j.isOwnTemplate() {
+		j.like = j.Template
+		j.set(j.Whole())
+	}
+}
 
 // templates are those of a user's latest jobs.
 type templates struct {

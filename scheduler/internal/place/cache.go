@@ -19,6 +19,7 @@ type HostCache struct {
 	hosts    []*Host // by name
 	roomy    roomyHosts
 	roomiest roomiest
+	rooms    roomIndex
 	// FreeSlots counts those that new work may take, on all hosts.
 	FreeSlots int
 
@@ -194,6 +195,7 @@ func (hc *HostCache) Register(info model.Host) *Host {
 		h = &Host{down: pend.HostIsAway}
 		hc.byName[info.Name] = h
 		hc.hosts = slices.Insert(hc.hosts, hc.position(info.Name), h)
+		hc.rooms.nodes = nil
 	}
 	h.Host = info
 	hc.describe(h)
@@ -205,6 +207,7 @@ func (hc *HostCache) Register(info model.Host) *Host {
 func (hc *HostCache) Remove(h *Host) {
 	at := hc.position(h.Name)
 	hc.hosts = slices.Delete(hc.hosts, at, at+1)
+	hc.rooms.nodes = nil
 	delete(hc.byName, h.Name)
 	for _, p := range hc.guarantees.pools {
 		delete(p.onHost, h)

@@ -51,8 +51,8 @@ func (r *SlotReservation) collectLimit(limit Shortage) bool {
 // foresightFor with behind passes over what earlier reservations keep, and so has the job take that after them.
 // Otherwise a chain of later ones could be in its way for ever.
 func (m *Matcher) foresightFor(r *SlotReservation, job *model.Job, behind bool) *foresight {
-	m.sync()
-	f := &foresight{trial: m.begin(job, forOne, present), end: m.cache.expectedEnd}
+	withRoom, _ := m.hostsToTry()
+	f := &foresight{trial: m.begin(job, forOne, present), end: m.cache.expectedEnd, withRoom: withRoom}
 	f.most = m.Slots
 	f.own = r
 	if behind {
@@ -174,7 +174,7 @@ func (f *foresight) roomyHosts(yield func(*Host) bool) {
 			return
 		}
 	}
-	for h := range f.candidates {
+	for h := range f.withRoom {
 		if f.offered >= 2*int(f.Slots) || !yield(h) {
 			return
 		}

@@ -16,6 +16,8 @@ type foresight struct {
 	// spared, if set, names hosts to leave alone. preferred are filled before any others.
 	spared    func(*Host) bool
 	preferred []*Host
+	// withRoom is set for a job that collects, and has the hosts that it could use now.
+	withRoom iter.Seq[*Host]
 
 	// lifted are the runs that it has imagined gone, and at is when the last of them is, or zero.
 	lifted []*Allocation

@@ -45,7 +45,9 @@ type Host struct {
 	roomyLink
 	// rankedFree is its key among the roomiest, or zero.
 	rankedFree int32
-	grown      bool
+	// position is in the roomIndex.
+	position int32
+	grown    bool
 }
 
 // Free returns the slots that some new job may take.
@@ -147,6 +149,7 @@ func (hc *HostCache) touch(h *Host, grows bool) {
 	hc.roomy.update(h)
 	if h.Free() == 0 {
 		hc.roomiest.remove(h)
+		hc.rooms.remove(h)
 	}
 	hc.changes.Grew = hc.changes.Grew || grows
 	if grows {

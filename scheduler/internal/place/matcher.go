@@ -23,13 +23,14 @@ type MatchKey struct {
 	Loan time.Duration
 }
 
-// Matcher places the jobs of one MatchKey. It keeps the hosts that have room for
-// them in order of preference, and looks again only at those that have changed.
+// Matcher places the jobs of one MatchKey. Where many hosts have room for them, it keeps those in order of
+// preference, and looks again only at the ones that have changed.
 type Matcher struct {
 	MatchKey
 	cache *HostCache
 	avoid *resreq.Hosts
 	users int
+	need  room
 
 	offers map[*Host]*offer
 	ranked *btree.BTreeG[*offer]
@@ -80,6 +81,16 @@ func (a *offer) before(b *offer) bool {
 	return a.host.Name < b.host.Name
 }
 
+func (a *offer) compare(b *offer) int {
+	switch {
+	case a.host == b.host:
+		return 0
+	case a.before(b):
+		return -1
+	}
+	return +1
+}
+
 // matcherCache keeps a few that nothing uses: making one means looking at every
 // host with room, and jobs that come one at a time would each do so.
 type matcherCache struct {
@@ -96,6 +107,7 @@ func (hc *HostCache) Matcher(key MatchKey) *Matcher {
 	if m == nil {
 		m = &Matcher{MatchKey: key, cache: hc}
 		m.avoid, _ = resreq.ParseHosts(key.Avoid, hc.config.ShortName) // it is of names that hosts have had
+		m.need = m.leastRoom()
 		matchers.byKey[key] = m
 		m.countReaders(+1)
 	} else if m.users == 0 {
@@ -225,14 +237,7 @@ func (m *Matcher) inOrder(hosts []*Host) []*Host {
 	for i, h := range hosts {
 		offers[i] = new(m.rank(h, 0))
 	}
-	slices.SortFunc(offers, func(a, b *offer) int {
-		if a == b {
-			return 0
-		} else if a.before(b) {
-			return -1
-		}
-		return 1
-	})
+	slices.SortFunc(offers, (*offer).compare)
 	ordered := make([]*Host, len(hosts))
 	for i, o := range offers {
 		ordered[i] = o.host
@@ -253,6 +258,9 @@ func (m *Matcher) MayFit(grown []*Host) bool {
 func (m *Matcher) HasOffers() bool { return m.hasOffersFor(1) }
 
 func (m *Matcher) hasOffersFor(slots int32) bool {
+	if enough, isKnown := m.shortlistOffers(slots); isKnown {
+		return enough
+	}
 	m.sync()
 	if m.offered < int(slots) {
 		return false

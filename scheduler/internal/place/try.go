@@ -1,6 +1,7 @@
 package place
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -55,22 +56,34 @@ func (m *Matcher) Try(job *model.Job, hint *Host, own *SlotReservation) Verdict 
 			return Verdict{Plan: plan}
 		}
 	}
-	m.sync()
-	if m.offered >= int(m.Slots) {
-		t := m.begin(job, forOne, present)
-		t.own = own
-		if own != nil && t.spread(own.hostsBefore(m.candidates)) || own == nil && t.spread(m.candidates) {
-			return Verdict{Plan: t.plan()}
-		}
-		// Guaranteed slots stand idle on many hosts, and looking at each would not tell anything new.
-		if personal := t.personal; t.isOthersGuarantee() || m.refresh() >= int(m.Slots) {
-			v.Outcome = ReservedForOthers
-			v.Personal = v.Personal || personal
-			return v
-		}
-	}
 	v.Outcome = NoCapacity
+	if !m.hasOffersFor(m.Slots) {
+		return v
+	}
+	hosts, isShort := m.hostsToTry()
+	if own != nil {
+		hosts = own.hostsBefore(hosts)
+	}
+	t := m.begin(job, forOne, present)
+	t.own = own
+	if t.spread(hosts) {
+		return Verdict{Plan: t.plan()}
+	}
+	// Guaranteed slots stand idle on many hosts, and looking at each would not tell anything new.
+	if personal := t.personal; isShort || t.isOthersGuarantee() || m.refresh() >= int(m.Slots) {
+		v.Outcome = ReservedForOthers
+		v.Personal = v.Personal || personal
+	}
 	return v
+}
+
+// hostsToTry returns those that may have room, the best first. It comes before a trial begins.
+func (m *Matcher) hostsToTry() (_ iter.Seq[*Host], isShortlist bool) {
+	if hosts, isShort := m.shortlist(); isShort {
+		return hosts, true
+	}
+	m.sync()
+	return m.candidates, false
 }
 
 // IsKeptOut is a cheaper Try for a job that has found room reserved for others. It reports whether the job and all like
@@ -79,13 +92,16 @@ func (m *Matcher) IsKeptOut(job *model.Job) bool {
 	if m.shortages(job).Outcome == Short {
 		return false
 	}
-	m.sync()
-	if m.offered < int(m.Slots) {
+	if !m.hasOffersFor(m.Slots) {
 		return false
+	}
+	hosts, isShort := m.hostsToTry()
+	if isShort && m.Slots == m.need.slots {
+		hosts = m.cache.rooms.inAnyOrder // any one host decides
 	}
 	t := m.begin(job, forOne, present)
 	defer t.reset()
-	return !t.spread(m.candidates) && !t.personal
+	return !t.spread(hosts) && !t.personal
 }
 
 // refresh corrects the offers that have shrunk unnoticed, as when a pool has, and returns their sum.
