@@ -81,6 +81,26 @@ func (m *merger) add(block uint64, outcomes []model.Outcome) error {
 	return err
 }
 
+// byIndex joins lists, and keeps the outcomes of one element in their order. Outcomes are too large to be sorted.
+func byIndex(lists [][]model.Outcome) []model.Outcome {
+	type place struct {
+		index   model.Index
+		outcome *model.Outcome
+	}
+	var places []place
+	for _, list := range lists {
+		for i := range list {
+			places = append(places, place{lowestIndex(&list[i]), &list[i]})
+		}
+	}
+	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.index, b.index) })
+	outcomes := make([]model.Outcome, len(places))
+	for i, p := range places {
+		outcomes[i] = *p.outcome
+	}
+	return outcomes
+}
+
 // passBefore visits all that lies before a block, and moves on to that.
 func (m *merger) passBefore(end uint64) error {
 	for m.block < end {
@@ -98,15 +118,12 @@ func (m *merger) passBefore(end uint64) error {
 				m.await(o, rest)
 			}
 		}
-		outcomes := slices.Concat(m.entries...)
+		outcomes := byIndex(m.entries)
 		m.entries = nil
 		m.block = next
 		if len(outcomes) == 0 {
 			continue
 		}
-		slices.SortStableFunc(outcomes, func(a, b model.Outcome) int {
-			return cmp.Compare(lowestIndex(&a), lowestIndex(&b))
-		})
 		if err := m.visit(outcomes); err != nil {
 			return err
 		}

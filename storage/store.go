@@ -130,6 +130,8 @@ func pebbleOptions(disk *disk) *pebble.Options {
 		MemTableSize:       memTableSize(disk),
 		// Pebble takes the room of its memtables out of the cache, and mostly has two.
 		CacheSize: 2*int64(memTableSize(disk)) + 8<<20,
+		// History is written at many places at once, so each compaction of new tables writes much of it again.
+		L0CompactionThreshold: 16,
 		// Writes must not stall while a burst waits for its compaction.
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       1000,

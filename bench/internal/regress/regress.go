@@ -25,9 +25,13 @@ func (c Case) Dir() api.Text {
 
 // Variables returns those that differ from job to job.
 func (c Case) Variables() []api.Text {
+	return c.variablesIn(c.Dir())
+}
+
+func (c Case) variablesIn(dir api.Text) []api.Text {
 	before := Case{c.User, c.Suite, c.Number - 1}
 	seed := uint32(c.Suite<<20+c.Number) * 2654435761
-	return []api.Text{"PWD=" + c.Dir(), "OLDPWD=" + before.Dir(), api.Text(fmt.Sprint("SEED=", seed))}
+	return []api.Text{"PWD=" + dir, "OLDPWD=" + before.Dir(), api.Text(fmt.Sprint("SEED=", seed))}
 }
 
 // Environment returns the job's whole: 100 variables, and 7 KB.
@@ -41,15 +45,17 @@ func (c Case) Environment() []api.Text {
 }
 
 // Describe gives a request the job's name, output file and memory.
-func (c Case) Describe(r *api.JobRequest) {
+func (c Case) Describe(r *api.JobRequest) { c.describeIn(c.Dir(), r) }
+
+func (c Case) describeIn(dir api.Text, r *api.JobRequest) {
 	r.Name = api.Text(fmt.Sprintf("suite_%04d.case_%06d", c.Suite, c.Number))
-	r.Stdout.Path = c.Dir() + "/sim.log"
+	r.Stdout.Path = dir + "/sim.log"
 	r.Resources = []api.Text{api.Text(fmt.Sprintf("rusage[mem=%dMB]", (1+c.Number%amounts)*amountStep))}
 }
 
 // DescribeInPack is Describe for a line of a pack, which must name its directory and variables too.
 func (c Case) DescribeInPack(r *api.JobRequest) {
-	c.Describe(r)
 	r.WorkDir = c.Dir()
-	r.SetEnv = c.Variables()
+	r.SetEnv = c.variablesIn(r.WorkDir)
+	c.describeIn(r.WorkDir, r)
 }

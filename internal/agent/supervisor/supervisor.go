@@ -82,7 +82,7 @@ func run(dir string, log *slog.Logger) (err error) {
 	signal.Notify(terms, syscall.SIGTERM)
 	debug.SetMaxThreads(2 * model.MaxHostSlots) // one may wait for each job
 	// The heap is small, and brief jobs would have it collected many times a second.
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(400)
 	// A thread that forks keeps its processor until the child has begun its program, and is idle meanwhile.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
 

@@ -129,7 +129,7 @@ func (p Parent) Group(name string, needs Needs) Group {
 // read returns nothing of a file that cannot be read. Package os would make three times
 // the system calls, for every job.
 func read(dir, file string) string {
-	fd, err := unix.Open(filepath.Join(dir, file), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(dir+"/"+file, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return ""
 	}
@@ -147,8 +147,9 @@ func read(dir, file string) string {
 // number adds up what follows the keys in a file or, with the key "", returns its only number.
 func number(dir, file string, keys ...string) (total uint64) {
 	for line := range strings.Lines(read(dir, file)) {
-		if words := strings.Fields(line); len(words) > 0 && (keys[0] == "" || slices.Contains(keys, words[0])) {
-			n, _ := strconv.ParseUint(words[len(words)-1], 10, 64)
+		line = strings.TrimSpace(line)
+		if key, _, _ := strings.Cut(line, " "); keys[0] == "" || slices.Contains(keys, key) {
+			n, _ := strconv.ParseUint(line[strings.LastIndexByte(line, ' ')+1:], 10, 64)
 			total += n
 		}
 	}

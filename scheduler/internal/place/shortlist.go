@@ -132,24 +132,30 @@ func (m *Matcher) shortlist() (_ iter.Seq[*Host], isShort bool) {
 	return x.inOrder, true
 }
 
-// inOrder sorts only if the best host will not do.
 func (x *roomIndex) inOrder(yield func(*Host) bool) {
-	list := x.shortlist
-	if len(list) == 0 {
-		return
-	}
-	best := 0
-	for i := range list {
-		if list[i].before(&list[best]) {
-			best = i
+	slices.SortFunc(x.shortlist, func(a, b offer) int { return a.compare(&b) })
+	x.inAnyOrder(yield)
+}
+
+// takesOneHost reports whether the first that offers the job anything is all that it needs.
+func (t *trial) takesOneHost() bool {
+	return t.Request.Span.Kind == resreq.SpanOneHost || t.most == 1 && !t.spec.WholeHosts
+}
+
+// bestOfShortlist yields only that one. It sorts nothing, and tries no host that is worse than one that would do.
+func (t *trial) bestOfShortlist(yield func(*Host) bool) {
+	var best *offer
+	for i := range t.rooms.shortlist {
+		o := &t.rooms.shortlist[i]
+		if best != nil && best.before(o) {
+			continue
+		}
+		if offered, _ := t.offerOn(o.host); offered > 0 {
+			best = o
 		}
 	}
-	list[0], list[best] = list[best], list[0]
-	if !yield(list[0].host) {
-		return
-	}
-	slices.SortFunc(list[1:], func(a, b offer) int { return a.compare(&b) })
-	for i := 1; i < len(list) && yield(list[i].host); i++ {
+	if best != nil {
+		yield(best.host)
 	}
 }
 

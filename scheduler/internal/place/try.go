@@ -61,11 +61,14 @@ func (m *Matcher) Try(job *model.Job, hint *Host, own *SlotReservation) Verdict 
 		return v
 	}
 	hosts, isShort := m.hostsToTry()
+	t := m.begin(job, forOne, present)
+	t.own = own
+	if isShort && t.takesOneHost() && len(m.Request.Same) == 0 {
+		hosts = t.bestOfShortlist
+	}
 	if own != nil {
 		hosts = own.hostsBefore(hosts)
 	}
-	t := m.begin(job, forOne, present)
-	t.own = own
 	if t.spread(hosts) {
 		return Verdict{Plan: t.plan()}
 	}
@@ -96,10 +99,10 @@ func (m *Matcher) IsKeptOut(job *model.Job) bool {
 		return false
 	}
 	hosts, isShort := m.hostsToTry()
-	if isShort && m.Slots == m.need.slots {
-		hosts = m.cache.rooms.inAnyOrder // any one host decides
-	}
 	t := m.begin(job, forOne, present)
+	if isShort && t.takesOneHost() {
+		hosts = m.cache.rooms.inAnyOrder
+	}
 	defer t.reset()
 	return !t.spread(hosts) && !t.personal
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scoria-sched/scoria/api"
@@ -23,6 +24,14 @@ func (r *Run) Submitted(name string) string {
 	return ""
 }
 
+// hookVariables are those that only hooks have. A hook may have submitted the job.
+var hookVariables = map[string]bool{
+	"LSB_JOBPEND": true, "LSB_JOBEXIT_STAT": true, "LSB_JOBEXIT_INFO": true, "LSB_JOB_STATUS": true,
+	"LSB_JOBPIDS": true, "LSB_JOBPGIDS": true, "LSB_SUSP_REASONS": true, "LSB_SUSP_SUBREASONS": true,
+	"LSB_ACCUMULATED_CPUTIME": true, "LSB_MAX_MEM_RUSAGE": true, "LSB_MAX_SWAP_RUSAGE": true,
+	"LSB_JOB_SUBMIT_TIME": true, "LSB_JOB_START_TIME": true, "LSB_JOB_END_TIME": true, "LSB_JOB_PEND_TIME": true,
+}
+
 func (r *Run) environment() []string { return r.environmentWith(nil) }
 
 // environmentWith returns the submitter's variables with the job's own, and more.
@@ -33,7 +42,8 @@ func (r *Run) environmentWith(more map[string]string) []string {
 	env := make([]string, 0, bytes.Count(r.Env, []byte{0})+len(own))
 	for variable := range strings.SplitSeq(string(r.Env), "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
-		if _, replaced := own[name]; name != "" && !replaced && !r.isFromAnotherJob(name, value) {
+		if _, replaced := own[name]; name != "" && !replaced && !hookVariables[name] &&
+			!r.isFromAnotherJob(name, value) {
 			env = append(env, variable)
 			delete(defaults, name)
 		}
@@ -70,9 +80,10 @@ func (r *Run) defaultVariables() map[string]string {
 func (r *Run) ownVariables() map[string]string {
 	job := r.Job
 	extras := r.Job.More()
+	id := strconv.FormatUint(uint64(job.ID), 10)
 	own := map[string]string{
-		"LSB_JOBID":            fmt.Sprint(job.ID),
-		"LSB_BATCH_JID":        fmt.Sprint(job.ID) + r.element(),
+		"LSB_JOBID":            id,
+		"LSB_BATCH_JID":        id + r.element(),
 		"LSB_JOBINDEX":         fmt.Sprint(r.ID.Index),
 		"LSB_JOBINDEX_END":     "",
 		"LSB_JOBINDEX_STEP":    "",
@@ -105,12 +116,6 @@ func (r *Run) ownVariables() map[string]string {
 
 		"LSB_EXIT_PRE_ABORT": fmt.Sprint(model.PreExecAbortCode),
 		"LSB_EXIT_REQUEUE":   strings.Trim(fmt.Sprint(r.requeuePolicy().Codes), "[]"),
-
-		// Only hooks have these, and a hook may have submitted this job.
-		"LSB_JOBPEND": "", "LSB_JOBEXIT_STAT": "", "LSB_JOBEXIT_INFO": "",
-		"LSB_JOBPIDS": "", "LSB_JOBPGIDS": "", "LSB_SUSP_REASONS": "", "LSB_SUSP_SUBREASONS": "",
-		"LSB_ACCUMULATED_CPUTIME": "", "LSB_MAX_MEM_RUSAGE": "", "LSB_MAX_SWAP_RUSAGE": "", "LSB_JOB_STATUS": "",
-		"LSB_JOB_SUBMIT_TIME": "", "LSB_JOB_START_TIME": "", "LSB_JOB_END_TIME": "", "LSB_JOB_PEND_TIME": "",
 
 		api.DirVariable: r.Site.StateDir,
 		"LSF_ENVDIR":    r.Site.EnvDir,

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -49,7 +48,7 @@ func (r *Run) Start() (*Shell, error) {
 	}
 	forks <- struct{}{}
 	defer func() { <-forks }()
-	news, stderr, err := os.Pipe()
+	news, stderr, err := process.PipeFrom()
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +82,17 @@ func release(gate *os.File) {
 	_ = gate.Close()
 }
 
-// portable matches a variable whose name every shell keeps.
-var portable = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+// hasOddName is false of a variable that every shell keeps.
+func hasOddName(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	isOdd := func(c rune) bool { return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') }
+	return name == "" || name[0] <= '9' || strings.ContainsFunc(name, isOdd)
+}
 
 // shellFor chooses bash, as sh, for an environment with names that another
 // shell would drop, such as those of exported functions like "module".
 func shellFor(env []string) string {
-	if slices.ContainsFunc(env, func(variable string) bool { return !portable.MatchString(variable) }) {
+	if slices.ContainsFunc(env, hasOddName) {
 		if _, err := os.Stat(bash); err == nil {
 			return bash
 		}
