@@ -14,6 +14,18 @@ func Snapshot(c *Cluster) []model.Record {
 	return records
 }
 
+// Staged returns the runs that are.
+func Staged(c *Cluster) (runs []model.Run) {
+	for h := range c.hosts.All {
+		for _, a := range h.Allocations() {
+			if a.Run.Staged {
+				runs = append(runs, *a.Run)
+			}
+		}
+	}
+	return runs
+}
+
 // Collecting returns the jobs that have a slot reservation, even one that keeps nothing yet.
 func Collecting(c *Cluster) map[model.JobID]bool {
 	jobs := map[model.JobID]bool{}

@@ -66,6 +66,9 @@ type fakeHost struct {
 	failure model.Exit
 	// pooled makes it kill any run that is disowned.
 	pooled bool
+	// staged are the orders that wait for a slot, and slots has those of each run that it has started.
+	staged []model.Order
+	slots  map[model.RunID]int32
 }
 
 func newWorld(t failer) *world {
@@ -98,8 +101,9 @@ func (w *world) jump(d time.Duration) {
 func (w *world) join(info model.Host) error {
 	h := w.hosts[info.Name]
 	if h == nil || h.info.Journal != info.Journal {
-		h = &fakeHost{journal: map[model.RunID]model.Report{}}
+		h = &fakeHost{journal: map[model.RunID]model.Report{}, slots: map[model.RunID]int32{}}
 	}
+	h.staged = nil
 	w.lastSession++
 	reports := slices.SortedFunc(maps.Values(h.journal), func(a, b model.Report) int { return a.Run.Compare(b.Run) })
 	if err := w.core.Join(w.lastSession, info, reports); err != nil {
@@ -159,11 +163,21 @@ func (w *world) commit() []model.Order {
 	return orders
 }
 
-// obey starts runs, and kills task hosts. Other runs end when a test says so.
 func (w *world) obey(h *fakeHost, order model.Order) {
 	if w.witness != nil {
 		w.witness(h, order)
 	}
+	switch {
+	case order.StartsWithin > 0:
+		h.staged = append(h.staged, order)
+	case !w.handBack(h, func(run model.RunID) bool { return order.Kind == model.OrderRecall || run == order.Run }):
+		w.execute(h, order)
+	}
+	w.startStaged(h)
+}
+
+// execute starts runs, and kills task hosts. Other runs end when a test says so.
+func (w *world) execute(h *fakeHost, order model.Order) {
 	here := part{order.Run, h.info.Name}
 	report, known := h.journal[order.Run]
 	switch {
@@ -176,6 +190,7 @@ func (w *world) obey(h *fakeHost, order model.Order) {
 		w.starts[here]++
 		report = model.Report{Run: order.Run, Launch: model.Launch{At: w.now, PID: 1}}
 		h.journal[order.Run] = report
+		h.slots[order.Run] = order.OwnSlots()
 		w.companions[here] = order.IsTaskHost
 	case order.Kind == model.OrderKill && order.Reason.Abandons() && known && (w.companions[here] || h.pooled):
 		report.Exit = model.Exit{At: w.now, Code: 137, Reason: order.Reason}
@@ -183,7 +198,13 @@ func (w *world) obey(h *fakeHost, order model.Order) {
 	default:
 		return
 	}
-	w.core.Report(h.info.Name, []model.Report{report})
+	w.send(h, report)
+}
+
+func (w *world) send(h *fakeHost, report model.Report) {
+	if h.session != 0 {
+		w.core.Report(h.info.Name, []model.Report{report})
+	}
 }
 
 func partsOf(run model.Run) []model.Part {
@@ -221,6 +242,7 @@ func (w *world) end(run model.Run, code int32, cpu time.Duration) {
 		w.core.Report(run.Host, []model.Report{report})
 		delete(h.journal, run.ID)
 	}
+	w.startStaged(h)
 }
 
 func (w *world) replayed() *scheduler.Cluster {

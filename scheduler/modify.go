@@ -132,6 +132,12 @@ func (ch *change) plan(checker *admit.Checker, by model.Actor, m Modification) e
 }
 
 func (c *Cluster) rebind(j *jobs.Job, m Modification, changes []change) error {
+	if m.After == nil {
+		for i := range changes {
+			changes[i].after.Dependency = nil
+		}
+		return nil
+	}
 	tracker := c.jobs.Deps()
 	dependents := make([]deps.Dependent, len(changes))
 	elements := tracker.Elements(j.ID)

@@ -34,31 +34,39 @@ var (
 // time that it was rerun.
 func TestRandomHistories(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		r := &randomWorld{world: newWorld(t), unfinished: map[model.JobID]*model.IndexSet{}}
-		r.reruns = map[model.RunID]int{}
-		r.configure(t)
-		r.joinAny(t)
-		t.Repeat(map[string]func(*rapid.T){
-			"configure": r.configure, "join": r.joinAny, "leave": r.leaveAny, "switch": r.switchAny,
-			"submit": r.submit, "submit too": r.submit, "control": r.control, "modify": r.modify,
-			"modify too": r.modify, "rerun": r.rerun, "force": r.force, "limit a group": r.limitGroup,
-			"schedule": r.scheduleAndCheck, "schedule too": r.scheduleAndCheck, "end": r.endSome,
-			"wait": func(t *rapid.T) {
-				r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second)
-			},
-			"lose orders": func(t *rapid.T) { r.deaf = rapid.Bool().Draw(t, "deaf") },
-			"fault": func(t *rapid.T) {
-				r.core.Observe(anyHost.Draw(t, "host"), nil, &model.Health{
-					Fault: rapid.SampledFrom([]string{"", "broken"}).Draw(t, "fault"),
-				})
-			},
-			"restart":    func(*rapid.T) { r.restart(); r.checkpoint = nil },
-			"checkpoint": r.continueCheckpoint,
-			"forecast":   r.forecast,
-			"":           func(*rapid.T) { r.commit(); r.check() },
-		})
+		r := newRandomWorld(t)
+		t.Repeat(r.steps())
 		r.drain()
 	})
+}
+
+func newRandomWorld(t *rapid.T) *randomWorld {
+	r := &randomWorld{world: newWorld(t), unfinished: map[model.JobID]*model.IndexSet{}, reruns: map[model.RunID]int{}}
+	r.configure(t)
+	r.joinAny(t)
+	return r
+}
+
+func (r *randomWorld) steps() map[string]func(*rapid.T) {
+	return map[string]func(*rapid.T){
+		"configure": r.configure, "join": r.joinAny, "leave": r.leaveAny, "switch": r.switchAny,
+		"submit": r.submit, "submit too": r.submit, "control": r.control, "modify": r.modify,
+		"modify too": r.modify, "rerun": r.rerun, "force": r.force, "limit a group": r.limitGroup,
+		"schedule": r.scheduleAndCheck, "schedule too": r.scheduleAndCheck, "end": r.endSome,
+		"wait": func(t *rapid.T) {
+			r.advance(time.Duration(rapid.Int64Range(1, 1e4).Draw(t, "seconds")) * time.Second)
+		},
+		"lose orders": func(t *rapid.T) { r.deaf = rapid.Bool().Draw(t, "deaf") },
+		"fault": func(t *rapid.T) {
+			r.core.Observe(anyHost.Draw(t, "host"), nil, &model.Health{
+				Fault: rapid.SampledFrom([]string{"", "broken"}).Draw(t, "fault"),
+			})
+		},
+		"restart":    func(*rapid.T) { r.restart(); r.checkpoint = nil },
+		"checkpoint": r.continueCheckpoint,
+		"forecast":   r.forecast,
+		"":           func(*rapid.T) { r.commit(); r.check() },
+	}
 }
 
 type randomWorld struct {
@@ -170,6 +178,10 @@ func (r *randomWorld) submit(t *rapid.T) {
 		n.Job.Extras.JobGroup = string(anyGroup.Draw(t, "group"))
 	}
 	n.After = r.anyDependency(t)
+	r.submitAsAnyone(t, n, script)
+}
+
+func (r *randomWorld) submitAsAnyone(t *rapid.T, n scheduler.NewJob, script model.Blob) {
 	request := model.RequestID(fmt.Sprint(len(r.unfinished)))
 	receipt, err := r.submitAll(scheduler.Submission{
 		User: anyUser.Draw(t, "user"), Request: request, Jobs: []scheduler.NewJob{n}, Blobs: []model.Blob{script},
@@ -314,6 +326,7 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 			t.Fatalf("run %v of %+v got %d slots on %+v", o.Run, o.Job, o.Slots, h)
 		}
 	}
+	stagedOn, stagedOf := r.staged()
 	for _, view := range r.jobs() {
 		limit := math.MaxInt
 		if array := view.Job.Array; array != nil && array.Limit > 0 {
@@ -323,13 +336,13 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 			t.Fatalf("job %d has %d runs, and a limit of %d", view.Job.ID, len(view.Runs), limit)
 		}
 		for part := range view.Each {
-			if part.Pending.Without(part.Unmet).Empty() || inactive[part.Job.Queue] || len(view.Runs) == limit ||
-				spare(part.Job) <= 0 {
+			ready := part.Pending.Without(part.Unmet).Without(stagedOf[view.Job.ID])
+			if ready.Empty() || inactive[part.Job.Queue] || len(view.Runs) == limit || spare(part.Job) <= 0 {
 				continue
 			}
 			free := 0
 			for _, h := range hosts {
-				free += max(0, room(h, part.Job.User)-keptFrom(*part, h))
+				free += max(0, max(0, room(h, part.Job.User))-keptFrom(*part, h)-stagedOn[h.Name])
 			}
 			if free >= int(part.Job.MinSlots) {
 				t.Fatalf("job %d waits (%v) while there are %d slots for it", part.Job.ID, part.Reasons, free)

@@ -47,16 +47,7 @@ func TestScenarios(t *testing.T) {
 			}
 			for line := range strings.Lines(d.Input) {
 				words := word.FindAllString(line, -1)
-				verb := verbs[words[0]]
-				if verb == nil {
-					verb = policyVerbs[words[0]]
-				}
-				if verb == nil {
-					verb = poolVerbs[words[0]]
-				}
-				if verb == nil {
-					verb = ledgerVerbs[words[0]]
-				}
+				verb := verbNamed(words[0])
 				verb(s, args(words[1:]))
 				s.tell(s.commit())
 				s.check()
@@ -64,6 +55,15 @@ func TestScenarios(t *testing.T) {
 			return s.out.String()
 		})
 	})
+}
+
+func verbNamed(name string) func(*story, args) {
+	for _, some := range []map[string]func(*story, args){verbs, policyVerbs, poolVerbs, ledgerVerbs, stagingVerbs} {
+		if verb := some[name]; verb != nil {
+			return verb
+		}
+	}
+	panic("no verb " + name)
 }
 
 // word may have spaces within quotes.
@@ -188,7 +188,14 @@ func (s *story) say(err error) {
 
 func (s *story) tell(orders []model.Order) {
 	for _, o := range orders {
+		if o.Kind == model.OrderRecall {
+			s.printf("%s: recall", s.hostOf(o.Session).info.Name)
+			continue
+		}
 		verb := [...]string{"", "start", "suspend", "resume", "kill", "signal", "amend", "peek", "signal again"}[o.Kind]
+		if o.StartsWithin > 0 {
+			verb = "stage"
+		}
 		detail := ""
 		if o.Signal != "" {
 			detail = fmt.Sprintf(" (%s, number %d)", o.Signal, o.Serial)

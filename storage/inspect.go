@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,10 +51,22 @@ func inspect(disk *disk) (_ uint64, err error) {
 		return 0, checkMark(disk, 0)
 	}
 	last, err := lastRound(db)
-	if err != nil {
+	if err := cmp.Or(err, readThrough(db)); err != nil {
 		return 0, err
 	}
 	return format[0], checkMark(disk, last.sequence)
+}
+
+// readThrough has Pebble verify its checksums of all that Open and Replay will read.
+func readThrough(db *pebble.DB) error {
+	for _, prefix := range [...]byte{
+		formatKey[0], checkpointPrefix, logPrefix, ownerPrefix, sparePrefix, addedPrefix, prunedPrefix,
+	} {
+		if err := scan(db, key(prefix), key(prefix+1), func(_, _ []byte) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func lastRound(db *pebble.DB) (last position, err error) {

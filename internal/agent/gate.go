@@ -150,9 +150,10 @@ func (g *gate) observe(reports []model.Report) (isStocked bool, _ error) {
 	if g.used == before {
 		return false, nil
 	}
-	g.pace.observe(time.Now(), ends, ran, before)
+	now := time.Now()
+	g.pace.observe(now, ends, ran, before)
 	err := g.release()
-	return len(g.waiting) > 0 && 2*int32(len(g.waiting)) >= g.pace.successors(), err
+	return len(g.waiting) > 0 && 2*int32(len(g.waiting)) >= g.pace.successors(now), err
 }
 
 // release starts the first runs that wait, as far as there are slots.
@@ -178,5 +179,5 @@ func (g *gate) release() error {
 func (g *gate) successors() int32 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.pace.successors()
+	return g.pace.successors(time.Now())
 }

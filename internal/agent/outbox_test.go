@@ -52,6 +52,23 @@ func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 	}
 }
 
+func TestEndsWaitLongerWhileStagedRunsTakeTheirSlots(t *testing.T) {
+	for ran, want := range map[time.Duration]time.Duration{time.Hour: lead / 2, answerPartOfRunTime * lead / 4: lead / 4} {
+		synctest.Test(t, func(t *testing.T) {
+			box, sent := runOutbox(t, 100)
+			began := time.Now()
+			box.setStocked(true)
+			box.add(model.Update{Reports: []model.Report{
+				{Launch: model.Launch{At: 1}, Exit: model.Exit{At: model.Time(1 + ran)}},
+			}})
+			<-sent
+			if got := time.Since(began); got != want {
+				t.Errorf("the end of a run of %v waited %v, want %v", ran, got, want)
+			}
+		})
+	}
+}
+
 func TestEndsWaitForTheAnswerToTheLastWithinBounds(t *testing.T) {
 	for name, c := range map[string]struct{ ranFor, answerAfter, want time.Duration }{
 		"a prompt master": {time.Hour, time.Millisecond, holdFactor * 100 * holdPerRun},

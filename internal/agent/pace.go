@@ -24,14 +24,18 @@ type pace struct {
 }
 
 func (p *pace) observe(now time.Time, ends int, ran time.Duration, slots int32) {
-	kept := math.Exp(-float64(now.Sub(p.at)) / float64(paceMemory))
+	kept := p.keptAt(now)
 	*p = pace{at: now, ends: p.ends*kept + float64(ends), ran: p.ran*kept + max(0, ran).Seconds(), slots: slots}
+}
+
+func (p *pace) keptAt(now time.Time) float64 {
+	return math.Exp(-float64(now.Sub(p.at)) / float64(paceMemory))
 }
 
 // successors returns how many runs are likely to end within the lead.
 // Long ones that have ended together say little of that, so it is no more than their length would keep up.
-func (p *pace) successors() int32 {
-	perSecond := p.ends / paceMemory.Seconds()
+func (p *pace) successors(now time.Time) int32 {
+	perSecond := p.ends * p.keptAt(now) / paceMemory.Seconds()
 	if p.ran > 0 {
 		perSecond = min(perSecond, float64(p.slots)*p.ends/p.ran)
 	}

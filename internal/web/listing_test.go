@@ -12,6 +12,7 @@ import (
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/test/golden"
 )
 
 // lister is a backend of which only a listing is ever asked.
@@ -26,6 +27,18 @@ func (l lister) Jobs(_ context.Context, _ service.Caller, _ api.JobQuery, emit f
 		}
 	}
 	return nil
+}
+
+func TestJobsThatDifferInAnyFieldAreNotTheSame(t *testing.T) {
+	job := golden.Filled[api.Job]("")
+	if twin := golden.Filled[api.Job](""); !isSameJob(&job, &twin) {
+		t.Error("equal jobs differ")
+	}
+	for path, other := range golden.EachChanged[api.Job] {
+		if isSameJob(&job, &other) {
+			t.Errorf("%s is not compared", path)
+		}
+	}
 }
 
 func TestSiblingsComeBackAsTheJobsThatTheyWere(t *testing.T) {

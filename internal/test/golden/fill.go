@@ -5,6 +5,7 @@ package golden
 import (
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -28,6 +29,8 @@ func (f *filler) fill(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[model.IndexSet]():
 		v.Set(reflect.ValueOf(model.Indices(0, model.Index(f.count), 1<<30)))
+	case v.Type() == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(time.Unix(f.count, 0)))
 	case v.Type() == reflect.TypeFor[[]model.Condition]():
 		v.Set(reflect.ValueOf([]model.Condition{{Operands: []model.Condition{{}}}, {Test: Filled[model.Test]("")}}))
 	case v.Type() == reflect.TypeFor[model.Relation]():

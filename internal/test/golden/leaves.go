@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -20,6 +21,8 @@ func walk(v reflect.Value, path string, visit func(path string, leaf reflect.Val
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[model.IndexSet]():
 		visit(path, reflect.ValueOf(slices.Collect(v.Addr().Interface().(*model.IndexSet).All())))
+	case v.Type() == reflect.TypeFor[time.Time]():
+		visit(path, v)
 	case (kind == reflect.Pointer || kind == reflect.Interface) && v.IsNil():
 	case kind == reflect.Pointer:
 		walk(v.Elem(), path, visit)
@@ -63,6 +66,24 @@ func leaves[T any](value *T) (lines []string) {
 		lines = append(lines, path+" = "+spell(leaf))
 	})
 	return lines
+}
+
+// EachChanged yields a Filled value for each of its leaves, with that one zero.
+func EachChanged[T any](yield func(path string, value T) bool) {
+	for chosen, more := 0, true; more; chosen++ {
+		value := Filled[T]("")
+		number, changed := 0, ""
+		walk(reflect.ValueOf(&value).Elem(), "", func(path string, leaf reflect.Value) {
+			if !leaf.CanSet() {
+				return
+			} else if number == chosen {
+				leaf.SetZero()
+				changed = path
+			}
+			number++
+		})
+		more = changed != "" && yield(changed, value)
+	}
 }
 
 // setFlags numbers the booleans, and sets those whose number has the bit. It reports whether any has.

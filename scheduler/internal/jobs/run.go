@@ -177,11 +177,16 @@ func (s *Store) noting(r *Run, change func()) {
 }
 
 var phaseNotes = [...]model.NoteKind{
-	model.PhasePending: model.NoteReleased, model.PhaseRunning: model.NoteRunning, model.PhaseSuspended: model.NoteSuspended,
-	model.PhasePaused: model.NotePaused, model.PhaseUnknown: model.NoteUnknown,
+	model.PhasePending: model.NoteReleased, model.PhaseRunning: model.NoteRunning,
+	model.PhaseSuspended: model.NoteSuspended, model.PhasePaused: model.NotePaused,
+	model.PhaseUnknown: model.NoteUnknown,
 }
 
+// applyUnknown takes a staged run for started, as it may well be.
 func (s *Store) applyUnknown(r *Run, unknown bool) {
+	if r.Staged {
+		s.unstage(r)
+	}
 	r.Job.Queue.CountRun(&r.Run, -1)
 	s.noting(r, func() { r.Unknown = unknown })
 	r.Job.Queue.CountRun(&r.Run, +1)

@@ -2,9 +2,14 @@ package place_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/scheduler/internal/place"
 	"github.com/scoria-sched/scoria/scheduler/model"
 	"github.com/scoria-sched/scoria/scheduler/pend"
@@ -89,6 +94,50 @@ func TestWhatIsReleasedIsToldAndFitsAgain(t *testing.T) {
 		t.Error("the release was not told")
 	}
 	s.start(m, job)
+}
+
+// Many kinds of job take turns, so that none has a ranking that is fresh.
+func TestAJobGoesToTheEmptiestHostWithRoomForIt(t *testing.T) {
+	seeded.Check(t, func(rt *rapid.T) {
+		type room struct{ slots, memory int }
+		free := map[model.HostName]room{}
+		for i := range rapid.IntRange(1, 40).Draw(rt, "hosts") {
+			free[model.HostName(fmt.Sprintf("h%02d", i))] = room{4, 4096}
+		}
+		names := slices.Sorted(maps.Keys(free))
+		s := newSite(t, model.Queue{}, names...)
+		var releases []func()
+		for range 200 {
+			if len(releases) > 0 && rapid.IntRange(0, 2).Draw(rt, "action") == 0 {
+				i := rapid.IntRange(0, len(releases)-1).Draw(rt, "run")
+				releases[i]()
+				releases = slices.Delete(releases, i, i+1)
+				continue
+			}
+			need := room{rapid.IntRange(1, 3).Draw(rt, "slots"), 256 * rapid.IntRange(1, 12).Draw(rt, "memory")}
+			var best model.HostName
+			for _, name := range names {
+				if has := free[name]; has.slots >= need.slots && has.memory >= need.memory && has.slots > free[best].slots {
+					best = name
+				}
+			}
+			m, job := s.job(int32(need.slots), fmt.Sprintf("rusage[mem=%d/host] span[hosts=1]", need.memory), 0)
+			if fits := m.Try(job, nil, nil).Outcome == place.Placed; fits != (best != "") {
+				rt.Fatalf("%v fits: %v, in %v", need, fits, free)
+			} else if !fits {
+				continue
+			}
+			held := s.start(m, job)
+			if held.Run.Host != best {
+				rt.Fatalf("%v went to %s, not %s, in %v", need, held.Run.Host, best, free)
+			}
+			free[best] = room{free[best].slots - need.slots, free[best].memory - need.memory}
+			releases = append(releases, func() {
+				s.Release(held)
+				free[best] = room{free[best].slots + need.slots, free[best].memory + need.memory}
+			})
+		}
+	})
 }
 
 func TestOnlyAJobThatEndsInTimeIsBackfilled(t *testing.T) {

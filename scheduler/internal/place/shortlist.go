@@ -85,7 +85,8 @@ func (hc *HostCache) hostsWith(need room) iter.Seq[*Host] {
 				return
 			}
 			// Up to the first ancestor that is a left child, and on to its sibling.
-			if n >>= bits.TrailingZeros(^uint(n)); n > 0 {
+			n >>= bits.TrailingZeros(^uint(n))
+			if n > 0 {
 				n++
 			}
 		}

@@ -20,7 +20,8 @@ type staging struct {
 
 // AskFor has a host ask for so many staged runs in all. That holds for one dispatch.
 func (hc *HostCache) AskFor(h *Host, successors int32) {
-	if successors = min(successors, h.Capacity); successors <= 0 {
+	successors = min(successors, h.Capacity)
+	if successors <= 0 {
 		return
 	}
 	if h.successors == 0 {

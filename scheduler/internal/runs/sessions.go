@@ -33,7 +33,7 @@ func (m *Manager) Join(h *hosts.Host, session model.SessionID, info model.Host, 
 	}
 	m.hosts.Connect(h, session)
 	for _, r := range m.jobs.RunsOn(h) {
-		if r.Unknown && r.FirstHost == h {
+		if r.Unknown && r.FirstHost == h && (known[r.ID] || len(r.OtherParts()) > 0) {
 			m.Record(model.RunMarkedUnknown{Run: r.ID})
 		}
 	}
@@ -76,7 +76,8 @@ func (m *Manager) reconcile(r *jobs.Run, h *hosts.Host, journalLost bool, loss m
 	case journalLost || r.Launch.At != 0:
 		// It may have run, so this attempt must not start again.
 		m.concludeUnreported(r, loss, detail)
-	case r.Staged:
+	case r.Staged, r.Unknown:
+		// One that is unknown may have been staged, and then the host has no slot for it.
 		m.takeBack(r)
 	case r.Killed != 0:
 		m.concludeUnreported(r, r.Killed, "")

@@ -31,7 +31,7 @@ func (m *Manager) Recall(chosen func(*hosts.Host) bool) {
 	}
 }
 
-// takeBack is for a staged run that will never start. One that has been killed ends as any element that waits does.
+// takeBack is for a run that will never start. One that has been killed ends as any element that waits does.
 func (m *Manager) takeBack(r *jobs.Run) {
 	m.requeue(r, model.RunRevoked{Run: r.ID})
 	if r.Killed != 0 && !r.Killed.Requeues() {
