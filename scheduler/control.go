@@ -16,6 +16,19 @@ func (c *Cluster) ControlMany(by model.Actor, targets []model.Target, control mo
 	return c.runs.Control(by, targets, control, budget)
 }
 
+// HasStaged reports whether any run is.
+func (c *Cluster) HasStaged() bool { return c.cache.Staged() > 0 }
+
+// Unstage asks for the target's staged runs back, and reports whether there are any to wait for. Until their hosts
+// have answered, nobody knows whether those have started.
+func (c *Cluster) Unstage(by model.Actor, target model.Target) (isInDoubt bool) {
+	isInDoubt = c.runs.RecallFor(by, target)
+	if isInDoubt {
+		c.pending.PauseStaging()
+	}
+	return isInDoubt
+}
+
 // Signal sends a signal to the target's runs, or refuses.
 func (c *Cluster) Signal(by model.Actor, target model.Target, signal model.Signal) error {
 	return c.runs.Signal(by, target, signal)

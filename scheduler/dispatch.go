@@ -64,7 +64,7 @@ func (c *Cluster) dispatch(budget int) (more bool) {
 
 // stage follows a dispatch that has started all that could start.
 func (c *Cluster) stage(budget int) (more bool) {
-	if c.pending.HasRunDry() {
+	if c.pending.NoticeRunningDry() {
 		c.runs.Recall(everyHost)
 	}
 	return c.cache.TakeAsking(func(h *place.Host) bool {
@@ -82,7 +82,7 @@ func (c *Cluster) absorbChanges() {
 		c.runs.Recall(everyHost)
 	}
 	c.cache.TakeChanges(func(changes *place.Changes) {
-		if changes.Reshaped || changes.Switched {
+		if changes.Reshaped || changes.Stranded {
 			c.runs.Recall(func(h *hosts.Host) bool { return changes.Reshaped || !h.TakesJobs() })
 		}
 		c.jobs.Absorb(changes)

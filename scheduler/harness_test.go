@@ -168,7 +168,7 @@ func (w *world) obey(h *fakeHost, order model.Order) {
 		w.witness(h, order)
 	}
 	switch {
-	case order.StartsWithin > 0:
+	case order.SlotLimit > 0:
 		h.staged = append(h.staged, order)
 	case !w.handBack(h, func(run model.RunID) bool { return order.Kind == model.OrderRecall || run == order.Run }):
 		w.execute(h, order)

@@ -298,6 +298,9 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		continue
 	}
 	orders := r.commit()
+	if slices.ContainsFunc(orders, func(o model.Order) bool { return o.Kind == model.OrderRecall }) {
+		orders = append(orders, r.schedule()...) // what was handed back has left slots free
+	}
 	r.checkDependencies()
 	spare := r.roomInGroups()
 	hosts := map[model.HostName]query.HostView{}

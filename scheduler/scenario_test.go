@@ -193,7 +193,7 @@ func (s *story) tell(orders []model.Order) {
 			continue
 		}
 		verb := [...]string{"", "start", "suspend", "resume", "kill", "signal", "amend", "peek", "signal again"}[o.Kind]
-		if o.StartsWithin > 0 {
+		if o.SlotLimit > 0 {
 			verb = "stage"
 		}
 		detail := ""

@@ -95,7 +95,7 @@ func (w *world) handBack(h *fakeHost, chosen func(model.RunID) bool) bool {
 
 // startStaged needs no master.
 func (w *world) startStaged(h *fakeHost) {
-	for len(h.staged) > 0 && h.used() < h.staged[0].StartsWithin {
+	for len(h.staged) > 0 && h.used() < h.staged[0].SlotLimit {
 		next := h.staged[0]
 		h.staged = h.staged[1:]
 		w.execute(h, next)
@@ -117,6 +117,10 @@ var stagingVerbs = map[string]func(*story, args){
 	},
 	"hand-back": func(s *story, a args) {
 		s.handBack(s.hosts[model.HostName(a[0])], func(model.RunID) bool { return true })
+	},
+	"declare-done": control(model.Finish),
+	"unstage": func(s *story, a args) {
+		s.printf("in doubt: %t", s.core.Unstage(model.Actor{Admin: true}, target(a[0])))
 	},
 	"staged": func(s *story, _ args) {
 		for _, run := range scheduler.Staged(s.core) {

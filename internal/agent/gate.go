@@ -73,7 +73,13 @@ func (g *gate) obey(d model.Dispatch) error {
 	defer g.mu.Unlock()
 	now := time.Now()
 	wasEmpty := len(g.waiting) == 0
-	d.Orders = slices.DeleteFunc(d.Orders, func(order model.Order) bool { return g.intercept(order, d.Blobs, now) })
+	passed := d.Orders[:0]
+	for _, order := range d.Orders {
+		if !g.intercept(order, d.Blobs, now) {
+			passed = append(passed, order)
+		}
+	}
+	d.Orders = passed
 	if wasEmpty && len(g.waiting) > 0 {
 		g.alarm.Reset(patience)
 	}
@@ -89,31 +95,30 @@ func (g *gate) obey(d model.Dispatch) error {
 func (g *gate) intercept(order model.Order, blobs map[model.Digest][]byte, now time.Time) bool {
 	_, isBegun := g.slotsOf[order.Run]
 	switch {
-	case order.Kind == model.OrderStart && order.StartsWithin > 0:
+	case order.Kind == model.OrderStart && order.SlotLimit > 0:
 		g.waiting = append(g.waiting, stagedRun{order, blobs, now.Add(patience)})
 		return true
 	case order.Kind == model.OrderStart, isBegun && order.Slots > 0:
 		g.count(order.Run, order.OwnSlots())
 		return false
 	case order.Kind == model.OrderRecall:
-		g.drop(func(*stagedRun) bool { return true })
+		g.drop(func(stagedRun) bool { return true })
 		return true
 	}
-	return !isBegun && g.drop(func(r *stagedRun) bool { return r.order.Run == order.Run })
+	return !isBegun && g.drop(func(r stagedRun) bool { return r.order.Run == order.Run })
 }
 
 // drop hands back the waiting runs that are chosen, and reports whether there were any.
-func (g *gate) drop(chosen func(*stagedRun) bool) bool {
+func (g *gate) drop(chosen func(stagedRun) bool) bool {
 	var reports []model.Report
 	exit := model.Exit{At: model.TimeOf(time.Now()), Code: model.NoExitCode, Reason: model.HandedBack}
-	g.waiting = slices.DeleteFunc(g.waiting, func(r stagedRun) bool {
-		isChosen := chosen(&r)
-		if isChosen {
+	for _, r := range g.waiting {
+		if chosen(r) {
 			reports = append(reports, model.Report{Run: r.order.Run, Exit: exit})
 		}
-		return isChosen
-	})
+	}
 	if len(reports) > 0 {
+		g.waiting = slices.DeleteFunc(g.waiting, chosen)
 		g.handBack(reports)
 	}
 	return len(reports) > 0
@@ -123,9 +128,16 @@ func (g *gate) expire() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
-	g.drop(func(r *stagedRun) bool { return !r.until.After(now) })
+	g.dropOverdue(now)
 	if len(g.waiting) > 0 {
 		g.alarm.Reset(g.waiting[0].until.Sub(now))
+	}
+}
+
+func (g *gate) dropOverdue(now time.Time) {
+	if len(g.waiting) > 0 && !g.waiting[0].until.After(now) {
+		g.drop(func(r stagedRun) bool { return !r.until.After(now) })
+		g.pace = pace{} // it was wrong
 	}
 }
 
@@ -158,9 +170,10 @@ func (g *gate) observe(reports []model.Report) (isStocked bool, _ error) {
 
 // release starts the first runs that wait, as far as there are slots.
 func (g *gate) release() error {
+	g.dropOverdue(time.Now()) // after a pause of the whole host, the alarm may not be the first to wake
 	d := model.Dispatch{Orders: g.released[:0]}
 	for _, r := range g.waiting {
-		if g.used+r.order.Slots > r.order.StartsWithin {
+		if g.used+r.order.Slots > r.order.SlotLimit {
 			break
 		}
 		g.count(r.order.Run, r.order.Slots)

@@ -38,7 +38,7 @@ func newGated(t *testing.T) *gated {
 
 func startOf(job model.JobID, within int32) model.Order {
 	return model.Order{
-		Kind: model.OrderStart, Run: model.RunID{Job: job}, Job: &model.Job{}, Slots: 1, StartsWithin: within,
+		Kind: model.OrderStart, Run: model.RunID{Job: job}, Job: &model.Job{}, Slots: 1, SlotLimit: within,
 	}
 }
 

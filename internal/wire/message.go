@@ -66,7 +66,7 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
 			Parts: s.encodeParts(o.Parts), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
 			Requirement: view(o.Requirement), Holdings: s.encodeHoldings(o.Holdings), Failures: o.Failures,
-			Pause: uint32(o.Pause), StartsWithin: o.StartsWithin,
+			Pause: uint32(o.Pause), SlotLimit: o.SlotLimit,
 			PinnedUnit: string(o.Pinning.Unit), PinnedCount: o.Pinning.Count, PinnedShared: o.Pinning.Shared,
 		}
 		if o.Limits != nil {
@@ -116,7 +116,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 			Serial: model.SignalSerial(o.Serial),
 			Parts:  each(o.Parts, decodePart), IsTaskHost: o.Companion, HasGPUs: o.HasGpus,
 			Requirement: shared[string](o.Requirement), Holdings: each(o.Holdings, decodeHolding),
-			Failures: o.Failures, Pause: model.Pause(o.Pause), StartsWithin: o.StartsWithin,
+			Failures: o.Failures, Pause: model.Pause(o.Pause), SlotLimit: o.SlotLimit,
 			Pinning: model.Pinning{Unit: model.CPUUnit(o.PinnedUnit), Count: o.PinnedCount, Shared: o.PinnedShared},
 		}
 		if o.Limits != nil {

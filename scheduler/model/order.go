@@ -41,8 +41,8 @@ type Order struct {
 	IsTaskHost bool
 	HasGPUs    bool
 	Pinning    Pinning
-	// StartsWithin is set if the run is staged. It starts once the host's runs, with it, have no more slots than that.
-	StartsWithin int32
+	// SlotLimit is set if the run is staged. It starts once the host's runs, with it, have no more slots than that.
+	SlotLimit int32
 	// These are as in the Run, and are only for its environment.
 	Requirement string
 	Holdings    []Holding

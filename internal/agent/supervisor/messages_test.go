@@ -57,8 +57,8 @@ func schema(path string, t reflect.Type, enclosing ...reflect.Type) (lines []str
 func TestAnOrderReachesTheSupervisorWhole(t *testing.T) {
 	want := golden.Filled[model.Order]("")
 	got := newDispatch(model.Dispatch{Orders: []model.Order{want}}).Orders[0].toModel()
-	got.Session = want.Session           // only the master reads it
-	got.StartsWithin = want.StartsWithin // and only the agent this
+	got.Session = want.Session     // only the master reads it
+	got.SlotLimit = want.SlotLimit // and only the agent this
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("sent %+v, and got %+v", want, got)
 	}

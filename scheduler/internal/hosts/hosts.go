@@ -200,6 +200,9 @@ func (r *Registry) ApplyRemoval(e model.HostRemoved) error {
 // Forget removes a host that has no runs.
 func (r *Registry) Forget(h *Host) {
 	r.stopWaitingFor(h)
+	for _, own := range r.backoffs.byUser {
+		delete(own, h)
+	}
 	r.cache.SetDown(h.Host, pend.HostIsAway)
 	r.cache.Remove(h.Host)
 	delete(r.byName, h.Name)

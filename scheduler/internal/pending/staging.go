@@ -59,15 +59,20 @@ func (x *Index) Stage(h *place.Host, stage func(*Entry, place.Plan)) (tries int)
 	return tries
 }
 
-// HasRunDry reports, once, that slots stand idle and no job is left for them but those that are staged.
-func (x *Index) HasRunDry() bool {
-	const pause = 2 * time.Second
+// NoticeRunningDry reports, once, that slots stand idle and no job is left for them but those that are staged.
+func (x *Index) NoticeRunningDry() bool {
 	if x.staging.areRecalled || x.cache.Staged() == 0 || x.cache.FreeSlots == 0 || x.InShards() > 0 {
 		return false
 	}
 	x.staging.areRecalled = true
-	x.staging.pausedUntil = max(x.staging.pausedUntil, x.Now.Add(pause))
+	x.PauseStaging()
 	return true
+}
+
+// PauseStaging keeps the runs that are about to be handed back from being staged again at once.
+func (x *Index) PauseStaging() {
+	const pause = 2 * time.Second
+	x.staging.pausedUntil = max(x.staging.pausedUntil, x.Now.Add(pause))
 }
 
 // stagingTurn is an account's, and as long as in TakeTurn.

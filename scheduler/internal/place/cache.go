@@ -66,6 +66,8 @@ type Changes struct {
 	Measured bool
 	// Switched says that a host may have begun or ceased to take jobs.
 	Switched bool
+	// Stranded says that one with staged runs has ceased to.
+	Stranded bool
 	// Reservations says that some have become stale.
 	Reservations bool
 	// Hosts have more room than they had.
@@ -153,7 +155,7 @@ func (hc *HostCache) reshape() {
 // HasChanged reports whether TakeChanges has anything to pass on.
 func (hc *HostCache) HasChanged() bool {
 	c := &hc.changes
-	return c.Grew || c.Measured || c.Switched || c.Reservations || len(c.Counters) > 0
+	return c.Grew || c.Measured || c.Switched || c.Stranded || c.Reservations || len(c.Counters) > 0
 }
 
 // TakeChanges passes on what has changed since it was last called, if anything has.
@@ -208,6 +210,7 @@ func (hc *HostCache) Remove(h *Host) {
 	at := hc.position(h.Name)
 	hc.hosts = slices.Delete(hc.hosts, at, at+1)
 	hc.rooms.nodes = nil
+	h.position = nowhere
 	delete(hc.byName, h.Name)
 	for _, p := range hc.guarantees.pools {
 		delete(p.onHost, h)
@@ -231,6 +234,7 @@ func (hc *HostCache) FollowCalendar(now time.Time) (next model.Time) {
 		next = next.OrSooner(until)
 		if open == h.outsideWindow {
 			hc.change(h, open, func() { h.outsideWindow = !open })
+			hc.noteStranded(h)
 			hc.guarantees.stale = true
 		}
 	}

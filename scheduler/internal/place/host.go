@@ -117,6 +117,7 @@ func (hc *HostCache) SetDown(h *Host, why pend.Code) {
 	if why != h.down {
 		hc.totals = nil
 		hc.change(h, why == "", func() { h.down = why })
+		hc.noteStranded(h)
 	}
 }
 

@@ -61,6 +61,17 @@ func (s *site) start(m *place.Matcher, job *model.Job) *place.Allocation {
 	return held
 }
 
+func TestAHostThatHasBeenRemovedTakesNoRoomFromAnother(t *testing.T) {
+	s := newSite(t, model.Queue{}, "b")
+	gone := s.Register(model.Host{Name: "a", Slots: 4})
+	s.start(s.job(1, "rusage[mem=3]", 0))
+	s.Remove(gone)
+	m, job := s.job(1, "rusage[mem=2]", 0)
+	m.Try(job, nil, nil)
+	s.Exclude(gone, "ana", "")
+	s.start(s.job(1, "rusage[mem=1]", 0))
+}
+
 func TestSpanDecidesHowAJobIsSpread(t *testing.T) {
 	for span, want := range map[string]string{
 		"": "[{a 4 []} {b 2 []}]", "span[ptile=2]": "[{a 2 []} {b 2 []} {c 2 []}]",

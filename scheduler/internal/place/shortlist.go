@@ -17,6 +17,8 @@ const (
 	longestShortlist = 256
 	// A ranking that is no more than freshFor changes behind is cheaper than a shortlist.
 	freshFor = 32
+	// nowhere is the position of a host that has been removed.
+	nowhere = -1
 )
 
 // room is what is free on a host, or the most that is on any of several.
@@ -49,7 +51,7 @@ func (x *roomIndex) set(h *Host, free room) {
 
 // remove is for a host that has no slot left.
 func (x *roomIndex) remove(h *Host) {
-	if x.nodes != nil {
+	if x.nodes != nil && h.position != nowhere {
 		x.set(h, room{})
 	}
 }

@@ -49,6 +49,10 @@ func (hc *HostCache) Staged() int { return hc.staging.runs }
 // HasStaged reports whether any run waits on the host for a slot.
 func (h *Host) HasStaged() bool { return h.inUse.Pending > 0 }
 
+func (hc *HostCache) noteStranded(h *Host) {
+	hc.changes.Stranded = hc.changes.Stranded || h.HasStaged() && !h.TakesJobs()
+}
+
 // TakesJobs reports whether it would, if it had room.
 func (h *Host) TakesJobs() bool { return h.down == "" && !h.outsideWindow }
 
@@ -56,7 +60,7 @@ func (h *Host) TakesJobs() bool { return h.down == "" && !h.outsideWindow }
 // or where a job that preempts would have to make up for it with one more victim.
 func (h *Host) WantsSuccessor() bool {
 	return h.TakesJobs() && h.used >= h.Capacity && h.used < h.Capacity+h.successors &&
-		h.sole == 0 && h.preemptable == 0 && len(h.inAdvance) == 0 && len(h.stocks) == 0
+		h.sole == 0 && h.preemptable == 0 && len(h.preempted) == 0 && len(h.inAdvance) == 0 && len(h.stocks) == 0
 }
 
 // MayStage reports whether a job could wait on a host without keeping anything from a job on another.
@@ -76,7 +80,11 @@ func (m *Matcher) Shuns(h *Host) bool {
 }
 
 // TryStaged is TryOn for a job that MayStage, on a host that WantsSuccessor.
+// A pool's host may vanish, and with it the knowledge of what it had started. So it gets only jobs that may run twice.
 func (m *Matcher) TryStaged(job *model.Job, h *Host) (Plan, bool) {
+	if h.Pool != nil && !job.Rerunnable {
+		return Plan{}, false
+	}
 	t := m.begin(job, forOne, present)
 	t.beyond = h.successors
 	return t.planOn(h)

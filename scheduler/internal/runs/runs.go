@@ -93,7 +93,7 @@ func (m *Manager) start(r *jobs.Run, h *hosts.Host, part int) {
 		order.Holdings = a.Holdings
 	}
 	if r.Staged {
-		order.StartsWithin = h.Capacity
+		order.SlotLimit = h.Capacity
 	}
 	order.Pinning = m.cache.PinningOf(r.Job.Request().Request, h.Host, order.OwnSlots())
 	m.hosts.Send(h, order)

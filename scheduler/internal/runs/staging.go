@@ -31,10 +31,31 @@ func (m *Manager) Recall(chosen func(*hosts.Host) bool) {
 	}
 }
 
+// RecallFor is Recall for the hosts that have staged runs of the target. It reports whether any can answer.
+func (m *Manager) RecallFor(by model.Actor, target model.Target) bool {
+	j, chosen, err := m.jobs.Resolve(by, target)
+	if err != nil || !j.HasStaged() {
+		return false
+	}
+	asked := map[*hosts.Host]bool{}
+	for r := range j.RunsAmong(chosen) {
+		if h := r.FirstHost; r.Staged && h.IsConnected() && !asked[h] {
+			asked[h] = true
+			m.hosts.Send(h, model.Order{Kind: model.OrderRecall})
+		}
+	}
+	return len(asked) > 0
+}
+
 // takeBack is for a run that will never start. One that has been killed ends as any element that waits does.
 func (m *Manager) takeBack(r *jobs.Run) {
 	m.requeue(r, model.RunRevoked{Run: r.ID})
-	if r.Killed != 0 && !r.Killed.Requeues() {
-		m.Kill(m.jobs.Get(r.ID.Job), model.Indices(r.ID.Index), r.Killed)
+	if r.Killed == 0 || r.Killed.Requeues() {
+		return
 	}
+	e := model.JobControlled{Job: r.ID.Job, Elements: model.Indices(r.ID.Index), Control: model.Kill, Reason: r.Killed}
+	if r.Killed == model.DeclaredDone {
+		e.Control = model.Finish
+	}
+	m.control(m.jobs.Get(r.ID.Job), e)
 }

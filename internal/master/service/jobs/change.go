@@ -32,7 +32,8 @@ func (s *Service) Change(ctx context.Context, caller service.Caller, in api.JobC
 	m.Allowance = s.core.Allowance(caller)
 	warnings := changeWarnings{options: changes, byJob: map[model.JobID][]string{}}
 	choice := api.JobControl{JobFilter: in.JobFilter, All: in.All, Latest: in.Latest}
-	changed, err := s.forEach(ctx, caller, choice, m.Lookup, modifying(caller.Actor(), m, warnings.consider))
+	act := modifying(caller.Actor(), m, warnings.consider).onceUnstaged(caller.Actor())
+	changed, err := s.forEach(ctx, caller, choice, m.Lookup, act)
 	for i, result := range changed {
 		if result.Error == nil {
 			changed[i].Warnings = slices.Concat(requests.Warnings, warnings.byJob[model.JobID(result.Job.ID)])

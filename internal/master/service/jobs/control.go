@@ -3,7 +3,9 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/internal/master/service"
@@ -26,7 +28,18 @@ func (s *Service) Control(ctx context.Context, caller service.Caller, in api.Job
 	if len(in.OnlyStates) > 0 {
 		return s.controlInStates(ctx, caller, in, act)
 	}
-	return s.forEach(ctx, caller, in, depend.Lookup{}, act.inPieces())
+	return s.forEachInPieces(ctx, caller, in, act)
+}
+
+func (s *Service) forEachInPieces(
+	ctx context.Context, caller service.Caller, in api.JobControl, act action,
+) ([]api.JobResult, error) {
+	act = act.inPieces()
+	// The others come to the same whether or not a job has started, and a kill should not wait.
+	if !slices.Contains([]api.JobAction{api.Kill, api.Finish, api.Stop, api.Resume}, in.Action) || in.OnlyStates != nil {
+		act = act.onceUnstaged(caller.Actor())
+	}
+	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
 }
 
 // action takes a step with the first few targets, and returns a result for each that it has done with.
@@ -64,14 +77,17 @@ func (s *Service) forEach(
 		return nil, err
 	}
 	refusals := make([]error, 0, len(targets))
-	err = s.untilReady(ctx, lookup, func(c *scheduler.Cluster) (done bool, err error) {
+	step := func(c *scheduler.Cluster) (done bool, err error) {
 		if len(refusals) < len(targets) {
 			var more []error
 			more, err = act(c, targets[len(refusals):])
 			refusals = append(refusals, more...)
 		}
 		return len(refusals) == len(targets), err
-	})
+	}
+	for err = s.untilReady(ctx, lookup, step); errors.Is(err, errInDoubt); err = s.untilReady(ctx, lookup, step) {
+		time.Sleep(stagedPoll)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,8 @@ func (s *Service) Rerun(ctx context.Context, caller service.Caller, in api.JobRe
 	var requeued []api.JobResult
 	var err error
 	if slices.Contains(in.States, api.Running) {
-		requeued, err = s.forEach(ctx, caller, control, depend.Lookup{}, requeueing(caller.Actor(), in.Held))
+		act := requeueing(caller.Actor(), in.Held).onceUnstaged(caller.Actor())
+		requeued, err = s.forEach(ctx, caller, control, depend.Lookup{}, act)
 	}
 	if err != nil || !slices.ContainsFunc(in.States, api.State.Finished) {
 		return requeued, err

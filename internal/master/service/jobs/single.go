@@ -22,13 +22,14 @@ func (s *Service) Move(ctx context.Context, caller service.Caller, in api.JobMov
 			"A position counts from 1 at the top, or from -1 at the bottom")
 	}
 	move := scheduler.Move{By: caller.Actor(), Rank: in.Position}
-	return s.forOne(ctx, caller, in.Job, func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+	var act action = func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
 		move.Target = targets[0]
 		if done, refusal := c.Move(&move, service.StepSize); done || refusal != nil {
 			return []error{refusal}, nil
 		}
 		return nil, nil
-	})
+	}
+	return s.forOne(ctx, caller, in.Job, act.onceUnstaged(caller.Actor()))
 }
 
 // Start starts a waiting job at once, as brun does.
@@ -40,9 +41,10 @@ func (s *Service) Start(ctx context.Context, caller service.Caller, in api.JobSt
 	parts := convert.Each(in.Parts, func(p api.Part) model.Part {
 		return model.Part{Host: model.HostName(p.Host), Slots: p.Slots}
 	})
-	return s.forOne(ctx, caller, in.Job, func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
+	var act action = func(c *scheduler.Cluster, targets []model.Target) ([]error, error) {
 		return []error{c.Force(caller.Actor(), targets[0], parts)}, nil
-	})
+	}
+	return s.forOne(ctx, caller, in.Job, act.onceUnstaged(caller.Actor()))
 }
 
 // Post leaves a message on a job.

@@ -9,7 +9,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/master/service/internal/filter"
 	"github.com/scoria-sched/scoria/internal/master/service/listing"
 	"github.com/scoria-sched/scoria/scheduler"
-	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -29,7 +28,7 @@ func (s *Service) controlInStates(
 		}
 	}
 	states := slices.Compact(slices.Sorted(slices.Values(in.OnlyStates)))
-	results, err := s.forEach(ctx, caller, in, depend.Lookup{}, onlyIn(states, act).inPieces())
+	results, err := s.forEachInPieces(ctx, caller, in, onlyIn(states, act))
 	return slices.DeleteFunc(results, func(r api.JobResult) bool {
 		return in.All && r.Error != nil && *r.Error == *errOtherState
 	}), err

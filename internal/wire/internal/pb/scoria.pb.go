@@ -6111,7 +6111,7 @@ type Order struct {
 	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
 	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
 	Files         *OutputFiles           `protobuf:"bytes,20,opt,name=files,proto3" json:"files,omitempty"`
-	StartsWithin  int32                  `protobuf:"varint,21,opt,name=starts_within,json=startsWithin,proto3" json:"starts_within,omitempty"`
+	SlotLimit     int32                  `protobuf:"varint,21,opt,name=slot_limit,json=slotLimit,proto3" json:"slot_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6286,9 +6286,9 @@ func (x *Order) GetFiles() *OutputFiles {
 	return nil
 }
 
-func (x *Order) GetStartsWithin() int32 {
+func (x *Order) GetSlotLimit() int32 {
 	if x != nil {
-		return x.StartsWithin
+		return x.SlotLimit
 	}
 	return 0
 }
@@ -7267,7 +7267,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xfa\x04\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xf4\x04\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -7290,8 +7290,9 @@ const file_scoria_proto_rawDesc = "" +
 	"pinnedUnit\x12!\n" +
 	"\fpinned_count\x18\x12 \x01(\x05R\vpinnedCount\x12#\n" +
 	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\x12)\n" +
-	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\x12#\n" +
-	"\rstarts_within\x18\x15 \x01(\x05R\fstartsWithin\"\x96\x01\n" +
+	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\x12\x1d\n" +
+	"\n" +
+	"slot_limit\x18\x15 \x01(\x05R\tslotLimit\"\x96\x01\n" +
 	"\vOutputFiles\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\fR\x04user\x12\x1d\n" +
 	"\n" +

@@ -5961,8 +5961,8 @@ func (m *Order) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
-	if m.StartsWithin != 0 {
-		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.StartsWithin))
+	if m.SlotLimit != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.SlotLimit))
 		i--
 		dAtA[i] = 0x1
 		i--
@@ -9199,8 +9199,8 @@ func (m *Order) SizeVT() (n int) {
 		l = m.Files.SizeVT()
 		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
-	if m.StartsWithin != 0 {
-		n += 2 + protohelpers.SizeOfVarint(uint64(m.StartsWithin))
+	if m.SlotLimit != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.SlotLimit))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -25475,9 +25475,9 @@ func (m *Order) UnmarshalVT(dAtA []byte) error {
 			iNdEx = postIndex
 		case 21:
 			if wireType != 0 {
-				return fmt.Errorf("proto: wrong wireType = %d for field StartsWithin", wireType)
+				return fmt.Errorf("proto: wrong wireType = %d for field SlotLimit", wireType)
 			}
-			m.StartsWithin = 0
+			m.SlotLimit = 0
 			for shift := uint(0); ; shift += 7 {
 				if shift >= 64 {
 					return protohelpers.ErrIntOverflow
@@ -25487,7 +25487,7 @@ func (m *Order) UnmarshalVT(dAtA []byte) error {
 				}
 				b := dAtA[iNdEx]
 				iNdEx++
-				m.StartsWithin |= int32(b&0x7F) << shift
+				m.SlotLimit |= int32(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}

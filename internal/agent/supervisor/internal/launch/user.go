@@ -45,10 +45,11 @@ type helper struct {
 
 // start leaves the helper's input to the caller.
 func (u User) start(h helper) (*process.Child, *os.File, error) {
-	null, err := process.Null()
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, nil, err
 	}
+	defer null.Close()
 	stdin, input, err := process.PipeTo(h.input != "")
 	if err != nil {
 		return nil, nil, err

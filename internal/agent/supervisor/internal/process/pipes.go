@@ -2,7 +2,6 @@ package process
 
 import (
 	"os"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,18 +32,4 @@ func newPipe(ours int, isPolled bool) (ends [2]*os.File, _ error) {
 		ends[i] = os.NewFile(uintptr(fd), "pipe")
 	}
 	return ends, nil
-}
-
-var null atomic.Pointer[os.File]
-
-// Null returns /dev/null, which must not be closed.
-func Null() (*os.File, error) {
-	if null.Load() == nil {
-		file, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-		if err != nil {
-			return nil, err
-		}
-		null.CompareAndSwap(nil, file) // the collector closes one that comes second
-	}
-	return null.Load(), nil
 }
