@@ -321,10 +321,19 @@ func (r *randomWorld) scheduleAndCheck(t *rapid.T) {
 		return h.Capacity - h.InUse.Running - h.InUse.Suspended
 	}
 
+	// A host that has lost orders has more room than the master knows of, and starts what is staged.
+	beyond := map[model.SessionID]int{}
+	for _, o := range orders {
+		if o.SlotLimit > 0 {
+			beyond[o.Session]++
+		}
+	}
 	for _, o := range orders {
 		if o.Kind != model.OrderStart {
 			continue
-		} else if h := hosts[r.hostOf(o.Session).info.Name]; room(h, o.Job.User) < 0 || inactive[o.Job.Queue] ||
+		}
+		h := hosts[r.hostOf(o.Session).info.Name]
+		if room(h, o.Job.User)+beyond[o.Session] < 0 || inactive[o.Job.Queue] ||
 			o.Slots < o.Job.MinSlots || o.Slots > o.Job.MaxSlots || spare(o.Job) < 0 {
 			t.Fatalf("run %v of %+v got %d slots on %+v", o.Run, o.Job, o.Slots, h)
 		}

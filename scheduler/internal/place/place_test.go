@@ -62,14 +62,15 @@ func (s *site) start(m *place.Matcher, job *model.Job) *place.Allocation {
 }
 
 func TestAHostThatHasBeenRemovedTakesNoRoomFromAnother(t *testing.T) {
-	s := newSite(t, model.Queue{}, "b")
+	s := newSite(t, model.Queue{}, "b", "c")
 	gone := s.Register(model.Host{Name: "a", Slots: 4})
-	s.start(s.job(1, "rusage[mem=3]", 0))
+	m, job := s.job(6, "", 0)
+	m.Try(job, nil, nil)
+	s.SetDown(gone, pend.HostIsAway)
 	s.Remove(gone)
-	m, job := s.job(1, "rusage[mem=2]", 0)
 	m.Try(job, nil, nil)
 	s.Exclude(gone, "ana", "")
-	s.start(s.job(1, "rusage[mem=1]", 0))
+	s.start(m, job)
 }
 
 func TestSpanDecidesHowAJobIsSpread(t *testing.T) {

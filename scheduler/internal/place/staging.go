@@ -59,7 +59,8 @@ func (h *Host) TakesJobs() bool { return h.down == "" && !h.outsideWindow }
 // WantsSuccessor reports whether a host that has asked is to have one more. None goes where slots are owed to others,
 // or where a job that preempts would have to make up for it with one more victim.
 func (h *Host) WantsSuccessor() bool {
-	return h.TakesJobs() && h.used >= h.Capacity && h.used < h.Capacity+h.successors &&
+	isJustFull := h.used >= h.Capacity && h.used-int32(h.inUse.Pending) <= h.Capacity
+	return h.TakesJobs() && isJustFull && h.used < h.Capacity+h.successors &&
 		h.sole == 0 && h.preemptable == 0 && len(h.preempted) == 0 && len(h.inAdvance) == 0 && len(h.stocks) == 0
 }
 

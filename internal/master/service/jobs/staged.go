@@ -1,9 +1,9 @@
 package jobs
 
 import (
-	"errors"
 	"time"
 
+	"github.com/scoria-sched/scoria/api"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -15,7 +15,7 @@ const (
 )
 
 // errInDoubt has a step taken again after stagedPoll.
-var errInDoubt = errors.New("a staged run may or may not have started")
+var errInDoubt = api.Errorf(api.NotStarted, "A staged run may or may not have started")
 
 // onceUnstaged is for an action that treats started jobs and waiting ones differently. It first has staged runs become
 // one or the other.
