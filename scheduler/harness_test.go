@@ -404,6 +404,11 @@ func (w *world) checkCounts() {
 	for _, view := range w.variants() {
 		user, queue := "user "+string(view.Job.User), "queue "+string(view.Job.Queue)
 		add(nil, (view.Pending.Len()+view.Held.Len())*int(view.Job.MinSlots), user, queue)
+		for _, run := range scheduler.Staged(w.core) { // until it is handed back, one keeps the size that it had
+			if index := run.ID.Index; run.ID.Job == view.Job.ID && (view.Pending.Has(index) || view.Held.Has(index)) {
+				add(nil, int(run.Slots-view.Job.MinSlots), user, queue)
+			}
+		}
 		for _, run := range view.Runs {
 			for _, part := range partsOf(run) {
 				add(&run, int(part.Slots), user, queue, "host "+string(part.Host))

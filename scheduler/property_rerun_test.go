@@ -27,6 +27,7 @@ func (r *randomWorld) anyDependency(t *rapid.T) *depend.Expression {
 // being met is said to be.
 func (r *randomWorld) checkDependencies() {
 	r.checkTransitions()
+	_, staged := r.staged()
 	for _, view := range r.variants() {
 		if view.Job.Dependency == nil {
 			continue
@@ -42,7 +43,7 @@ func (r *randomWorld) checkDependencies() {
 			holds = holds && passes
 			canHold = canHold && (passes || phase < model.PhaseDone)
 		}
-		ready := view.Pending.Without(view.Unmet)
+		ready := view.Pending.Without(view.Unmet).Without(staged[view.Job.ID]) // those may have started
 		if !holds && !ready.Empty() {
 			r.t.Fatalf("%d elements of job %d could start without %s",
 				ready.Len(), view.Job.ID, view.Job.Dependency.Text)

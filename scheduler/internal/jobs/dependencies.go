@@ -100,7 +100,7 @@ func (s *Store) Recheck(id model.RunID) {
 	}
 }
 
-// rebind makes all of a variant's waiting elements wait for its new dependency.
+// rebind makes all of a variant's waiting elements wait for its new dependency, and the others if they come back.
 // The old waiter goes last, so that the ends which both need are kept.
 func (s *Store) rebind(j *Job) {
 	j.pending.Merge(j.unmet())
@@ -110,6 +110,7 @@ func (s *Store) rebind(j *Job) {
 		waiting := j.pending.Clone()
 		waiting.Merge(j.held)
 		s.addUnmet(j, waiting)
+		s.addMet(j, j.Own().Elements.Without(waiting))
 	}
 	if earlier != nil {
 		s.deps.Remove(earlier)

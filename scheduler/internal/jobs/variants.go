@@ -215,17 +215,17 @@ func (s *Store) separate(j *Job, e model.JobModified) (from, to *Job, err error)
 	from.pending.Subtract(waiting)
 	held := from.held.Intersection(waiting)
 	from.held.Subtract(held)
-	var unmet model.IndexSet
+	var unmet, met model.IndexSet
 	switch {
 	case e.Rebound && e.Job.Dependency != nil:
 		unmet = waiting
+		met = e.Elements.Without(waiting)
 	case !e.Rebound && from.waiter != nil:
 		unmet = from.waiter.Unmet.Intersection(waiting)
+		met = from.waiter.Met.Intersection(e.Elements)
 	}
 	s.admitWaiting(to, waiting, held, unmet)
-	if !e.Rebound && from.waiter != nil {
-		s.addMet(to, from.waiter.Met.Intersection(e.Elements))
-	}
+	s.addMet(to, met)
 	s.dropFromWaiter(from, e.Elements) // after that, so that the ends which both need are kept
 	for r := range j.RunsAmong(e.Elements) {
 		s.leave(r, to.Template)

@@ -62,9 +62,9 @@ func (s *site) start(m *place.Matcher, job *model.Job) *place.Allocation {
 }
 
 func TestAHostThatHasBeenRemovedTakesNoRoomFromAnother(t *testing.T) {
-	s := newSite(t, model.Queue{}, "b", "c")
+	s := newSite(t, model.Queue{}, "b", "c", "d", "e", "f", "g")
 	gone := s.Register(model.Host{Name: "a", Slots: 4})
-	m, job := s.job(6, "", 0)
+	m, job := s.job(24, "", 0)
 	m.Try(job, nil, nil)
 	s.SetDown(gone, pend.HostIsAway)
 	s.Remove(gone)
