@@ -53,7 +53,8 @@ func TestHowLongAnEndWaitsForCompany(t *testing.T) {
 }
 
 func TestEndsWaitLongerWhileStagedRunsTakeTheirSlots(t *testing.T) {
-	for ran, want := range map[time.Duration]time.Duration{time.Hour: lead / 2, answerPartOfRunTime * lead / 4: lead / 4} {
+	holds := map[time.Duration]time.Duration{time.Hour: lead / 2, answerPartOfRunTime * lead / 4: lead / 4}
+	for ran, want := range holds {
 		synctest.Test(t, func(t *testing.T) {
 			box, sent := runOutbox(t, 100)
 			began := time.Now()

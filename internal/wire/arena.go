@@ -67,7 +67,9 @@ func (a *arenas) encodeHoldings(holdings []model.Holding) []*pb.Holding {
 
 func (a *arenas) encodeAccount(from model.Account) *pb.Account {
 	m := a.accounts.one()
-	*m = pb.Account{Queue: view(from.Queue), Project: view(from.Project), Group: view(from.Group), Share: view(from.Share)}
+	*m = pb.Account{
+		Queue: view(from.Queue), Project: view(from.Project), Group: view(from.Group), Share: view(from.Share),
+	}
 	return m
 }
 

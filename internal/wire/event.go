@@ -182,7 +182,8 @@ func (d *decoder) event(m *pb.Record) model.Event {
 	case *pb.Record_Assigned:
 		r := d.run(e.Assigned)
 		return model.RunAssigned{
-			Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation, Requirement: r.Requirement, Staged: r.Staged,
+			Run: r.ID, Host: r.Host, Slots: r.Slots, Allocation: r.Allocation, Requirement: r.Requirement,
+			Staged: r.Staged,
 		}
 	case *pb.Record_Started:
 		r := d.run(e.Started)

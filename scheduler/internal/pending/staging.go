@@ -9,7 +9,7 @@ import (
 )
 
 // While hosts have staged runs, no slot ever comes free. So jobs are staged strictly in their turn, and when that
-// falls to one which cannot be, none are for stagingPause. Work that is mixed with such jobs is thus hardly ever staged.
+// falls to one which cannot be, none are for stagingPause. Work that is mixed with such jobs is thus seldom staged.
 const stagingPause = 10 * time.Second
 
 type staging struct {

@@ -129,7 +129,8 @@ func TestAJobGoesToTheEmptiestHostWithRoomForIt(t *testing.T) {
 			need := room{rapid.IntRange(1, 3).Draw(rt, "slots"), 256 * rapid.IntRange(1, 12).Draw(rt, "memory")}
 			var best model.HostName
 			for _, name := range names {
-				if has := free[name]; has.slots >= need.slots && has.memory >= need.memory && has.slots > free[best].slots {
+				has := free[name]
+				if has.slots >= need.slots && has.memory >= need.memory && has.slots > free[best].slots {
 					best = name
 				}
 			}

@@ -29,7 +29,7 @@ type room struct {
 
 func (r room) covers(need room) bool { return r.slots >= need.slots && r.memory >= need.memory }
 
-// roomIndex is a complete binary tree over the hosts, by name. The root is node 1, and the children of n are 2n and 2n+1.
+// roomIndex is a complete binary tree over the hosts, by name. Node 1 is the root, and n has the children 2n, 2n+1.
 type roomIndex struct {
 	// nodes is nil once hosts have come or gone.
 	nodes    []room

@@ -37,7 +37,7 @@ type Queue struct {
 // Counts adds up a queue's live jobs.
 type Counts struct {
 	Jobs, Runs int
-	// Waiting is of elements, pending or held, that are on no host. Staged ones are pending too, and not among the Runs.
+	// Waiting is of elements, pending or held, that are on no host. Staged ones are pending too, and not among Runs.
 	Waiting, Staged int
 	Slots           model.SlotCounts
 	// Started divides the Runs.

@@ -35,8 +35,9 @@ func (s *Service) forEachInPieces(
 	ctx context.Context, caller service.Caller, in api.JobControl, act action,
 ) ([]api.JobResult, error) {
 	act = act.inPieces()
-	// The others come to the same whether or not a job has started, and a kill should not wait.
-	if !slices.Contains([]api.JobAction{api.Kill, api.Finish, api.Stop, api.Resume}, in.Action) || in.OnlyStates != nil {
+	// These come to the same whether or not a staged run has started, and a kill should not wait.
+	isAlike := slices.Contains([]api.JobAction{api.Kill, api.Finish, api.Stop, api.Resume}, in.Action)
+	if !isAlike || len(in.OnlyStates) > 0 {
 		act = act.onceUnstaged(caller.Actor())
 	}
 	return s.forEach(ctx, caller, in, depend.Lookup{}, act)
