@@ -47,15 +47,15 @@ func firstPieces(o *model.Outcome, most int) (pieces []*model.Outcome) {
 
 // merger passes on a job's outcomes a block at a time, with the pieces of the wide ones among them.
 type merger struct {
-	visit func([]model.Outcome) error
+	visit func([]*model.Outcome) error
 	// wide has each under its next index, from that of block on. Only those of a rerun element share one.
 	wide btree.Map[model.Index, []*model.Outcome]
-	// entries have the outcomes so far of block.
-	block   uint64
-	entries [][]model.Outcome
+	// outcomes are those so far of block.
+	block    uint64
+	outcomes []*model.Outcome
 }
 
-func newMerger(firstBlock uint64, visit func([]model.Outcome) error) *merger {
+func newMerger(firstBlock uint64, visit func([]*model.Outcome) error) *merger {
 	return &merger{block: firstBlock, visit: visit}
 }
 
@@ -77,29 +77,13 @@ func (m *merger) await(wide *model.Outcome, next model.Index) {
 // add takes blocks in rising order.
 func (m *merger) add(block uint64, outcomes []model.Outcome) error {
 	err := m.passBefore(block)
-	m.entries = append(m.entries, outcomes)
+	for i := range outcomes {
+		m.outcomes = append(m.outcomes, &outcomes[i])
+	}
 	return err
 }
 
-// byIndex joins lists, and keeps the outcomes of one element in their order. Outcomes are too large to be sorted.
-func byIndex(lists [][]model.Outcome) []model.Outcome {
-	type place struct {
-		index   model.Index
-		outcome *model.Outcome
-	}
-	var places []place
-	for _, list := range lists {
-		for i := range list {
-			places = append(places, place{lowestIndex(&list[i]), &list[i]})
-		}
-	}
-	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.index, b.index) })
-	outcomes := make([]model.Outcome, len(places))
-	for i, p := range places {
-		outcomes[i] = *p.outcome
-	}
-	return outcomes
-}
+func byIndex(a, b *model.Outcome) int { return cmp.Compare(lowestIndex(a), lowestIndex(b)) }
 
 // passBefore visits all that lies before a block, and moves on to that.
 func (m *merger) passBefore(end uint64) error {
@@ -114,16 +98,18 @@ func (m *merger) passBefore(end uint64) error {
 			m.wide.Delete(index)
 			for _, o := range wide {
 				piece, rest := cutPiece(o, index)
-				m.entries = append(m.entries, []model.Outcome{*piece})
+				m.outcomes = append(m.outcomes, piece)
 				m.await(o, rest)
 			}
 		}
-		outcomes := byIndex(m.entries)
-		m.entries = nil
+		outcomes := m.outcomes
+		m.outcomes = nil
 		m.block = next
 		if len(outcomes) == 0 {
 			continue
 		}
+		// Those of one element keep their order.
+		slices.SortStableFunc(outcomes, byIndex)
 		if err := m.visit(outcomes); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func TestHistoryGivesEachElementOnceAndInOrder(t *testing.T) {
 			last = max(first, model.Index(index.Draw(t, "to")))
 		}
 		var reached model.Index
-		must(0, s.History(id, first, last, func(outcomes []model.Outcome) error {
+		must(0, s.History(id, first, last, func(outcomes []*model.Outcome) error {
 			before := reached
 			for _, o := range outcomes {
 				for i := range o.Unstarted.All() {

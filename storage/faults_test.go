@@ -211,7 +211,7 @@ func FuzzImport(f *testing.F) {
 		if errors.Join(err, openErr) == nil {
 			_, _ = s.Replay(func([]model.Record) error { return nil })
 			_ = s.FinishedSince(0, "ana", func(model.JobID, string, model.Time) {})
-			_ = s.History(1, 0, 1<<30, func([]model.Outcome) error { return nil })
+			_ = s.History(1, 0, 1<<30, func([]*model.Outcome) error { return nil })
 			_ = s.Prune(1<<62, func([]model.JobID) (map[model.JobID]bool, error) { return nil, nil })
 		}
 		if openErr == nil {

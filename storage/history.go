@@ -165,7 +165,7 @@ func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
 
 // History passes visit the outcomes of a job's elements from first to last, and
 // perhaps of their neighbours, a few at a time and by rising index. An element that was rerun has several.
-func (s *Store) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
+func (s *Store) History(job model.JobID, first, last model.Index, visit func([]*model.Outcome) error) error {
 	durable := s.durable.Load()
 	it, err := s.db.NewIter(&pebble.IterOptions{
 		LowerBound: key(historyPrefix, uint64(job)), UpperBound: key(historyPrefix, uint64(job), totalsBlock),
@@ -187,7 +187,7 @@ type historyReader struct {
 	isSummed bool
 }
 
-func (r *historyReader) read(first, last model.Index, visit func([]model.Outcome) error) error {
+func (r *historyReader) read(first, last model.Index, visit func([]*model.Outcome) error) error {
 	firstBlock, lastBlock := uint64(first)/blockSize, uint64(last)/blockSize
 	m := newMerger(firstBlock, visit)
 	if err := r.readBlocks(rerunBlock, wideBlock, m.addWide); err != nil {

@@ -25,7 +25,7 @@ func TestARerunSupersedesOnlyWhatHadEndedBeforeIt(t *testing.T) {
 	s, _ = reopen(t, disk)
 
 	elements := map[bool]model.IndexSet{}
-	must(0, s.History(1, 1, 5000, func(outcomes []model.Outcome) error {
+	must(0, s.History(1, 1, 5000, func(outcomes []*model.Outcome) error {
 		for _, o := range outcomes {
 			set := elements[o.Superseded]
 			set.Merge(o.Unstarted)

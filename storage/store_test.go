@@ -139,7 +139,7 @@ func TestADamagedOrForeignStoreIsRefused(t *testing.T) {
 }
 
 func history(s *Store, job model.JobID, first, last model.Index) (found model.IndexSet) {
-	must(0, s.History(job, first, last, func(outcomes []model.Outcome) error {
+	must(0, s.History(job, first, last, func(outcomes []*model.Outcome) error {
 		for _, o := range outcomes {
 			found.Merge(o.Unstarted)
 			if o.Unstarted.Empty() {

@@ -188,7 +188,7 @@ func (c Caller) Actor() model.Actor {
 
 // Store holds the outcomes of every durable round, as storage.Store does.
 type Store interface {
-	History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error
+	History(job model.JobID, first, last model.Index, visit func([]*model.Outcome) error) error
 	FinishedSince(since model.Time, user model.UserName, visit func(id model.JobID, name string, at model.Time)) error
 	LatelyFinished(since model.Time, most int) (ids []model.JobID, isWhole bool, _ error)
 	WasRerun(model.JobID) (bool, error)
@@ -233,14 +233,10 @@ func (c *Core) AllOutcomes(target model.Target, visit func(*model.Outcome) error
 	last := cmp.Or(target.Elements.Max(), ^model.Index(0))
 	// Those that begin below unseen have been visited.
 	for unseen := model.Index(0); ; {
-		var page []model.Outcome
-		err := c.Store.History(target.Job, max(unseen, target.Elements.Min()), last, func(more []model.Outcome) error {
-			more = slices.DeleteFunc(more, func(o model.Outcome) bool { return lowestIndex(&o) < unseen })
-			if page == nil {
-				page = more
-			} else {
-				page = append(page, more...)
-			}
+		var page []*model.Outcome
+		err := c.Store.History(target.Job, max(unseen, target.Elements.Min()), last, func(more []*model.Outcome) error {
+			more = slices.DeleteFunc(more, func(o *model.Outcome) bool { return lowestIndex(o) < unseen })
+			page = append(page, more...)
 			if len(page) >= BatchSize {
 				return errPageFull
 			}
@@ -249,15 +245,15 @@ func (c *Core) AllOutcomes(target model.Target, visit func(*model.Outcome) error
 		if err != nil && !errors.Is(err, errPageFull) {
 			return err
 		}
-		for i := range page {
-			if err := visit(&page[i]); err != nil {
+		for _, o := range page {
+			if err := visit(o); err != nil {
 				return err
 			}
 		}
 		if err == nil {
 			return nil
 		}
-		unseen = lowestIndex(&page[len(page)-1]) + 1
+		unseen = lowestIndex(page[len(page)-1]) + 1
 	}
 }
 

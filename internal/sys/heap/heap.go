@@ -23,7 +23,9 @@ const (
 	wantedGap, memory           = 2 * time.Second, 30 * time.Second
 	leastHeadroom, mostHeadroom = 32 << 20, 256 << 20
 	// It is also at least perStart for each job that has been started over about the last startMemory.
+	// Past largeHeap that part grows with the heap, as each collection does, up to a third of it.
 	perStart, startMemory = 4 << 10, 4 * time.Second
+	largeHeap             = 3 * mostHeadroom
 	// These are in percent of what is live.
 	least, most, hurried = 20, 150, 400
 )
@@ -102,6 +104,7 @@ func (l *load) observe(now time.Time, total, starts uint64) {
 
 func (l *load) percentFor(live uint64) int {
 	forGarbage := min(l.recent*float64(wantedGap)/float64(memory), float64(live)/2)
-	headroom := min(max(leastHeadroom, forGarbage, l.starts*perStart), mostHeadroom)
+	forStarts := min(l.starts*perStart, mostHeadroom) * max(1, float64(live)/largeHeap)
+	headroom := max(min(max(leastHeadroom, forGarbage), mostHeadroom), forStarts)
 	return int(min(max(least, 100*headroom/float64(max(1, live))), most))
 }

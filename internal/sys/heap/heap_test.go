@@ -25,6 +25,16 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 	}
 }
 
+func TestTheHeadroomOfALargeBusyMasterGrowsWithIt(t *testing.T) {
+	l := new(load)
+	l.observe(time.Unix(0, 0), 0, mostHeadroom/perStart)
+	for _, live := range []uint64{largeHeap, 10 * largeHeap} {
+		if got := l.percentFor(live); got != 33 {
+			t.Errorf("with %d bytes live it is %d%%, want 33%%", live, got)
+		}
+	}
+}
+
 func TestABurstGetsTheLeastHeadroom(t *testing.T) {
 	if got := allocating(5*leastHeadroom, 3).percentFor(4 * leastHeadroom); got != 25 {
 		t.Errorf("it is %d%%, want 25%%", got)

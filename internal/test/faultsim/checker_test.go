@@ -258,8 +258,10 @@ func (c *checker) checkEnd() {
 	for id := range model.JobID(len(c.submissions)) {
 		var outcomes []model.Outcome
 		c.outside(func() {
-			must(0, c.master.store.History(id+1, 0, math.MaxInt32, func(more []model.Outcome) error {
-				outcomes = append(outcomes, more...)
+			must(0, c.master.store.History(id+1, 0, math.MaxInt32, func(more []*model.Outcome) error {
+				for _, o := range more {
+					outcomes = append(outcomes, *o)
+				}
 				return nil
 			}))
 		})

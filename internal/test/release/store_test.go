@@ -109,7 +109,7 @@ func readWhole(dir string, unknown []string) string {
 		}
 	}
 	for id := range core.UsedIDs().Last {
-		must(0, store.History(id+1, 0, math.MaxInt32, func(outcomes []model.Outcome) error {
+		must(0, store.History(id+1, 0, math.MaxInt32, func(outcomes []*model.Outcome) error {
 			fmt.Fprintln(&text, "history", spell(reflect.ValueOf(outcomes)))
 			return nil
 		}))

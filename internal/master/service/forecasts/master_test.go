@@ -3,7 +3,6 @@ package forecasts_test
 import (
 	"cmp"
 	"log/slog"
-	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -33,8 +32,14 @@ func (memory) Spare() (model.Bytes, bool)           { return 0, false }
 func (memory) Stored(model.UserName) model.Bytes    { return 0 }
 func (memory) Stalled() bool                        { return false }
 
-func (m memory) History(job model.JobID, _, _ model.Index, visit func([]model.Outcome) error) error {
-	return visit(slices.DeleteFunc(slices.Clone(m.outcomes), func(o model.Outcome) bool { return o.Job.ID != job }))
+func (m memory) History(job model.JobID, _, _ model.Index, visit func([]*model.Outcome) error) error {
+	var own []*model.Outcome
+	for _, o := range m.outcomes {
+		if o.Job.ID == job {
+			own = append(own, &o)
+		}
+	}
+	return visit(own)
 }
 
 func (m memory) Finished(_, _ model.JobID, visit func(model.Totals) bool) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/master/service"
+	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/sim/forecast"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -70,7 +71,9 @@ func (p *past) recallArrays(live []model.JobState) error {
 const mostNear = 1024
 
 func (p *past) recallNear(job model.JobID, index model.Index) error {
-	return p.store.History(job, index, index, p.recall)
+	return p.store.History(job, index, index, func(near []*model.Outcome) error {
+		return p.recall(convert.Each(near, func(o *model.Outcome) model.Outcome { return *o }))
+	})
 }
 
 func (p *past) recall(outcomes []model.Outcome) error {

@@ -67,6 +67,9 @@ func historyQuery(q api.AccountingQuery) api.JobQuery {
 }
 
 func (a *accounting) add(key jobKey, o *model.Outcome, elements model.IndexSet) error {
+	if elements.Empty() {
+		elements = model.Indices(o.Run.ID.Index)
+	}
 	past := timelineOf(o)
 	dispatched := cmp.Or(o.Run.Launch.At, o.Run.AssignedAt)
 	if dispatched == 0 && o.Charge.HasRun {

@@ -199,8 +199,8 @@ func TestAnArraysChargesAreReadByBlock(t *testing.T) {
 // unchargedStore has history as format 1 did.
 type unchargedStore struct{ service.Store }
 
-func (u unchargedStore) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
-	return u.Store.History(job, first, last, func(outcomes []model.Outcome) error {
+func (u unchargedStore) History(job model.JobID, first, last model.Index, visit func([]*model.Outcome) error) error {
+	return u.Store.History(job, first, last, func(outcomes []*model.Outcome) error {
 		for i := range outcomes {
 			outcomes[i].Charge = model.Charge{}
 		}

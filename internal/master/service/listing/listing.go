@@ -120,7 +120,7 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 		return nil
 	}
 	l.noteListed(key, elements)
-	job.OutputMailed = job.Stdout.Path == "" && job.Interactive == "" && l.core.Config().Mailer.Program != ""
+	job.OutputMailed = l.isMailed(&job)
 	if l.query.Events {
 		return l.addEach(job, elements, past)
 	}
@@ -143,6 +143,27 @@ func (l *listing) add(key jobKey, job api.Job, elements model.IndexSet, past tim
 		}
 	}
 	return l.emitJob(&job)
+}
+
+// addRun is add for one element, of which an array has many thousands to list.
+func (l *listing) addRun(key jobKey, job *api.Job, index model.Index, past timeline) error {
+	if l.query.Events || l.charges != nil {
+		return l.add(key, *job, model.Indices(index), past)
+	} else if !l.wants(job.State) {
+		return nil
+	}
+	if len(l.targets) > 0 {
+		l.listed[key].Add(index)
+	}
+	job.OutputMailed = l.isMailed(job)
+	if index != 0 {
+		job.Indices = []api.Index{api.Index(index)}
+	}
+	return l.emitJob(job)
+}
+
+func (l *listing) isMailed(job *api.Job) bool {
+	return job.Stdout.Path == "" && job.Interactive == "" && l.core.Config().Mailer.Program != ""
 }
 
 func (l *listing) emitJob(job *api.Job) error {
@@ -253,7 +274,7 @@ func (l *listing) addRunsOf(key jobKey, view *query.JobView, ahead prospect, exc
 			continue
 		}
 		job := ahead.addToRun(describeLiveRun(l.viewer, view, run), run)
-		if err := l.add(key, job, model.Indices(run.ID.Index), timeline{waiting: view.Notes, run: run}); err != nil {
+		if err := l.addRun(key, &job, run.ID.Index, timeline{waiting: view.Notes, run: run}); err != nil {
 			return err
 		}
 	}
@@ -370,12 +391,16 @@ func (l *listing) eachPast(ctx context.Context, visit func(key jobKey, since mod
 }
 
 func (l *listing) finished(ctx context.Context) error {
-	return l.eachOutcome(ctx, func(key jobKey, o *model.Outcome, elements model.IndexSet) error {
-		return l.add(key, describeOutcome(l.viewer, o), elements, timelineOf(o))
+	return l.eachOutcome(ctx, func(key jobKey, o *model.Outcome, unstarted model.IndexSet) error {
+		job := describeOutcome(l.viewer, o)
+		if unstarted.Empty() {
+			return l.addRun(key, &job, o.Run.ID.Index, timelineOf(o))
+		}
+		return l.add(key, job, unstarted, timelineOf(o))
 	})
 }
 
-// eachOutcome visits those that are selected, each with its selected elements.
+// eachOutcome visits those that are selected, each with its selected elements unless it is of a run.
 func (l *listing) eachOutcome(ctx context.Context, visit func(jobKey, *model.Outcome, model.IndexSet) error) error {
 	return l.eachPast(ctx, func(key jobKey, since model.Time) error {
 		target := l.target(key)
@@ -385,17 +410,16 @@ func (l *listing) eachOutcome(ctx context.Context, visit func(jobKey, *model.Out
 				!l.matchesOutcome(o) || o.Superseded && !l.query.Superseded {
 				return nil
 			}
-			elements := l.keepWithoutRun(o.Unstarted, target.Elements).Clone()
-			if o.Unstarted.Empty() && l.keepsRun(&o.Run, target.Elements) {
-				elements.Add(o.Run.ID.Index)
-			}
+			var seen model.IndexSet
 			if !o.Superseded {
-				elements.Subtract(l.seen.partly[key])
+				seen = l.seen.partly[key]
 			}
-			if elements.Empty() {
+			unstarted := l.keepWithoutRun(o.Unstarted, target.Elements).Without(seen)
+			isChosenRun := o.Unstarted.Empty() && l.keepsRun(&o.Run, target.Elements) && !seen.Has(o.Run.ID.Index)
+			if unstarted.Empty() && !isChosenRun {
 				return nil
 			}
-			return visit(key, o, elements)
+			return visit(key, o, unstarted)
 		})
 	})
 }

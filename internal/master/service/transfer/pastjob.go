@@ -74,9 +74,9 @@ func (j *pastJob) readEntries(store service.Store, wanted model.IndexSet) error 
 			keep(o)
 			return nil
 		})
-		historyErr := store.History(j.id, first, last, func(outcomes []model.Outcome) error {
-			for i := range outcomes {
-				keep(&outcomes[i])
+		historyErr := store.History(j.id, first, last, func(outcomes []*model.Outcome) error {
+			for _, o := range outcomes {
+				keep(o)
 			}
 			return nil
 		})

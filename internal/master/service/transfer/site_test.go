@@ -39,8 +39,8 @@ type countingStore struct {
 	read int
 }
 
-func (s *countingStore) History(job model.JobID, first, last model.Index, visit func([]model.Outcome) error) error {
-	return s.Store.History(job, first, last, func(outcomes []model.Outcome) error {
+func (s *countingStore) History(job model.JobID, first, last model.Index, visit func([]*model.Outcome) error) error {
+	return s.Store.History(job, first, last, func(outcomes []*model.Outcome) error {
 		s.read += len(outcomes)
 		return visit(outcomes)
 	})
