@@ -1,6 +1,8 @@
 GO ?= go
 # .ci/run sets this to -race.
 TESTFLAGS ?=
+# The profile that guides the compiler. With "off" the build is quicker, and the master a little slower.
+PGO ?= $(CURDIR)/packaging/scoria.pgo
 
 PREFIX ?= /usr/local
 FULL_PREFIX = $(shell realpath -ms "$(patsubst ~%,$(HOME)%,$(PREFIX))")
@@ -13,14 +15,15 @@ NFPM_VERSION := v2.48.0
 # How long each fuzz target runs.
 FUZZTIME ?= 2m
 
-.PHONY: build build-core install uninstall dist bench test test-short test-clients test-ec2 test-netns fuzz demo lint vulncheck generate clean
+.PHONY: build build-core install uninstall dist bench profile test test-short test-clients test-ec2 test-netns fuzz demo lint vulncheck generate clean
 
 build: build-core
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/scoria-ec2
 
 # All but scoria-ec2, whose SDK takes minutes to compile.
 build-core:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/scoria ./cmd/scoria-lsf
+	CGO_ENABLED=0 $(GO) build -trimpath -pgo="$(PGO)" -o bin/ ./cmd/scoria
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/ ./cmd/scoria-lsf
 	@bin/scoria link bin >/dev/null
 
 # Under sudo, where there may be no Go, it takes what "make build" has made.
@@ -65,6 +68,10 @@ fuzz:
 # All of BENCHMARKS.md, in about an hour and a half. Needs root and Slurm; the script says more.
 bench: build-core
 	@sh scripts/bench.sh
+
+# Renews packaging/scoria.pgo, in about six minutes. One that is out of date does no harm.
+profile: build-core
+	@sh scripts/profile.sh
 
 demo: build-core
 	@sh scripts/demo.sh

@@ -23,7 +23,8 @@ for ARCH in "$@"; do
 	export ARCH
 	name=scoria-$VERSION-linux-$ARCH
 	rm -rf dist/stage
-	CGO_ENABLED=0 GOOS=linux GOARCH=$ARCH go build -trimpath -o dist/stage/programs/ ./cmd/...
+	CGO_ENABLED=0 GOOS=linux GOARCH=$ARCH go build -trimpath -pgo=packaging/scoria.pgo -o dist/stage/programs/ ./cmd/scoria
+	CGO_ENABLED=0 GOOS=linux GOARCH=$ARCH go build -trimpath -o dist/stage/programs/ ./cmd/scoria-lsf ./cmd/scoria-ec2
 	notices >dist/stage/NOTICES
 
 	sh packaging/install.sh dist/stage/programs dist/stage/tar /usr/local
