@@ -96,6 +96,15 @@ func (a *Account) Hold(now time.Time, holdings []Holding, sign int64) {
 	}
 }
 
+// Stage is Hold for a job that has had its turn and has yet to start. It leaves no past: the shorter an account's jobs,
+// the more of them are staged, and that must not cost it its share.
+func (a *Account) Stage(holdings []Holding, sign int64) {
+	for n := a; n.parent != nil; n = n.parent {
+		n.meter.Stage(holdings, sign)
+		n.unsettle(holdings)
+	}
+}
+
 // Promise counts as held what is being collected for a job, or with -1 stops counting it. It leaves no past.
 func (a *Account) Promise(holdings []Holding, sign int64) {
 	for n := a; n.parent != nil; n = n.parent {

@@ -43,6 +43,8 @@ type gauge struct {
 	resource Resource
 	// promised is what is being collected for work that has yet to start, and last what the latest start took.
 	held, promised, last int64
+	// staged is what work will hold that has had its turn, and waits on a host for room.
+	staged int64
 	// next is what the first waiting job would take, or zero if that is not known.
 	next int64
 	// past is the amount times the seconds that it was held for, faded.
@@ -112,6 +114,13 @@ func (m *Meter) Hold(now time.Time, holdings []Holding, sign int64) {
 	}
 }
 
+// Stage counts what is about to be held, or with -1 stops counting it. It leaves no past.
+func (m *Meter) Stage(holdings []Holding, sign int64) {
+	for _, h := range holdings {
+		m.ensure(h.Resource).staged += sign * h.Amount
+	}
+}
+
 func (m *Meter) held() (holdings []Holding) {
 	for _, g := range m.gauges {
 		if g.held > 0 {
@@ -143,6 +152,7 @@ func (m *Meter) add(now time.Time, other *Meter) {
 	for _, g := range other.gauges {
 		own := m.ensure(g.resource)
 		own.held += g.held
+		own.staged += g.staged
 		own.last = max(own.last, g.last)
 		own.past += other.read(now, g.resource).past
 	}
@@ -161,7 +171,7 @@ func (g gauge) load(mean float64) float64 {
 		// An account that has given up one job of an exact share must come before those that hold theirs.
 		almost = 0.99
 	)
-	held := float64(g.held) + float64(g.promised)/2 // it has yet to start
+	held := float64(g.held) + float64(g.promised+g.staged)/2 // those have yet to start
 	least := held / math.Sqrt2
 	most := max(held*math.Sqrt2, held+almost*g.oneJob())
 	return max(least, min(present*held+(1-present)*mean, most))

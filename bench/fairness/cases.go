@@ -60,6 +60,11 @@ var shareCases = []benchCase{
 		}}},
 	{"share/long-jobs", "48 slots, 24-hour jobs against 30-minute jobs", halfOfSlots,
 		scenario{hosts: 6, lasts: 14 * day, streams: []stream{{user: "ana", length: day}, rival}}},
+	{"share/staged", "96 slots with 24 jobs staged, 3-second jobs against 30-second jobs", halfOfSlots,
+		scenario{hostSlots: 96, successors: 24, lasts: 10 * minute, streams: []stream{
+			{user: "ana", length: 3 * time.Second},
+			{user: "bo", length: 30 * time.Second},
+		}}},
 	{"share/one-slot", "Shares 1:2 on one slot", share{of: slots, who: ana, percent: third},
 		scenario{hostSlots: 1, shares: "[ana,1] [bo,2]", streams: []stream{{user: "ana", length: 30 * minute}, rival}}},
 	{"share/small", "Shares 1:10 on 8 slots", share{of: slots, who: ana, percent: 100.0 / 11},

@@ -17,6 +17,8 @@ func (s *simulation) obey(order *model.Order) {
 	switch runsCommand := r != nil && r.host == host; {
 	case order.Kind == model.OrderStart && order.IsTaskHost:
 		s.core.Report(host, []model.Report{{Run: order.Run, Launch: model.Launch{At: now}}})
+	case order.Kind == model.OrderStart && order.SlotLimit > 0:
+		s.staged[host] = append(s.staged[host], *order)
 	case order.Kind == model.OrderStart:
 		s.start(host, order)
 	case order.Kind == model.OrderKill && runsCommand:
@@ -68,6 +70,11 @@ func (s *simulation) end(r *run) {
 	if requeued := r.why != model.EndedByItself && r.why != model.RunLimitReached; !requeued && r.every == 0 {
 		s.submit(r.stream)
 	}
+	if waiting := s.staged[r.host]; len(waiting) > 0 {
+		s.staged[r.host] = waiting[1:]
+		s.start(r.host, &waiting[0])
+	}
+	s.core.AskForSuccessors(r.host, s.successors)
 }
 
 // sample reports on all that runs, in an order that is the same each time.

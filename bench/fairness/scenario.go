@@ -38,6 +38,8 @@ type amounts map[model.ResourceName]int
 type scenario struct {
 	hosts, hostSlots, hostGPUs int
 	licences                   amounts
+	// successors is how many staged runs each host asks for. All jobs must then be of one slot.
+	successors int32
 	// shares are the USER_SHARES of the queue "normal", and keys are further lines of it.
 	shares, keys string
 	// otherQueue has the lines of a second queue, "other", in which shares are equal.

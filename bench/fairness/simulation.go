@@ -60,6 +60,7 @@ type simulation struct {
 	random  map[*stream]*rand.Rand
 	byID    map[model.JobID]*job
 	running map[model.RunID]*run
+	staged  map[model.HostName][]model.Order
 	err     error
 }
 
@@ -72,6 +73,7 @@ func simulate(ctx context.Context, sc scenario, seed uint64) (*history, error) {
 	s := &simulation{
 		history: history{scenario: sc.withDefaults()}, core: scheduler.New(),
 		random: map[*stream]*rand.Rand{}, byID: map[model.JobID]*job{}, running: map[model.RunID]*run{},
+		staged: map[model.HostName][]model.Order{},
 	}
 	if err := s.buildCluster(); err != nil {
 		return nil, err

@@ -20,10 +20,8 @@ type gate struct {
 	// handBack is told of the runs that will not start.
 	handBack func([]model.Report)
 
-	mu sync.Mutex
-	// slotsOf has the runs that the executor has and that have not ended, and used is their sum.
-	slotsOf map[model.RunID]int32
-	used    int32
+	mu      sync.Mutex
+	begun   occupancy
 	waiting []stagedRun
 	alarm   *time.Timer
 	pace    pace
@@ -38,7 +36,7 @@ type stagedRun struct {
 }
 
 func newGate(execute func(model.Dispatch) error, handBack func([]model.Report)) *gate {
-	g := &gate{execute: execute, handBack: handBack, slotsOf: map[model.RunID]int32{}}
+	g := &gate{execute: execute, handBack: handBack}
 	g.alarm = time.AfterFunc(math.MaxInt64, g.expire)
 	return g
 }
@@ -55,16 +53,12 @@ func (g *gate) close() {
 func (g *gate) open(reports []model.Report) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	now := time.Now()
 	for i := range reports {
 		if !reports[i].Ended() {
-			g.count(reports[i].Run, 1)
+			g.begun.count(reports[i].Run, 1, now)
 		}
 	}
-}
-
-func (g *gate) count(run model.RunID, slots int32) {
-	g.used += slots - g.slotsOf[run]
-	g.slotsOf[run] = slots
 }
 
 // obey passes on all of a dispatch that need not wait.
@@ -93,13 +87,13 @@ func (g *gate) obey(d model.Dispatch) error {
 
 // intercept reports whether an order is not for the executor.
 func (g *gate) intercept(order model.Order, blobs map[model.Digest][]byte, now time.Time) bool {
-	_, isBegun := g.slotsOf[order.Run]
+	isBegun := g.begun.has(order.Run)
 	switch {
 	case order.Kind == model.OrderStart && order.SlotLimit > 0:
 		g.waiting = append(g.waiting, stagedRun{order, blobs, now.Add(patience)})
 		return true
 	case order.Kind == model.OrderStart, isBegun && order.Slots > 0:
-		g.count(order.Run, order.OwnSlots())
+		g.begun.count(order.Run, order.OwnSlots(), now)
 		return false
 	case order.Kind == model.OrderRecall:
 		g.drop(func(stagedRun) bool { return true })
@@ -146,37 +140,37 @@ func (g *gate) dropOverdue(now time.Time) {
 func (g *gate) observe(reports []model.Report) (isStocked bool, _ error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	before := g.used
+	before := g.begun.slots
 	ends := 0
 	var ran time.Duration
 	for i := range reports {
 		if r := &reports[i]; r.Ended() {
-			g.used -= g.slotsOf[r.Run]
-			delete(g.slotsOf, r.Run)
+			g.begun.remove(r.Run)
 			if r.Launch.At != 0 {
 				ends++
 				ran += r.Exit.At.Sub(r.Launch.At)
 			}
 		}
 	}
-	if g.used == before {
+	if g.begun.slots == before {
 		return false, nil
 	}
 	now := time.Now()
 	g.pace.observe(now, ends, ran, before)
 	err := g.release()
-	return len(g.waiting) > 0 && 2*int32(len(g.waiting)) >= g.pace.successors(now), err
+	return len(g.waiting) > 0 && 2*int32(len(g.waiting)) >= g.pace.successors(now, &g.begun), err
 }
 
 // release starts the first runs that wait, as far as there are slots.
 func (g *gate) release() error {
-	g.dropOverdue(time.Now()) // after a pause of the whole host, the alarm may not be the first to wake
+	now := time.Now()
+	g.dropOverdue(now) // after a pause of the whole host, the alarm may not be the first to wake
 	d := model.Dispatch{Orders: g.released[:0]}
 	for _, r := range g.waiting {
-		if g.used+r.order.Slots > r.order.SlotLimit {
+		if g.begun.slots+r.order.Slots > r.order.SlotLimit {
 			break
 		}
-		g.count(r.order.Run, r.order.Slots)
+		g.begun.count(r.order.Run, r.order.Slots, now)
 		d.Add(r.order, r.blobs)
 	}
 	if len(d.Orders) == 0 {
@@ -192,5 +186,5 @@ func (g *gate) release() error {
 func (g *gate) successors() int32 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.pace.successors(time.Now())
+	return g.pace.successors(time.Now(), &g.begun)
 }

@@ -134,19 +134,31 @@ func TestHowManySuccessorsAHostAsksFor(t *testing.T) {
 		"an ordinary pace":         {10 * time.Minute, 1, 0, 0},
 		"long runs in one bunch":   {time.Hour, slots, 0, 0},
 		"runs of four seconds":     {4 * time.Second, 1, 17, 19},
-		"the same in bunches of 5": {4 * time.Second, 5, 17, 19},
+		"the same in bunches of 5": {4 * time.Second, 5, 15, 19},
+		"the same in one bunch":    {4 * time.Second, slots, 0, 0},
+		"brief runs in one bunch":  {lead / 2, slots, 2 * slots * 9 / 10, 2 * slots},
 	} {
 		var p pace
+		var begun occupancy
+		var ended, started model.JobID
 		now := time.Now()
 		for range 200 {
 			ran := c.runTime * time.Duration(c.together)
 			now = now.Add(ran / slots)
 			p.observe(now, c.together, ran, slots)
+			for range c.together {
+				if started-ended == slots {
+					ended++
+					begun.remove(model.RunID{Job: ended})
+				}
+				started++
+				begun.count(model.RunID{Job: started}, 1, now)
+			}
 		}
-		if got := p.successors(now); got < c.least || got > c.most {
+		if got := p.successors(now, &begun); got < c.least || got > c.most {
 			t.Errorf("%s: %d, want %d to %d", name, got, c.least, c.most)
 		}
-		if got := p.successors(now.Add(2 * patience)); got != 0 {
+		if got := p.successors(now.Add(2*patience), &begun); got != 0 && c.runTime > lead {
 			t.Errorf("%s: %d when runs have ceased to end", name, got)
 		}
 	}

@@ -33,14 +33,22 @@ func (p *pace) keptAt(now time.Time) float64 {
 }
 
 // successors returns how many runs are likely to end within the lead.
-// Long ones that have ended together say little of that, so it is no more than their length would keep up.
-func (p *pace) successors(now time.Time) int32 {
+// Long ones that have ended together say little of that. So it is no more than their length would keep up, nor than
+// there are runs old enough.
+func (p *pace) successors(now time.Time, begun *occupancy) int32 {
 	perSecond := p.ends * p.keptAt(now) / paceMemory.Seconds()
 	if p.ran > 0 {
 		perSecond = min(perSecond, float64(p.slots)*p.ends/p.ran)
 	}
-	if count := int32(perSecond * lead.Seconds()); count >= fewestSuccessors {
-		return count
+	count := int32(perSecond * lead.Seconds())
+	if count < fewestSuccessors {
+		return 0
 	}
-	return 0
+	if usual := time.Duration(p.ran / p.ends * float64(time.Second)); usual > lead {
+		count = min(count, int32(begun.startedBefore(now.Add(lead-usual))))
+	}
+	if count < fewestSuccessors {
+		return 0
+	}
+	return count
 }

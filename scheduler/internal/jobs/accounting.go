@@ -35,18 +35,15 @@ func (s *Store) release(r *Run) {
 
 // count charges for the run and adds it to the totals of its state, or with -1 takes it out.
 func (s *Store) count(r *Run, sign int) {
-	s.payerOf(r).Hold(s.chargeable(r), int64(sign))
-	s.countState(r, sign)
-}
-
-func (s *Store) countState(r *Run, sign int) {
 	j := r.Job
 	j.Queue.CountRun(&r.Run, sign)
 	j.owner.slots.Add(&r.Run, sign*int(r.Slots))
 	if r.Staged {
+		s.payerOf(r).Stage(s.chargeable(r), int64(sign))
 		j.staged += int32(sign)
 		s.groups.count(j, GroupCounts{Waiting: sign})
 	} else {
+		s.payerOf(r).Hold(s.chargeable(r), int64(sign))
 		s.groups.count(j, GroupCounts{Started: sign})
 	}
 }

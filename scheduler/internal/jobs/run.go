@@ -97,17 +97,20 @@ func (s *Store) noteDispatch(j *Job, r *model.Run, endsWait bool) {
 	s.note(j, t)
 }
 
-// unstage is for a run that its host has started. It has had all that it holds since it was staged.
+// unstage is for a run that its host has started.
 func (s *Store) unstage(r *Run) {
 	if r.Phase() == model.PhasePending {
 		s.noteDispatch(r.Job, &r.Run, r.WereStaged)
 	}
-	s.countState(r, -1)
+	payer := s.payerOf(r)
+	payer.Stop(&r.Run)
+	s.count(r, -1)
 	s.cache.CountState(&r.InCache, -1)
 	r.Staged = false
 	r.WereStaged = false
 	s.cache.CountState(&r.InCache, +1)
-	s.countState(r, +1)
+	s.count(r, +1)
+	payer.Start(&r.Run)
 	s.touch(r.ID)
 }
 

@@ -38,7 +38,7 @@ func (x *Index) Stage(h *place.Host, stage func(*Entry, place.Plan)) (tries int)
 			break
 		}
 		class := e.shard.Class
-		mayStage := class.group.MayStage(e.Template) && class.queue.slotPool == nil
+		mayStage := class.group.MayStage(e.Template) && class.queue.mayStage()
 		if mayStage {
 			if plan, fits := class.group.TryStaged(e.Template, h); fits {
 				stage(e, plan)
@@ -57,6 +57,11 @@ func (x *Index) Stage(h *place.Host, stage func(*Entry, place.Plan)) (tries int)
 		break
 	}
 	return tries
+}
+
+// mayStage is false where turns go by the slots that are taken just now. Staged ones would count against short jobs.
+func (q *Queue) mayStage() bool {
+	return q.slotPool == nil && (q.Tree() == nil || !q.Tree().Owner.Factors.Formula)
 }
 
 // NoticeRunningDry reports, once, that slots stand idle and no job is left for them but those that are staged.

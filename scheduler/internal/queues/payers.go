@@ -80,7 +80,7 @@ func (p *Payer) chargeAccounts() {
 	}
 }
 
-// Start counts a run until Stop, or until the next configuration.
+// Start counts a run until Stop, or until the next configuration. A staged one counts as reserved.
 func (p *Payer) Start(r *model.Run) { p.count(r, +1, (*fairshare.Account).Start) }
 
 // Stop undoes Start.
@@ -89,6 +89,9 @@ func (p *Payer) Stop(r *model.Run) { p.count(r, -1, (*fairshare.Account).Stop) }
 func (p *Payer) count(r *model.Run, sign int, tell func(*fairshare.Account, int, time.Time)) {
 	if p.queue == nil {
 		return
+	}
+	if r.Staged {
+		tell = func(account *fairshare.Account, slots int, _ time.Time) { account.Reserve(sign * slots) }
 	}
 	p.queue.dispatched += sign * int(r.Slots)
 	if p.share == nil && p.queue.tree != nil {
@@ -105,6 +108,14 @@ func (p *Payer) Hold(holdings []fairshare.Holding, sign int64) {
 	p.meter.Hold(now, holdings, sign)
 	for account := range p.accounts {
 		account.Hold(now, holdings, sign)
+	}
+}
+
+// Stage is Hold for a staged run, which costs nothing until it starts.
+func (p *Payer) Stage(holdings []fairshare.Holding, sign int64) {
+	p.meter.Stage(holdings, sign)
+	for account := range p.accounts {
+		account.Stage(holdings, sign)
 	}
 }
 
