@@ -158,7 +158,11 @@ func TestHowManySuccessorsAHostAsksFor(t *testing.T) {
 		if got := p.successors(now, &begun); got < c.least || got > c.most {
 			t.Errorf("%s: %d, want %d to %d", name, got, c.least, c.most)
 		}
-		if got := p.successors(now.Add(2*patience), &begun); got != 0 && c.runTime > lead {
+		quiet := 2 * patience
+		if c.together == slots {
+			quiet *= 2 // so many ends take longer to fade
+		}
+		if got := p.successors(now.Add(quiet), &begun); got != 0 {
 			t.Errorf("%s: %d when runs have ceased to end", name, got)
 		}
 	}
