@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs what BENCHMARKS.md reports, but for the replayed trace, which is not ours to ship. Leave the machine idle.
+# Runs what BENCHMARKS.md reports, but for what its first paragraph names. Leave the machine idle.
 # Slurm is Debian's: apt-get install --no-install-recommends slurmctld slurmd slurm-client munge
 set -eu
 cd "$(dirname "$0")/.."
@@ -16,10 +16,10 @@ show bin/scoria bench peer slurm --runs "$runs"
 show bin/scoria bench abuse
 show bin/scoria bench report
 show bin/scoria bench unlike
-show bin/scoria bench limits --runs "$runs"
-show bin/scoria bench idle
-for speedup in 50 70 100; do storm --speedup $speedup; done
-storm --speedup 30 --jitter
+show bin/scoria bench limits
+show bin/scoria bench idle --duration 30s
+for speedup in 30 50 100 150; do storm --speedup $speedup; done
+for speedup in 60 100; do storm --speedup $speedup --jitter; done
 storm --speedup 60 --sync-delay 5ms
 storm --speedup 20 --regress
 storm --speedup 30 --mixed
