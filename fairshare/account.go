@@ -79,7 +79,7 @@ func (a *Account) Ran(d time.Duration) {
 	}
 }
 
-// Reserve counts slots that stand idle for a job that has yet to start, or with a negative number stops counting them.
+// Reserve counts slots that are kept or staged for a job yet to start, or with a negative number stops counting them.
 func (a *Account) Reserve(slots int) {
 	for n := a; n.parent != nil; n = n.parent {
 		n.usage.reserved += slots
@@ -92,15 +92,6 @@ func (a *Account) Hold(now time.Time, holdings []Holding, sign int64) {
 	a.tree.begin(now)
 	for n := a; n.parent != nil; n = n.parent {
 		n.meter.Hold(now, holdings, sign)
-		n.unsettle(holdings)
-	}
-}
-
-// Stage is Hold for a job that has had its turn and has yet to start. It leaves no past: the shorter an account's jobs,
-// the more of them are staged, and that must not cost it its share.
-func (a *Account) Stage(holdings []Holding, sign int64) {
-	for n := a; n.parent != nil; n = n.parent {
-		n.meter.Stage(holdings, sign)
 		n.unsettle(holdings)
 	}
 }

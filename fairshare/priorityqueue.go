@@ -37,6 +37,11 @@ func (q *PriorityQueue[T]) Classes() *ClassSet {
 	return &q.root.below
 }
 
+// HasSeveral reports whether it has more than one item.
+func (q *PriorityQueue[T]) HasSeveral() bool {
+	return q.root != nil && q.root.children != [2]*Node[T]{}
+}
+
 // First returns the first node that has one of the classes, or nil.
 func (q *PriorityQueue[T]) First(classes *ClassSet) *Node[T] {
 	n := q.root

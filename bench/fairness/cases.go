@@ -60,7 +60,7 @@ var shareCases = []benchCase{
 		}}},
 	{"share/long-jobs", "48 slots, 24-hour jobs against 30-minute jobs", halfOfSlots,
 		scenario{hosts: 6, lasts: 14 * day, streams: []stream{{user: "ana", length: day}, rival}}},
-	{"share/staged", "96 slots with 24 jobs staged, 3-second jobs against 30-second jobs", halfOfSlots,
+	{"share/staged", "96 slots whose host asks for 24 successors, 3-second jobs against 30-second jobs", halfOfSlots,
 		scenario{hostSlots: 96, successors: 24, lasts: 10 * minute, streams: []stream{
 			{user: "ana", length: 3 * time.Second},
 			{user: "bo", length: 30 * time.Second},
@@ -210,6 +210,19 @@ var newcomerCases = []benchCase{
 		share{of: slots, who: ana, bound: atLeast, percent: 25}, afterADayAlone(1)},
 	{"newcomer/three", "After a day alone, the first hour beside three newcomers",
 		share{of: slots, who: ana, bound: atLeast, percent: 12.5}, afterADayAlone(3)},
+	{"newcomer/staged", "1-second jobs on a host that asks for successors, beside a newcomer's 1-hour jobs",
+		share{of: slots, who: ana, bound: atLeast, percent: 25},
+		scenario{hostSlots: 96, successors: 96, lasts: 3 * minute, streams: []stream{
+			{user: "ana", length: time.Second},
+			{user: "bo", from: minute, length: hour},
+		}}},
+	{"newcomer/staged-change", "The same if the other user's jobs had been as short until then",
+		share{of: slots, who: ana, bound: atLeast, percent: 25},
+		scenario{hostSlots: 96, successors: 96, lasts: 3 * minute, streams: []stream{
+			{user: "ana", length: time.Second},
+			{user: "bo", length: time.Second},
+			{user: "bo", from: minute, length: hour},
+		}}},
 	{"newcomer/after-wide", "The same after a day of jobs that took the whole cluster",
 		share{of: slots, who: ana, bound: atLeast, percent: 12.5},
 		scenario{hosts: 4, lasts: day + hour, streams: append(

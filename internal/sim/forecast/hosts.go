@@ -54,7 +54,6 @@ func newHosts(from *scheduler.Copy) hosts {
 	return h
 }
 
-// adoptRun has the hosts of a run that the copy has do what they have been told and have yet to report.
 // expect returns how long the elements of one of a job's variants run.
 func (w *world) expect(j *job, variant *model.Job) Expectation {
 	if variant.Variant == 0 {
@@ -63,6 +62,7 @@ func (w *world) expect(j *job, variant *model.Job) Expectation {
 	return w.runTimes.Expect(w.core.Config(), variant)
 }
 
+// adoptRun has the hosts of a run that the copy has do what they have been told and have yet to report.
 func (w *world) adoptRun(expectation Expectation, r *model.Run) {
 	ran := r.RanUntil(w.now)
 	expected := expectation.After(ran)
@@ -73,6 +73,9 @@ func (w *world) adoptRun(expectation Expectation, r *model.Run) {
 	p.launch = cmp.Or(r.Launch.At, w.now)
 	p.cpu += r.Usage.CPU
 	p.memory = r.Usage.Memory
+	if r.Staged {
+		w.core.Report(r.Host, []model.Report{{Run: r.ID, Launch: model.Launch{At: p.launch}}})
+	}
 	if r.Allocation != nil {
 		for _, part := range r.Allocation.Parts[1:] {
 			w.reportPart(part.Host, r.ID, r.Ending != nil)

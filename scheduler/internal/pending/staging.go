@@ -41,6 +41,9 @@ func (x *Index) Stage(h *place.Host, stage func(*Entry, place.Plan)) (tries int)
 		mayStage := class.group.MayStage(e.Template) && class.queue.mayStage()
 		if mayStage {
 			if plan, fits := class.group.TryStaged(e.Template, h); fits {
+				if !x.sharesAllowStaging(e) {
+					break
+				}
 				stage(e, plan)
 				x.staging.areRecalled = false
 				continue
@@ -62,6 +65,17 @@ func (x *Index) Stage(h *place.Host, stage func(*Entry, place.Plan)) (tries int)
 // mayStage is false where turns go by the slots that are taken just now. Staged ones would count against short jobs.
 func (q *Queue) mayStage() bool {
 	return q.slotPool == nil && (q.Tree() == nil || !q.Tree().Owner.Factors.Formula)
+}
+
+// sharesAllowStaging asks the job's account, and that of its queue among its peers.
+func (x *Index) sharesAllowStaging(e *Entry) bool {
+	_, peer := e.shard.Class.queue.Peers()
+	for _, account := range [...]*fairshare.Account{e.account.share, peer} {
+		if account != nil && !account.MayStage(x.Now.Std()) {
+			return false
+		}
+	}
+	return true
 }
 
 // NoticeRunningDry reports, once, that slots stand idle and no job is left for them but those that are staged.
