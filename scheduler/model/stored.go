@@ -8,17 +8,20 @@ type Allowance struct {
 
 // StoredBytes returns about how much the master must store for a job: once, and for each element that waits.
 // History has a job's text again with each element. That counts beforehand where it is more than is usual.
-func (j *Job) StoredBytes() (once, each Bytes) { return j.StoredBytesWith(j.PerJobFields()) }
+func (j *Job) StoredBytes() (once, each Bytes) {
+	length := 0
+	for _, text := range j.PerJobFields().Texts {
+		length += len(text)
+	}
+	return j.StoredBytesWith(length)
+}
 
-// StoredBytesWith is StoredBytes of j.With(p), without the cost of a copy.
-func (j *Job) StoredBytesWith(p PerJobFields) (once, each Bytes) {
+// StoredBytesWith is StoredBytes of a job like j, whose PerJobTexts are of that length in all.
+func (j *Job) StoredBytesWith(perJobText int) (once, each Bytes) {
 	const fixed, usual = 128, 1024
 	e := j.More()
 	text := len(j.Project) + len(e.JobGroup) + len(e.Description) + len(e.Esubs) + len(e.Input) + len(e.LoginShell) +
-		len(e.PreExec) + len(e.PostExec) + len(e.Mail.To)
-	for _, own := range &p.Texts {
-		text += len(own)
-	}
+		len(e.PreExec) + len(e.PostExec) + len(e.Mail.To) + perJobText
 	if r := j.Request; r != nil {
 		text += len(r.Resources) + len(r.GPU) + len(r.Hosts)
 	}

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/scoria-sched/scoria/scheduler/internal/pending"
@@ -215,6 +214,6 @@ func (s *Store) note(j *Job, t model.Transition) {
 	t.At = s.Now
 	t.Job = j.ID
 	t.SubmittedAt = j.own.submittedAt
-	t.Like = cmp.Or(j.like, j.Template) // they are kept long after the job
+	t.Like = j.Template
 	s.transitions = append(s.transitions, t)
 }

@@ -53,7 +53,7 @@ func (s *Store) modifyVariant(j *Job, e model.JobModified) error {
 
 // redefine gives a variant another summary, and counts it and its runs by that.
 func (s *Store) redefine(j *Job, whole *model.Job) error {
-	from, was := j.Queue, j.Template
+	from, was := j.Queue, j.Whole()
 	waiting := int(j.waiting)
 	var runs []*Run
 	if j.running > 0 {
@@ -71,7 +71,6 @@ func (s *Store) redefine(j *Job, whole *model.Job) error {
 	}
 	s.withdraw(j)
 	j.set(whole)
-	j.like = nil
 	j.payer = nil
 	j.Queue = s.queues.Ensure(whole.Queue)
 	s.blobs.acquire(whole.Script)

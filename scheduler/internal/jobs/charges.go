@@ -177,7 +177,7 @@ func (s *Store) Accrued(outcomes []model.Outcome, r *Run) []model.Outcome {
 
 // appendOutcomes makes a Continued one of each charge. They share the CPU time by how long they ran.
 func (s *Store) appendOutcomes(outcomes []model.Outcome, r *Run, meter model.Meter) []model.Outcome {
-	o := model.Outcome{Job: r.Job.Template, Run: r.Run, Sequel: model.Continued}
+	o := model.Outcome{Job: r.Job.Whole(), Run: r.Run, Sequel: model.Continued}
 	o.Run.Usage = r.TotalUsage().Final()
 	o.Run.Others = nil
 	o.Run.Ending = nil

@@ -48,8 +48,6 @@ type past struct {
 	reruns model.Reruns
 	// variants has all, the first first, or is nil if there is only that.
 	variants []*Job
-	// like is the template that it had before it became its own, while it is still like that.
-	like *model.Job
 	// payer is that of the first variant's runs without an Origin, once there has been one.
 	payer *queues.Payer
 	// backoffUntil, which is not durable, spaces out the tries of a pre-execution command that fails.

@@ -15,7 +15,7 @@ type Run struct {
 	model.Run
 	// InCache is what it holds there.
 	InCache place.Allocation
-	// Job is its variant, which is its own template.
+	// Job is its variant.
 	Job *Job
 	// FirstHost runs its command.
 	FirstHost *hosts.Host
@@ -120,7 +120,6 @@ func (s *Store) addRun(j *Job, state model.Run) error {
 		return fmt.Errorf("a host of run %v never joined", r.ID)
 	}
 	r.Host = r.FirstHost.Name // one copy of the name, not one for each decoded event
-	j.ownTemplate()
 	r.InCache.Job = j.Template
 	r.InCache.Run = &r.Run
 	j.runs.Set(r.ID.Index, r)

@@ -17,7 +17,8 @@ func (s *Store) StoredOf(user model.UserName) model.Bytes {
 
 // countStored adds the job so many times, and so many of its elements.
 func (j *Job) countStored(times, elements int) {
-	once, each := j.Template.StoredBytesWith(j.perJobFields())
+	usual := j.Template.PerJobFields()
+	once, each := j.Template.StoredBytesWith(j.own.texts.length(&usual.Texts))
 	if d := j.own.dependency; d != nil {
 		once += model.Bytes(len(d.Text))
 	}

@@ -2,13 +2,12 @@ package jobs
 
 import (
 	"cmp"
-	"encoding/binary"
 	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// Somebody who submits thousands of jobs one by one asks the same for most. So a waiting job keeps only its per-job
+// Somebody who submits thousands of jobs one by one asks the same for most. So a job keeps only its per-job
 // fields, and reads all else from its template, which is an earlier job.
 
 // perJob has those fields, but for the id.
@@ -19,38 +18,7 @@ type perJob struct {
 	dependency *model.Dependency
 }
 
-// packedTexts has a job's model.PerJobTexts in one allocation. Each is a varint of its length plus one, and its bytes;
-// or zero if it is the template's. It ends with the last that is not.
-type packedTexts string
-
-func pack(own, template *model.PerJobTexts) packedTexts {
-	packed := make([]byte, 0, 512)
-	end := 0
-	for i, text := range own {
-		if text == template[i] {
-			packed = append(packed, 0)
-			continue
-		}
-		packed = binary.AppendUvarint(packed, uint64(len(text)+1))
-		packed = append(packed, text...)
-		end = len(packed)
-	}
-	return packedTexts(packed[:end])
-}
-
-// cut returns the first text, given the template's, and those after it.
-func (p packedTexts) cut(usual string) (text string, rest packedTexts) {
-	if p == "" {
-		return usual, ""
-	} else if p[0] == 0 {
-		return usual, p[1:]
-	}
-	length, size := binary.Uvarint([]byte(p[:min(len(p), binary.MaxVarintLen32)]))
-	end := size + int(length) - 1
-	return string(p[size:end]), p[end:]
-}
-
-// Copy returns the whole job, and allocates nothing.
+// Copy returns the whole job.
 func (j *Job) Copy() model.Job {
 	whole := j.Template.With(j.perJobFields())
 	whole.Dependency = j.dependency()
@@ -63,16 +31,11 @@ func (j *Job) perJobFields() model.PerJobFields {
 	p := j.Template.PerJobFields()
 	p.ID = j.ID
 	p.SubmittedAt = j.own.submittedAt
-	for i, rest := 0, j.own.texts; rest != ""; i++ {
-		p.Texts[i], rest = rest.cut(p.Texts[i])
-	}
+	j.own.texts.unpack(&p.Texts)
 	return p
 }
 
-func (j *Job) name() string {
-	name, _ := j.own.texts.cut(j.Template.Name)
-	return name
-}
+func (j *Job) name() string { return j.own.texts.name(j.Template.Name) }
 
 func (j *Job) isOwnTemplate() bool {
 	return j.Template.ID == j.ID && j.own.texts == "" && j.own.dependency == nil
@@ -105,14 +68,6 @@ func (j *Job) setLike(like *model.Job, own *model.PerJobFields) {
 	j.Template = j.owner.templates.find(like)
 	usual := j.Template.PerJobFields()
 	j.own.texts = pack(&own.Texts, &usual.Texts)
-}
-
-// ownTemplate comes before a job is handed out again and again, as for each of its runs.
-func (j *Job) ownTemplate() {
-	if !j.isOwnTemplate() {
-		j.like = j.Template
-		j.set(j.Whole())
-	}
 }
 
 // templates are those of a user's latest jobs.

@@ -9,6 +9,7 @@ import (
 // Allocation is what a run holds. Its owner sets Job and Run, and changes the run
 // only between a Release and a Hold.
 type Allocation struct {
+	// Job is the run's but for its per-job fields, which may be another's.
 	Job *model.Job
 	Run *model.Run
 	// ResumedAt is when the run last went on after a stop, as far as this master knows.

@@ -82,7 +82,7 @@ func slotsOn(r *jobs.Run, h *hosts.Host) int32 {
 // start tells all of the parts only to the host that runs the command.
 func (m *Manager) start(r *jobs.Run, h *hosts.Host, part int) {
 	order := model.Order{
-		Kind: model.OrderStart, Run: r.ID, Job: r.Job.Template, Slots: r.Slots,
+		Kind: model.OrderStart, Run: r.ID, Job: r.Job.Whole(), Slots: r.Slots,
 		HasGPUs: m.cache.GPUsOf(h.Host) > 0, Requirement: r.Requirement, Failures: r.Failures,
 	}
 	if a := r.Allocation; part > 0 {
