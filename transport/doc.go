@@ -26,6 +26,4 @@ package transport
 const (
 	Protocol       = 2
 	oldestProtocol = 1
-	// patchProtocol is the first in which an agent heeds a job's EnvPatch.
-	patchProtocol = 2
 )

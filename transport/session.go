@@ -54,13 +54,14 @@ type BlobLoader func(model.Digest) ([]byte, error)
 // Send sends d, in several messages if it is large. It ignores d.Blobs, and
 // calls load for each blob that the agent lacks.
 func (s *HostSession) Send(d model.Dispatch, load BlobLoader) error {
-	if s.protocol < patchProtocol {
-		return s.sendWithoutPatches(d, load)
+	if s.protocol == 1 {
+		return s.sendByProtocol1(d, load)
 	}
-	return s.send(d, load)
+	return s.send(d, load, wire.AppendDispatch)
 }
 
-func (s *HostSession) sendWithoutPatches(d model.Dispatch, load BlobLoader) (err error) {
+// sendByProtocol1 uses neither patches of environments nor ranges of elements.
+func (s *HostSession) sendByProtocol1(d model.Dispatch, load BlobLoader) (err error) {
 	d.Blobs = map[model.Digest][]byte{}
 	for _, order := range d.Orders {
 		if job := order.Job; job != nil && job.EnvPatch != "" {
@@ -75,10 +76,10 @@ func (s *HostSession) sendWithoutPatches(d model.Dispatch, load BlobLoader) (err
 			return data, nil
 		}
 		return load(digest)
-	})
+	}, wire.AppendDispatchWithoutRanges)
 }
 
-func (s *HostSession) send(d model.Dispatch, load BlobLoader) error {
+func (s *HostSession) send(d model.Dispatch, load BlobLoader, encode func([]byte, wire.Dispatch) []byte) error {
 	for orders := d.Orders; ; d.Settings = nil {
 		m := wire.Dispatch{Epoch: s.epoch, Recorded: d.Recorded, Settings: d.Settings}
 		m.ForgetBlobs = s.cachedBytes > blobCache
@@ -89,12 +90,14 @@ func (s *HostSession) send(d model.Dispatch, load BlobLoader) error {
 		most := wire.OrdersThatFit(orders[:min(len(orders), maxOrders)])
 		count := 0
 		for ; count < most && s.cachedBytes <= blobCache; count++ {
-			if err := s.attachBlobs(&m, orders[count].Job, load); err != nil {
+			if count > 0 && orders[count].Job == orders[count-1].Job {
+				continue
+			} else if err := s.attachBlobs(&m, orders[count].Job, load); err != nil {
 				return err
 			}
 		}
 		m.Orders, orders = orders[:count], orders[count:]
-		if err := writeMessage(s.conn, wire.AppendDispatch, m); err != nil || len(orders) == 0 {
+		if err := writeMessage(s.conn, encode, m); err != nil || len(orders) == 0 {
 			return err
 		}
 	}
@@ -132,14 +135,18 @@ type MasterSession struct {
 	conn  *stream.Conn
 	epoch model.Epoch
 	cache map[model.Digest][]byte
+	// lent is the list of the last dispatch.
+	lent []model.Order
 }
 
 // Send sends an update.
 func (s *MasterSession) Send(u model.Update) error { return writeMessage(s.conn, wire.AppendUpdate, u) }
 
-// Receive returns the master's next dispatch.
+// Receive returns the master's next dispatch, whose list of orders is good until the next call.
 func (s *MasterSession) Receive() (model.Dispatch, error) {
+	wire.SpareOrders.Put(s.lent)
 	m, err := readMessage(s.conn, wire.DecodeDispatch)
+	s.lent = m.Orders
 	if err != nil && err.Error() == ErrNameInUse.Error() {
 		return model.Dispatch{}, ErrNameInUse
 	} else if err != nil {
@@ -155,7 +162,11 @@ func (s *MasterSession) Receive() (model.Dispatch, error) {
 		s.cache[model.NewBlob(data).Digest] = data
 	}
 	d := model.Dispatch{Settings: m.Settings, Orders: m.Orders, Recorded: m.Recorded, Blobs: map[model.Digest][]byte{}}
-	for _, order := range m.Orders {
+	for i := range m.Orders {
+		order := &m.Orders[i]
+		if i > 0 && order.Job == m.Orders[i-1].Job {
+			continue
+		}
 		for _, digest := range blobsOf(order.Job) {
 			if digest == (model.Digest{}) {
 				continue

@@ -24,9 +24,11 @@ func AppendBatch(b []byte, batch Batch) []byte {
 	defer scratches.Put(s)
 	var last model.Time
 	var deltas deltaWriter
-	for i, r := range batch.Records {
+	for i := 0; i < len(batch.Records); i += 1 + int(record.Following) {
+		r := batch.Records[i]
 		s.reset()
 		record.Elapsed = int64(r.At - last)
+		record.Following = following(batch.Records[i:], continuesAssignment)
 		if !deltas.encode(&record, batch.Records, i) {
 			s.encodeEvent(&record, r.Event)
 		}
@@ -45,13 +47,13 @@ func DecodeBatch(data []byte) (Batch, error) {
 	}
 	b := Batch{
 		Epoch: model.Epoch(m.Epoch), Previous: model.Sequence(m.Previous), PreviousEpoch: model.Epoch(m.PreviousEpoch),
-		Records: make([]model.Record, records.count),
+		Records: make([]model.Record, 0, records.count),
 	}
 	var d decoder
 	var record pb.Record
 	var last model.Record
 	delta := &pb.Record_Delta{Delta: new(pb.Delta)}
-	for i, item := range records.all {
+	for _, item := range records.all {
 		// Unmarshalling fills in the event that it finds there, if that is of the right kind.
 		*delta.Delta = pb.Delta{Texts: delta.Delta.Texts[:0]}
 		record = pb.Record{Event: delta}
@@ -61,15 +63,18 @@ func DecodeBatch(data []byte) (Batch, error) {
 		last.At += model.Time(record.Elapsed)
 		switch {
 		case record.GetLikewise() != nil:
-			last.Event = d.likewise(record.GetLikewise(), b.Records[:i])
+			last.Event = d.likewise(record.GetLikewise(), b.Records)
 		case record.Event != delta:
 			last.Event = d.event(&record)
 		case delta.Delta.Distance != 0:
-			last.Event = d.delta(delta.Delta, b.Records[:i])
+			last.Event = d.delta(delta.Delta, b.Records)
 		default:
 			last.Event = d.event(&pb.Record{}) // it has none that this version knows
 		}
-		b.Records[i] = last
+		b.Records = append(b.Records, last)
+		if record.Following > 0 {
+			b.Records = d.appendAssignments(b.Records, record.Following)
+		}
 	}
 	return b, d.err
 }

@@ -26,19 +26,27 @@ type Dispatch struct {
 // variant of an array.
 func OrdersThatFit(orders []model.Order) int {
 	variants := map[model.JobID]model.Variant{}
-	for i, o := range orders {
-		if o.Job == nil || o.Job.Array == nil {
+	for i := range orders {
+		j := orders[i].Job
+		if j == nil || j.Array == nil || i > 0 && j == orders[i-1].Job {
 			continue
-		} else if earlier, has := variants[o.Job.ID]; has && earlier != o.Job.Variant {
+		} else if earlier, has := variants[j.ID]; has && earlier != j.Variant {
 			return i
 		}
-		variants[o.Job.ID] = o.Job.Variant
+		variants[j.ID] = j.Variant
 	}
 	return len(orders)
 }
 
 // AppendDispatch encodes d, each job once however many of its elements start.
-func AppendDispatch(b []byte, d Dispatch) []byte {
+func AppendDispatch(b []byte, d Dispatch) []byte { return appendDispatch(b, d, continuesStart) }
+
+// AppendDispatchWithoutRanges is AppendDispatch for an agent of protocol 1.
+func AppendDispatchWithoutRanges(b []byte, d Dispatch) []byte {
+	return appendDispatch(b, d, func(_, _ *model.Order) bool { return false })
+}
+
+func appendDispatch(b []byte, d Dispatch, continues func(earlier, later *model.Order) bool) []byte {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	m := &pb.Dispatch{Epoch: uint64(d.Epoch), Recorded: d.Recorded, ForgetBlobs: d.ForgetBlobs, Blobs: d.NewBlobs}
@@ -52,21 +60,22 @@ func AppendDispatch(b []byte, d Dispatch) []byte {
 	b = appendMessage(b, m)
 	included := map[model.JobID]bool{}
 	// Of a job that has been modified meanwhile, the newest version goes.
-	for _, o := range slices.Backward(d.Orders) {
-		if o.Job != nil && !included[o.Job.ID] {
-			included[o.Job.ID] = true
-			b = appendItem(b, dispatchJobs, s.jobForHost(o.Job))
+	for i := range slices.Backward(d.Orders) {
+		if j := d.Orders[i].Job; j != nil && !included[j.ID] {
+			included[j.ID] = true
+			b = appendItem(b, dispatchJobs, s.jobForHost(j))
 		}
 	}
 	order := &s.order
-	for _, o := range d.Orders {
+	for i := 0; i < len(d.Orders); i += 1 + int(order.Following) {
+		o := &d.Orders[i]
 		s.reset()
 		*order = pb.Order{
 			Kind: uint32(o.Kind), Job: uint64(o.Run.Job), Index: uint32(o.Run.Index), Attempt: uint32(o.Run.Attempt),
 			Slots: o.Slots, Reason: uint32(o.Reason), Signal: string(o.Signal), Serial: uint32(o.Serial),
 			Parts: s.encodeParts(o.Parts), Companion: o.IsTaskHost, HasGpus: o.HasGPUs,
 			Requirement: view(o.Requirement), Holdings: s.encodeHoldings(o.Holdings), Failures: o.Failures,
-			Pause: uint32(o.Pause), SlotLimit: o.SlotLimit,
+			Pause: uint32(o.Pause), SlotLimit: o.SlotLimit, Following: following(d.Orders[i:], continues),
 			PinnedUnit: string(o.Pinning.Unit), PinnedCount: o.Pinning.Count, PinnedShared: o.Pinning.Shared,
 		}
 		if o.Limits != nil {
@@ -104,9 +113,9 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 	for _, j := range m.Jobs {
 		jobs[j.Id] = d.job(j)
 	}
-	out.Orders = make([]model.Order, orders.count)
+	out.Orders = SpareOrders.Get(orders.count)
 	var o pb.Order
-	for i, item := range orders.all {
+	for _, item := range orders.all {
 		o = pb.Order{}
 		d.fail(o.UnmarshalVT(item))
 		order := model.Order{
@@ -134,7 +143,7 @@ func DecodeDispatch(data []byte) (Dispatch, error) {
 				d.fail(fmt.Errorf("run %v is to start, but its job is missing", order.Run))
 			}
 		}
-		out.Orders[i] = order
+		out.Orders = d.appendStarts(out.Orders, order, o.Following)
 	}
 	return out, d.err
 }
@@ -187,5 +196,8 @@ func DecodeUpdate(data []byte) (model.Update, error) {
 	return u, d.err
 }
 
-// SpareReports takes back those of a decoded update, once they have been dealt with.
-var SpareReports spare.Slices[model.Report]
+// These take back the lists of decoded messages, once they have been dealt with.
+var (
+	SpareOrders  spare.Slices[model.Order]
+	SpareReports spare.Slices[model.Report]
+)

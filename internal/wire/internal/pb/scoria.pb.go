@@ -3317,7 +3317,9 @@ type Record struct {
 	//	*Record_Delta
 	//	*Record_Announced
 	//	*Record_Entered
-	Event         isRecord_Event `protobuf_oneof:"event"`
+	Event isRecord_Event `protobuf_oneof:"event"`
+	// Of an assigned: how many more records it stands for, each of the next index.
+	Following     uint32 `protobuf:"varint,58,opt,name=following,proto3" json:"following,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3866,6 +3868,13 @@ func (x *Record) GetEntered() uint64 {
 		if x, ok := x.Event.(*Record_Entered); ok {
 			return x.Entered
 		}
+	}
+	return 0
+}
+
+func (x *Record) GetFollowing() uint32 {
+	if x != nil {
+		return x.Following
 	}
 	return 0
 }
@@ -6090,28 +6099,30 @@ func (x *Settings) GetExecution() []byte {
 }
 
 type Order struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Kind          uint32                 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Job           uint64                 `protobuf:"varint,2,opt,name=job,proto3" json:"job,omitempty"`
-	Index         uint32                 `protobuf:"varint,3,opt,name=index,proto3" json:"index,omitempty"`
-	Attempt       uint32                 `protobuf:"varint,4,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Slots         int32                  `protobuf:"varint,5,opt,name=slots,proto3" json:"slots,omitempty"`
-	Reason        uint32                 `protobuf:"varint,6,opt,name=reason,proto3" json:"reason,omitempty"`
-	Signal        string                 `protobuf:"bytes,7,opt,name=signal,proto3" json:"signal,omitempty"`
-	Parts         []*Part                `protobuf:"bytes,8,rep,name=parts,proto3" json:"parts,omitempty"`
-	Companion     bool                   `protobuf:"varint,9,opt,name=companion,proto3" json:"companion,omitempty"`
-	HasGpus       bool                   `protobuf:"varint,10,opt,name=has_gpus,json=hasGpus,proto3" json:"has_gpus,omitempty"`
-	Limits        *Limits                `protobuf:"bytes,11,opt,name=limits,proto3" json:"limits,omitempty"`
-	Serial        uint32                 `protobuf:"varint,12,opt,name=serial,proto3" json:"serial,omitempty"`
-	Requirement   []byte                 `protobuf:"bytes,13,opt,name=requirement,proto3" json:"requirement,omitempty"`
-	Holdings      []*Holding             `protobuf:"bytes,14,rep,name=holdings,proto3" json:"holdings,omitempty"`
-	Failures      int32                  `protobuf:"varint,15,opt,name=failures,proto3" json:"failures,omitempty"`
-	Pause         uint32                 `protobuf:"varint,16,opt,name=pause,proto3" json:"pause,omitempty"`
-	PinnedUnit    string                 `protobuf:"bytes,17,opt,name=pinned_unit,json=pinnedUnit,proto3" json:"pinned_unit,omitempty"`
-	PinnedCount   int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
-	PinnedShared  bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
-	Files         *OutputFiles           `protobuf:"bytes,20,opt,name=files,proto3" json:"files,omitempty"`
-	SlotLimit     int32                  `protobuf:"varint,21,opt,name=slot_limit,json=slotLimit,proto3" json:"slot_limit,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Kind         uint32                 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Job          uint64                 `protobuf:"varint,2,opt,name=job,proto3" json:"job,omitempty"`
+	Index        uint32                 `protobuf:"varint,3,opt,name=index,proto3" json:"index,omitempty"`
+	Attempt      uint32                 `protobuf:"varint,4,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Slots        int32                  `protobuf:"varint,5,opt,name=slots,proto3" json:"slots,omitempty"`
+	Reason       uint32                 `protobuf:"varint,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	Signal       string                 `protobuf:"bytes,7,opt,name=signal,proto3" json:"signal,omitempty"`
+	Parts        []*Part                `protobuf:"bytes,8,rep,name=parts,proto3" json:"parts,omitempty"`
+	Companion    bool                   `protobuf:"varint,9,opt,name=companion,proto3" json:"companion,omitempty"`
+	HasGpus      bool                   `protobuf:"varint,10,opt,name=has_gpus,json=hasGpus,proto3" json:"has_gpus,omitempty"`
+	Limits       *Limits                `protobuf:"bytes,11,opt,name=limits,proto3" json:"limits,omitempty"`
+	Serial       uint32                 `protobuf:"varint,12,opt,name=serial,proto3" json:"serial,omitempty"`
+	Requirement  []byte                 `protobuf:"bytes,13,opt,name=requirement,proto3" json:"requirement,omitempty"`
+	Holdings     []*Holding             `protobuf:"bytes,14,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Failures     int32                  `protobuf:"varint,15,opt,name=failures,proto3" json:"failures,omitempty"`
+	Pause        uint32                 `protobuf:"varint,16,opt,name=pause,proto3" json:"pause,omitempty"`
+	PinnedUnit   string                 `protobuf:"bytes,17,opt,name=pinned_unit,json=pinnedUnit,proto3" json:"pinned_unit,omitempty"`
+	PinnedCount  int32                  `protobuf:"varint,18,opt,name=pinned_count,json=pinnedCount,proto3" json:"pinned_count,omitempty"`
+	PinnedShared bool                   `protobuf:"varint,19,opt,name=pinned_shared,json=pinnedShared,proto3" json:"pinned_shared,omitempty"`
+	Files        *OutputFiles           `protobuf:"bytes,20,opt,name=files,proto3" json:"files,omitempty"`
+	SlotLimit    int32                  `protobuf:"varint,21,opt,name=slot_limit,json=slotLimit,proto3" json:"slot_limit,omitempty"`
+	// From protocol 2 on: how many more orders it stands for, each for the next index.
+	Following     uint32 `protobuf:"varint,22,opt,name=following,proto3" json:"following,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6289,6 +6300,13 @@ func (x *Order) GetFiles() *OutputFiles {
 func (x *Order) GetSlotLimit() int32 {
 	if x != nil {
 		return x.SlotLimit
+	}
+	return 0
+}
+
+func (x *Order) GetFollowing() uint32 {
+	if x != nil {
+		return x.Following
 	}
 	return 0
 }
@@ -7042,7 +7060,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\x04R\bprevious\x12%\n" +
 	"\x0eprevious_epoch\x18\x03 \x01(\x04R\rpreviousEpoch\x12(\n" +
-	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xaa\x15\n" +
+	"\arecords\x18\x04 \x03(\v2\x0e.scoria.RecordR\arecords\"\xc8\x15\n" +
 	"\x06Record\x12\x18\n" +
 	"\aelapsed\x18\x01 \x01(\x12R\aelapsed\x12)\n" +
 	"\bassigned\x18\x02 \x01(\v2\v.scoria.RunH\x00R\bassigned\x12'\n" +
@@ -7108,7 +7126,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\fhost_unheard\x186 \x01(\v2\x13.scoria.HostUnheardH\x00R\vhostUnheard\x12%\n" +
 	"\x05delta\x187 \x01(\v2\r.scoria.DeltaH\x00R\x05delta\x12\x1e\n" +
 	"\tannounced\x188 \x01(\x04H\x00R\tannounced\x12\x1a\n" +
-	"\aentered\x189 \x01(\x04H\x00R\aenteredB\a\n" +
+	"\aentered\x189 \x01(\x04H\x00R\aentered\x12\x1c\n" +
+	"\tfollowing\x18: \x01(\rR\tfollowingB\a\n" +
 	"\x05event\"}\n" +
 	"\x05Delta\x12\x1a\n" +
 	"\bdistance\x18\x01 \x01(\rR\bdistance\x12\x19\n" +
@@ -7267,7 +7286,7 @@ const file_scoria_proto_rawDesc = "" +
 	"\texecution\x18\a \x01(\fR\texecution\x1a>\n" +
 	"\x10ClientFilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xf4\x04\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x92\x05\n" +
 	"\x05Order\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\x04R\x03job\x12\x14\n" +
@@ -7292,7 +7311,8 @@ const file_scoria_proto_rawDesc = "" +
 	"\rpinned_shared\x18\x13 \x01(\bR\fpinnedShared\x12)\n" +
 	"\x05files\x18\x14 \x01(\v2\x13.scoria.OutputFilesR\x05files\x12\x1d\n" +
 	"\n" +
-	"slot_limit\x18\x15 \x01(\x05R\tslotLimit\"\x96\x01\n" +
+	"slot_limit\x18\x15 \x01(\x05R\tslotLimit\x12\x1c\n" +
+	"\tfollowing\x18\x16 \x01(\rR\tfollowing\"\x96\x01\n" +
 	"\vOutputFiles\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\fR\x04user\x12\x1d\n" +
 	"\n" +

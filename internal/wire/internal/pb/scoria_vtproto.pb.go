@@ -3062,6 +3062,13 @@ func (m *Record) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		}
 		i -= size
 	}
+	if m.Following != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Following))
+		i--
+		dAtA[i] = 0x3
+		i--
+		dAtA[i] = 0xd0
+	}
 	if m.Elapsed != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64((uint64(m.Elapsed)<<1)^uint64((m.Elapsed>>63))))
 		i--
@@ -5961,6 +5968,13 @@ func (m *Order) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Following != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Following))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xb0
+	}
 	if m.SlotLimit != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.SlotLimit))
 		i--
@@ -7746,6 +7760,9 @@ func (m *Record) SizeVT() (n int) {
 	if vtmsg, ok := m.Event.(interface{ SizeVT() int }); ok {
 		n += vtmsg.SizeVT()
 	}
+	if m.Following != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.Following))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -9201,6 +9218,9 @@ func (m *Order) SizeVT() (n int) {
 	}
 	if m.SlotLimit != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.SlotLimit))
+	}
+	if m.Following != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.Following))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -19949,6 +19969,25 @@ func (m *Record) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Event = &Record_Entered{Entered: v}
+		case 58:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Following", wireType)
+			}
+			m.Following = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Following |= uint32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -25488,6 +25527,25 @@ func (m *Order) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.SlotLimit |= int32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 22:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Following", wireType)
+			}
+			m.Following = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Following |= uint32(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}
