@@ -27,7 +27,7 @@ type Executor interface {
 	// Journal names the journal in which runs are recorded before they start.
 	Journal() model.JournalID
 	// News returns at once the first time, with a report of every run in the
-	// journal. After that it waits for reports or a change of health.
+	// journal. After that it waits for reports or a change of health. The list is good until the next call.
 	News() (model.Update, error)
 	Execute(model.Dispatch) error
 	// Forget drops ended runs, whose results the master now holds durably.

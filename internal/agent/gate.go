@@ -67,13 +67,7 @@ func (g *gate) obey(d model.Dispatch) error {
 	defer g.mu.Unlock()
 	now := time.Now()
 	wasEmpty := len(g.waiting) == 0
-	passed := d.Orders[:0]
-	for _, order := range d.Orders {
-		if !g.intercept(order, d.Blobs, now) {
-			passed = append(passed, order)
-		}
-	}
-	d.Orders = passed
+	d.Orders = slices.DeleteFunc(d.Orders, func(order model.Order) bool { return g.intercept(&order, d.Blobs, now) })
 	if wasEmpty && len(g.waiting) > 0 {
 		g.alarm.Reset(patience)
 	}
@@ -86,11 +80,11 @@ func (g *gate) obey(d model.Dispatch) error {
 }
 
 // intercept reports whether an order is not for the executor.
-func (g *gate) intercept(order model.Order, blobs map[model.Digest][]byte, now time.Time) bool {
-	isBegun := g.begun.has(order.Run)
+func (g *gate) intercept(order *model.Order, blobs map[model.Digest][]byte, now time.Time) bool {
+	isBegun := order.Kind != model.OrderStart && g.begun.has(order.Run)
 	switch {
 	case order.Kind == model.OrderStart && order.SlotLimit > 0:
-		g.waiting = append(g.waiting, stagedRun{order, blobs, now.Add(patience)})
+		g.waiting = append(g.waiting, stagedRun{*order, blobs, now.Add(patience)})
 		return true
 	case order.Kind == model.OrderStart, isBegun && order.Slots > 0:
 		g.begun.count(order.Run, order.OwnSlots(), now)

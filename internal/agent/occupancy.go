@@ -12,13 +12,14 @@ type occupancy struct {
 	runs map[model.RunID]occupant
 	// slots is the sum of theirs.
 	slots int32
-	// starts has the time of each, the oldest first.
-	starts []time.Time
+	// starts has the time of each, the oldest first. Times count from origin, which spares the collector a pointer.
+	starts []time.Duration
+	origin time.Time
 }
 
 type occupant struct {
 	slots int32
-	since time.Time
+	since time.Duration
 }
 
 func (o *occupancy) has(run model.RunID) bool {
@@ -30,11 +31,12 @@ func (o *occupancy) has(run model.RunID) bool {
 func (o *occupancy) count(run model.RunID, slots int32, now time.Time) {
 	if o.runs == nil {
 		o.runs = map[model.RunID]occupant{}
+		o.origin = now
 	}
 	r, isThere := o.runs[run]
 	if !isThere {
-		r.since = now
-		o.starts = append(o.starts, now)
+		r.since = now.Sub(o.origin)
+		o.starts = append(o.starts, r.since)
 	}
 	o.slots += slots - r.slots
 	r.slots = slots
@@ -48,12 +50,12 @@ func (o *occupancy) remove(run model.RunID) {
 	}
 	delete(o.runs, run)
 	o.slots -= r.slots
-	i := o.startedBefore(r.since)
+	i, _ := slices.BinarySearch(o.starts, r.since)
 	o.starts = slices.Delete(o.starts, i, i+1)
 }
 
 // startedBefore counts the runs that did.
 func (o *occupancy) startedBefore(t time.Time) int {
-	count, _ := slices.BinarySearchFunc(o.starts, t, time.Time.Compare)
+	count, _ := slices.BinarySearch(o.starts, t.Sub(o.origin))
 	return count
 }

@@ -178,7 +178,7 @@ func (o *outbox) flush() {
 	}
 }
 
-// take returns the next update, and the runs that end in it.
+// take returns the next update, and the runs that end in it, sorted.
 func (o *outbox) take() (model.Update, []model.RunID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -192,6 +192,7 @@ func (o *outbox) take() (model.Update, []model.RunID) {
 			ended = append(ended, update.Reports[i].Run)
 		}
 	}
+	slices.SortFunc(ended, model.RunID.Compare)
 	o.next = model.Update{}
 	o.due = time.Time{}
 	o.dueOnAnswer = time.Time{}
@@ -207,11 +208,13 @@ func withoutOutdated(reports []model.Report, ended []model.RunID) []model.Report
 	if len(ended) == 0 || len(ended) == len(reports) {
 		return reports
 	}
-	hasEnded := make(map[model.RunID]bool, len(ended))
-	for _, run := range ended {
-		hasEnded[run] = true
-	}
-	return slices.DeleteFunc(reports, func(r model.Report) bool { return !r.Ended() && hasEnded[r.Run] })
+	return slices.DeleteFunc(reports, func(r model.Report) bool {
+		if r.Ended() {
+			return false
+		}
+		_, hasEnded := slices.BinarySearchFunc(ended, r.Run, model.RunID.Compare)
+		return hasEnded
+	})
 }
 
 // takeRecorded returns the ended runs in the updates up to the count-th.

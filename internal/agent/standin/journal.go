@@ -10,8 +10,11 @@ import (
 
 	"github.com/scoria-sched/scoria/internal/agent"
 	"github.com/scoria-sched/scoria/internal/sys/mailbox"
+	"github.com/scoria-sched/scoria/internal/sys/spare"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
+
+var spareReports spare.Slices[model.Report]
 
 // Journal holds a host's runs until its agent forgets them. While an agent may be calling, use it under its lock.
 type Journal struct {
@@ -49,6 +52,7 @@ func (j *Journal) Attach(id model.JournalID, execute func(model.Dispatch) error)
 	j.Lock()
 	defer j.Unlock()
 	j.news = mailbox.New[model.Report]()
+	j.news.Spares = &spareReports
 	return &connection{
 		journal: j, id: id, execute: execute, news: j.news, first: new(j.Reports()), closed: make(chan struct{}),
 	}
@@ -60,6 +64,7 @@ type connection struct {
 	execute func(model.Dispatch) error
 	news    *mailbox.Box[model.Report]
 	first   *[]model.Report // nil once they have been told
+	lent    []model.Report  // the last news
 	closed  chan struct{}
 }
 
@@ -70,11 +75,14 @@ func (c *connection) News() (model.Update, error) {
 		c.first = nil
 		return model.Update{Reports: *first}, nil
 	}
+	spareReports.Put(c.lent)
+	c.lent = nil
 	for {
 		select {
 		case <-c.news.Ready():
-			if reports := c.news.Take(); len(reports) > 0 {
-				return model.Update{Reports: reports}, nil
+			c.lent = c.news.Take()
+			if len(c.lent) > 0 {
+				return model.Update{Reports: c.lent}, nil
 			}
 		case <-c.closed:
 			return model.Update{}, net.ErrClosed
