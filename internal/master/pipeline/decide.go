@@ -27,7 +27,7 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 	var pace, usersPace pace
 	var areUsersFew bool
 	var rest rest
-	var gap <-chan time.Time // nil once it is over
+	var gap, resting <-chan time.Time // each is nil once it is over
 	for {
 		var seal chan<- struct{}
 		refusable, patient := p.refusable, p.patient
@@ -36,8 +36,9 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 				refusable = nil
 				patient = nil
 				gap = nil
+				resting = nil
 			}
-			if gap == nil || current.awaited > 0 && areUsersFew {
+			if gap == nil && resting == nil || current.awaited > 0 && (gap == nil || areUsersFew) {
 				seal = p.inFlight
 			}
 		}
@@ -48,6 +49,8 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 			current = p.gather(current, r)
 		case <-gap:
 			gap = nil
+		case <-resting:
+			resting = nil
 		case <-alarm.C:
 			alarmAt = 0
 			current = cmp.Or(current, &round{}) // sealing it tells the core the time
@@ -63,8 +66,10 @@ func (p *Pipeline) decide(ctx context.Context, decided chan<- *round) {
 			now := time.Now()
 			areUsersFew = usersPace.sealed(now, current.awaited) == 0
 			gap = nil
+			resting = nil
 			if pause := pace.sealed(now, len(current.then)); pause > 0 && !more {
 				gap = time.After(pause)
+				resting = rest.ends(now)
 			}
 			decided <- current
 			current = nil

@@ -32,12 +32,12 @@ func (p *pace) sealed(now time.Time, requests int) time.Duration {
 }
 
 // Each dispatch tries again every kind of job that is blocked by a reservation, however few slots have come free. Where
-// there are hundreds of kinds, the core rests from that for restFactor times as long as it takes. Rounds go on
-// meanwhile, so only starts wait.
+// there are hundreds of kinds, the core rests from that for restFactor times as long as it takes. Only a round
+// that a user awaits goes on meanwhile. So a host's end is answered in the message that has its next job.
 const (
 	usualPerStart             = 10 * time.Microsecond
-	restFactor                = 8
-	shortestRest, longestRest = 2 * time.Millisecond, 25 * time.Millisecond
+	restFactor                = 16
+	shortestRest, longestRest = 2 * time.Millisecond, 50 * time.Millisecond
 )
 
 type rest struct {
@@ -46,6 +46,14 @@ type rest struct {
 	owedAt model.Time
 	// overheads are of the last dispatches. The least counts, since any one may have lost its processor.
 	overheads [4]time.Duration
+}
+
+// ends returns a channel that tells of that, or nil if the core is not resting.
+func (r *rest) ends(now time.Time) <-chan time.Time {
+	if !now.Before(r.until) {
+		return nil
+	}
+	return time.After(r.until.Sub(now))
 }
 
 // putsOff reports whether a dispatch must wait.
