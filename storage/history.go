@@ -136,29 +136,35 @@ func isOfAVariant(o *model.Outcome) bool {
 func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
 	lastOfMinute := func(t model.Time) model.Time { return model.Time(minuteOf(t)+1)*model.Time(time.Minute) - 1 }
 	var finished, interim []model.Outcome
-	for i := range past.Outcomes {
-		o := &past.Outcomes[i]
+	for _, o := range slices.Concat(past.Outcomes, past.Restated) {
 		_, end := o.Extent()
 		if o.Sequel == model.Finished {
-			finished = append(finished, *o)
+			finished = append(finished, o)
 			w.date(o.Job, 0, lastOfMinute(o.Exit.At))
 		} else {
-			interim = append(interim, *o)
+			interim = append(interim, o)
 			w.date(&model.Job{ID: o.Job.ID, User: o.Job.User}, 0, lastOfMinute(end))
 		}
 	}
 	for at, outcomes := range byBlock(finished) {
 		w.put(entryRef{at, sequence, false}, outcomes)
 	}
+	slices.SortStableFunc(interim, func(a, b model.Outcome) int {
+		return cmp.Compare(a.Run.ID.Attempt, b.Run.ID.Attempt)
+	})
 	w.putInterim(sequence, interim)
 	for i := range past.Jobs {
 		j := &past.Jobs[i]
+		w.putWithdrawals(sequence, j)
+		if j.Last.Job == nil {
+			continue
+		}
 		w.date(j.Last.Job, sequence, lastOfMinute(j.Last.Exit.At))
 		if j.HasSeveral {
 			w.putTotals(sequence, j.Totals)
 		}
 		if !j.Superseded.Empty() {
-			w.err = errors.Join(w.err, supersede(w.batch, sequence, j.Last.Job.ID, j.Superseded))
+			w.err = errors.Join(w.err, supersede(w.batch, sequence, j.ID, j.Superseded))
 		}
 	}
 }
@@ -173,16 +179,17 @@ func (s *Store) History(job model.JobID, first, last model.Index, visit func([]*
 	if err != nil {
 		return err
 	}
-	r := historyReader{it: it, job: job, durable: durable}
-	return errors.Join(r.read(first, last, visit), it.Close())
+	r := historyReader{it: it, job: job, durable: durable, withdrawn: withdrawals{db: s.db, durable: durable}}
+	return errors.Join(r.read(first, last, visit), r.withdrawn.close(), it.Close())
 }
 
 // historyReader reads one job's.
 type historyReader struct {
-	it      *pebble.Iterator
-	job     model.JobID
-	durable uint64
-	reruns  reruns
+	it        *pebble.Iterator
+	job       model.JobID
+	durable   uint64
+	withdrawn withdrawals
+	reruns    reruns
 	// isSummed says that all its reruns have been read.
 	isSummed bool
 }
@@ -212,9 +219,9 @@ func (r *historyReader) readBlocks(first, last uint64, use func(block uint64, ou
 			r.reruns.sumUp()
 			r.isSummed = true
 		}
-		outcomes, err := wire.DecodeOutcomes(nil, value)
+		outcomes, err := r.withdrawn.appendEntry(nil, key, value)
 		if err != nil {
-			return fmt.Errorf("the history of job %d is damaged: %w", r.job, err)
+			return err
 		}
 		return use(block, r.reruns.mark(sequence, outcomes))
 	})

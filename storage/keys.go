@@ -38,6 +38,8 @@ import (
 //	t minute user NUL job    the sequence and time of the job's last outcome in that minute, and its name
 //	u user                   in format 2, the bytes of history that the user has had, and from which round on
 //	v user                   in format 2, how many of those have been pruned
+//	w job block sequence     in format 2, imported elements, each with the time from which on its earlier outcomes are
+//	                         withdrawn
 var (
 	formatKey     = []byte("!format")
 	epochKey      = []byte("!epoch")
@@ -61,6 +63,7 @@ const (
 	timePrefix       = 't'
 	addedPrefix      = 'u'
 	prunedPrefix     = 'v'
+	withdrawalPrefix = 'w'
 
 	totalsBlock  = ^uint64(0)
 	wideBlock    = ^uint64(1)
@@ -114,7 +117,7 @@ func checkKey(key []byte) error {
 			least += 2 * 8
 		case timePrefix:
 			least += 2*8 + 1
-		case historyPrefix, interimPrefix:
+		case historyPrefix, interimPrefix, withdrawalPrefix:
 			least += 3 * 8
 		case ledgerPrefix, postPrefix:
 			least += 4 * 8

@@ -156,7 +156,7 @@ func (s *Store) Ledger(since, until model.Time, visit func([]model.Outcome) erro
 			return err
 		}
 		var read int
-		if outcomes, read, err = s.readEntries(outcomes[:0], refs); err != nil {
+		if outcomes, read, err = s.readEntries(outcomes[:0], refs, durable); err != nil {
 			return err
 		} else if err := visit(outcomes); err != nil {
 			return err
@@ -192,18 +192,21 @@ func (readers *classReaders) topUp(db *pebble.DB, refs []entryRef, durable model
 
 // readEntries appends the outcomes of the first few, of which a pruned one has none. Entries that end together mostly
 // lie together, so one iterator steps from each to the next, where a Get would search every level anew.
-func (s *Store) readEntries(outcomes []model.Outcome, refs []entryRef) (_ []model.Outcome, read int, err error) {
+func (s *Store) readEntries(
+	outcomes []model.Outcome, refs []entryRef, durable model.Sequence,
+) (_ []model.Outcome, read int, err error) {
 	const enoughOutcomes, enoughBytes = 512, 1 << 20
 	it, err := s.db.NewIter(nil)
 	if err != nil {
 		return nil, 0, err
 	}
-	defer func() { err = errors.Join(err, it.Close()) }()
+	withdrawn := withdrawals{db: s.db, durable: uint64(durable)}
+	defer func() { err = errors.Join(err, withdrawn.close(), it.Close()) }()
 	for size := 0; read < len(refs) && len(outcomes) < enoughOutcomes && size < enoughBytes; read++ {
 		key := refs[read].key()
 		if it.SeekPrefixGE(key) {
 			size += len(it.Value())
-			outcomes, err = decodeEntry(outcomes, refs[read].job, it.Value())
+			outcomes, err = withdrawn.appendEntry(outcomes, key, it.Value())
 		}
 		if err = cmp.Or(err, it.Error()); err != nil {
 			return nil, 0, err
@@ -226,11 +229,12 @@ func (s *Store) Interim(job model.JobID, first, last model.Index, visit func(*mo
 	durable := s.durable.Load()
 	from := key(interimPrefix, uint64(job), uint64(first)/blockSize)
 	to := key(interimPrefix, uint64(job), uint64(last)/blockSize+1)
-	return scan(s.db, from, to, func(key, value []byte) error {
+	withdrawn := withdrawals{db: s.db, durable: durable}
+	err := scan(s.db, from, to, func(key, value []byte) error {
 		if lastNumber(key) > durable {
 			return nil
 		}
-		outcomes, err := decodeEntry(nil, job, value)
+		outcomes, err := withdrawn.appendEntry(nil, key, value)
 		for i := 0; i < len(outcomes) && err == nil; i++ {
 			if index := outcomes[i].Run.ID.Index; index >= first && index <= last {
 				err = visit(&outcomes[i])
@@ -238,6 +242,7 @@ func (s *Store) Interim(job model.JobID, first, last model.Index, visit func(*mo
 		}
 		return err
 	})
+	return errors.Join(err, withdrawn.close())
 }
 
 // pruneInterim deletes those of a job, and returns the size of the ones that are from a round on.

@@ -136,3 +136,29 @@ func TestChargingFormat1GoesOnAfterAPowerCut(t *testing.T) {
 		t.Errorf("the ledger has %d runs, want %d (%v)", len(runs), 2*elements+1, cmp.Or(err, readErr))
 	}
 }
+
+func TestAWithdrawnOutcomeIsNotReadAndIsPruned(t *testing.T) {
+	s, _ := newStore(t)
+	later := someDay.Add(time.Hour)
+	bring := func(attempt model.Attempt, withdrawn map[model.Index]model.Time) {
+		o := charged(1, 0, someDay, later)
+		o.Job.Imported = true
+		o.Run.ID.Attempt = attempt
+		job := model.ImportedJob{ID: 1, Totals: model.Totals{Last: o, Done: 1}, HasSeveral: true, Withdrawn: withdrawn}
+		file(s, later, model.Round{Imports: []model.Import{{
+			Outcomes: []model.Outcome{o}, Jobs: []model.ImportedJob{job},
+		}}})
+	}
+	bring(1, nil)
+	bring(2, map[model.Index]model.Time{0: later})
+	bring(3, map[model.Index]model.Time{0: later + 1})
+	got, _ := ledgerOf(s, 0, math.MaxInt64)
+	if want := []model.RunID{{Job: 1, Attempt: 2}, {Job: 1, Attempt: 3}}; !slices.Equal(got, want) {
+		t.Errorf("the ledger has %v, want %v", got, want)
+	}
+	must(0, s.Prune(later.Add(time.Hour), func([]model.JobID) (map[model.JobID]bool, error) { return nil, nil }))
+	must(0, scan(s.db, key(withdrawalPrefix), key(withdrawalPrefix+1), func(key, _ []byte) error {
+		t.Errorf("%q is left", key)
+		return nil
+	}))
+}

@@ -77,6 +77,7 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 	if newest <= entry.sequence && isImported(last, lastValue) { // it has counted for nobody
 		counted = 0
 		since = math.MaxUint64
+		err = errors.Join(err, s.pruneWithdrawals(batch, entry.job))
 	}
 	switch {
 	case newest > entry.sequence:

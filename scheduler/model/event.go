@@ -32,17 +32,23 @@ type Round struct {
 type Import struct {
 	// Outcomes may be interim. Those that are Superseded are stored so.
 	Outcomes []Outcome
-	// Jobs has each of theirs of which any element has finished, here or earlier.
+	// Restated take the place of those that are Withdrawn. Their usage has been taken in before.
+	Restated []Outcome
+	// Jobs has each of theirs.
 	Jobs []ImportedJob
 }
 
 // ImportedJob is how a job stands after an Import.
 type ImportedJob struct {
+	ID JobID
+	// Totals has no Last until an element has finished, here or earlier.
 	Totals
-	// HasSeveral says that it is an array, or has finished more than once.
+	// HasSeveral says that it is an array, or that history may have more than one end of it.
 	HasSeveral bool
 	// Superseded has the elements of which history has an outcome, and the Import a later.
 	Superseded IndexSet
+	// Withdrawn has the elements whose outcomes in history no longer hold, if they end from that time on.
+	Withdrawn map[Index]Time
 }
 
 // Configured says that a configuration came into force.

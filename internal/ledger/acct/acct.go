@@ -66,7 +66,7 @@ const resubmission = time.Minute
 // LifeOf returns that of an outcome.
 func LifeOf(o *model.Outcome) Life {
 	_, end := o.Extent()
-	if o.Sequel == model.Requeued {
+	if o.Exit.Reason.Requeues() {
 		end = end.Add(resubmission)
 	}
 	return Life{o.Job.SubmittedAt, max(o.Job.SubmittedAt, end)}
@@ -79,11 +79,16 @@ func (l Life) With(other Life) Life { return Life{l.from.OrSooner(other.from), m
 // round again, but not while a job lives.
 func (r *Record) Shares(l Life) bool {
 	own := LifeOf(&r.Outcome)
-	if isScorias := own.from != timeAt(seconds(own.from)); isScorias { // whose jobs keep their times
+	if hasFraction(own.from) || hasFraction(l.from) { // Scoria's jobs keep their times
 		return own.from == l.from
 	}
 	return own.from <= l.to && l.from <= own.to
 }
+
+// IsOfScoria reports whether Scoria ran the job. It also exports those that it has imported from LSF.
+func (r *Record) IsOfScoria() bool { return r.IsExact && hasFraction(r.Job.SubmittedAt) }
+
+func hasFraction(t model.Time) bool { return t != timeAt(seconds(t)) }
 
 func seconds(t model.Time) int64 { return int64(t / model.Time(time.Second)) }
 

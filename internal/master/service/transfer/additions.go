@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -17,13 +18,13 @@ func (j *pastJob) add(r *acct.Record) {
 	j.meet(&o)
 	if o.Unstarted.Empty() {
 		o.Run.ID.Job = j.id
-		j.addOne(&entry{Outcome: o}, o.Run.ID.Index, r.IsExact)
+		j.addOne(&entry{Outcome: o}, o.Run.ID.Index, r.IsOfScoria())
 		return
 	}
 	fresh := o.Unstarted.Without(j.seen)
 	for index := range o.Unstarted.Intersection(j.seen).All() {
 		o.Unstarted = model.Indices(index)
-		j.addOne(&entry{Outcome: o}, index, r.IsExact)
+		j.addOne(&entry{Outcome: o}, index, r.IsOfScoria())
 	}
 	if !fresh.Empty() {
 		o.Unstarted = fresh
@@ -46,7 +47,14 @@ func (j *pastJob) summaryLike(own *model.Job) *model.Job {
 }
 
 // addOne is for an element that may have other records, earlier or later.
-func (j *pastJob) addOne(e *entry, index model.Index, isExact bool) {
+func (j *pastJob) addOne(e *entry, index model.Index, isOfScoria bool) {
+	if !isOfScoria {
+		if j.seen.Has(index) {
+			j.unsettled.Add(index)
+		}
+		j.keep(e)
+		return
+	}
 	others := slices.SortedStableFunc(j.entriesOf(index), func(a, b *entry) int {
 		return cmp.Compare(a.end(), b.end())
 	})
@@ -55,46 +63,11 @@ func (j *pastJob) addOne(e *entry, index model.Index, isExact bool) {
 		before++
 	}
 	earlier, later := others[:before], others[before:]
-	if !isExact {
-		carryOver(e, earlier, later)
-	}
 	if e.Sequel == model.Finished {
 		noteRequeues(e, earlier)
 		j.supersede(e, index, earlier, later)
 	}
 	j.keep(e)
-}
-
-// carryOver gives a record of LSF's what follows from its element's others.
-func carryOver(e *entry, earlier, later []*entry) {
-	if len(earlier) > 0 {
-		follow(e, earlier[len(earlier)-1])
-	}
-	if e.Sequel == model.Requeued && len(later) > 0 && later[0].Charge.IsFirst {
-		// The files came out of order, and the job has been counted as started.
-		e.Charge.IsFirst = false
-		e.Run.ID.Attempt = max(1, later[0].Run.ID.Attempt)
-	}
-}
-
-func follow(e, last *entry) {
-	c := &e.Charge
-	attempt := max(last.Run.ID.Attempt, last.LastAttempt)
-	if e.Unstarted.Empty() {
-		e.Run.ID.Attempt = attempt + 1
-	} else {
-		e.LastAttempt = attempt
-	}
-	if last.Sequel == model.Finished {
-		c.Wait = min(c.Wait, max(0, c.Begin.Sub(last.end()))) // as after a rerun
-		return
-	}
-	c.HasRun = true
-	c.IsFirst = false
-	c.Wait = last.Charge.Wait
-	if e.Unstarted.Empty() {
-		e.Run.Requeued = last.Exit.Reason
-	}
 }
 
 // noteRequeues has bhist tell of the runs that led up to an end.
@@ -110,7 +83,7 @@ func noteRequeues(e *entry, earlier []*entry) {
 					At: run.Run.AssignedAt, Kind: model.NoteDispatched, Detail: string(run.Run.Host),
 					Slots: run.Run.Slots,
 				},
-				model.Note{At: run.Exit.At, Kind: model.NoteRequeued, Detail: run.Exit.Reason.String()})
+				model.Note{At: run.Exit.At, Kind: model.NoteRequeued, Detail: whyRequeued(run.Exit)})
 		}
 	}
 	if e.Unstarted.Empty() {
@@ -120,9 +93,17 @@ func noteRequeues(e *entry, earlier []*entry) {
 	}
 }
 
+// whyRequeued says how the run ended, if LSF has given no reason.
+func whyRequeued(exit model.Exit) string {
+	if exit.Reason == model.EndedByItself && exit.Code != model.NoExitCode {
+		return cmp.Or(exit.Detail, fmt.Sprint("exit code ", exit.Code))
+	}
+	return cmp.Or(exit.Reason.String(), exit.Detail, "TERM_UNKNOWN")
+}
+
 func isFinished(e *entry) bool { return e.Sequel == model.Finished }
 
-// supersede leaves only the last of an element's ends standing.
+// supersede leaves only the last end standing of an element that Scoria has rerun.
 func (j *pastJob) supersede(e *entry, index model.Index, earlier, later []*entry) {
 	if slices.ContainsFunc(later, isFinished) {
 		e.Superseded = true
@@ -176,18 +157,31 @@ func (j *pastJob) count(exit model.Exit, elements int) {
 
 // addTo gives up all that has been added. Elements that ended together without a run become one outcome again.
 func (j *pastJob) addTo(past *model.Import) {
+	for index := range j.unsettled.All() {
+		j.settle(index)
+	}
 	for _, e := range j.added {
-		if n := len(past.Outcomes); n > 0 && endedAlike(&past.Outcomes[n-1], &e.Outcome) {
-			past.Outcomes[n-1].Unstarted.Merge(e.Unstarted)
-			continue
+		switch {
+		case e.isTakenBack:
+		case e.isRestated:
+			past.Restated = appendOutcome(past.Restated, e.Outcome)
+		default:
+			past.Outcomes = appendOutcome(past.Outcomes, e.Outcome)
 		}
-		past.Outcomes = append(past.Outcomes, e.Outcome)
-		past.Outcomes[len(past.Outcomes)-1].Unstarted = e.Unstarted.Clone()
 	}
-	if last := j.standing.Last.Job; last != nil {
-		j.standing.HasSeveral = j.standing.HasSeveral || last.Array != nil
-		past.Jobs = append(past.Jobs, j.standing)
+	if last := j.standing.Last.Job; last != nil && last.Array != nil {
+		j.standing.HasSeveral = true
 	}
+	past.Jobs = append(past.Jobs, j.standing)
+}
+
+func appendOutcome(all []model.Outcome, o model.Outcome) []model.Outcome {
+	if n := len(all); n > 0 && endedAlike(&all[n-1], &o) {
+		all[n-1].Unstarted.Merge(o.Unstarted)
+		return all
+	}
+	o.Unstarted = o.Unstarted.Clone()
+	return append(all, o)
 }
 
 func endedAlike(a, b *model.Outcome) bool {

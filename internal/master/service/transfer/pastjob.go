@@ -21,15 +21,18 @@ type pastJob struct {
 	several []*entry
 	seen    model.IndexSet
 
-	// standing has no Last until an element has finished.
 	standing model.ImportedJob
 	added    []*entry
+	// unsettled has the elements that have got a record of LSF's beside others.
+	unsettled model.IndexSet
 }
 
 // entry is an outcome that history has, or that is to be added.
 type entry struct {
 	model.Outcome
 	isStored bool
+	// One that isTakenBack has been replaced. If history had it, the replacement isRestated.
+	isTakenBack, isRestated bool
 }
 
 func (e *entry) end() model.Time {
@@ -37,7 +40,10 @@ func (e *entry) end() model.Time {
 	return end
 }
 
-func newPastJob(id model.JobID) *pastJob { return &pastJob{id: id, single: map[model.Index][]*entry{}} }
+func newPastJob(id model.JobID) *pastJob {
+	standing := model.ImportedJob{ID: id, Withdrawn: map[model.Index]model.Time{}}
+	return &pastJob{id: id, single: map[model.Index][]*entry{}, standing: standing}
+}
 
 var errEnough = errors.New("no more is needed")
 
@@ -160,10 +166,12 @@ func (j *pastJob) dropKnown(r *acct.Record) bool {
 		}
 	}
 	elements := service.ElementsOf(&r.Outcome)
+	// Of LSF's ends without a run, history keeps none that another has followed.
+	givesWay := !r.Unstarted.Empty() && !r.IsOfScoria() && j.goesOnWith(r)
 	var known model.IndexSet
 	for index := range elements.Intersection(j.seen).All() {
 		for e := range j.entriesOf(index) {
-			if isSame(e, r) {
+			if isSame(e, r) || givesWay && isFinished(e) && e.end() > r.Exit.At {
 				known.Add(index)
 			}
 		}
@@ -178,6 +186,10 @@ func (j *pastJob) dropKnown(r *acct.Record) bool {
 // isSame takes an entry and a record of one element.
 func isSame(e *entry, r *acct.Record) bool {
 	_, end := r.Extent()
-	return e.Sequel == r.Sequel && e.Charge.Begin == r.Charge.Begin && e.end() == end &&
-		(!r.IsExact || e.Run.ID.Attempt == r.Run.ID.Attempt && e.Charge.Account == r.Charge.Account)
+	if e.Charge.Begin != r.Charge.Begin || e.end() != end {
+		return false
+	} else if !r.IsOfScoria() { // its sequel and attempt may have been settled otherwise
+		return e.Exit.Code == r.Exit.Code && e.Exit.Reason == r.Exit.Reason
+	}
+	return e.Sequel == r.Sequel && e.Run.ID.Attempt == r.Run.ID.Attempt && e.Charge.Account == r.Charge.Account
 }

@@ -52,7 +52,7 @@ func TestALogComesToTheSameHoweverItIsCutUp(t *testing.T) {
 				s.bring(batch...)
 			}
 			expect(t, "usage", sumUp(s.usage()),
-				"4 done, 3 exited, 4 never, 7 started, 8 runs, 1530+80 slot-s, 120 CPU-s, waits 50s to 5m0s")
+				"4 done, 1 exited, 3 never, 5 started, 8 runs, 1530+80 slot-s, 120 CPU-s, waits 40s to 8m50s")
 			expect(t, "jobs", s.pages(50), "12:1/0 11:2/4 10:1/0")
 			expect(t, "elements", s.standing(11), "1@600 2@230 3@230 4@630 5@230 6@230")
 			expect(t, "the job that finished twice", s.standing(12), "0@800")
@@ -60,24 +60,6 @@ func TestALogComesToTheSameHoweverItIsCutUp(t *testing.T) {
 		expect(t, "known", s.bring(untidy...).Known, len(untidy))
 		expect(t, "the next id", s.submit(), 13)
 	}
-}
-
-func TestAnOlderFileSupersedesNothing(t *testing.T) {
-	s := newSite(t)
-	s.bring(untidy[4:]...)
-	s.bring(untidy[:4]...)
-	expect(t, "jobs", s.pages(50), "12:1/0 11:2/4 10:1/0")
-	expect(t, "elements", s.standing(11), "1@600 2@230 3@230 4@630 5@230 6@230")
-	expect(t, "started", s.usage().All.Started, 7)
-	var cpu float64
-	everybody := api.AccountingQuery{JobFilter: api.JobFilter{User: api.AllUsers}}
-	must(0, s.listing.Account(t.Context(), admin, everybody, func(e api.AccountingEntry) error {
-		if e.Summary != nil {
-			cpu = e.Summary.CPU.Total
-		}
-		return nil
-	}))
-	expect(t, "bacct's CPU time", cpu, 120)
 }
 
 func TestImportsAtOnceAddEachRecordOnceAndTellNobody(t *testing.T) {
