@@ -13,6 +13,14 @@ func (c *Cluster) ExpectHosts() {
 	c.pools.Wake()
 }
 
+// MarkTime has the log show that the master is still at work, if any job runs. Should master and hosts go down
+// together, their runs are charged until the log's last record.
+func (c *Cluster) MarkTime() {
+	if c.jobs.HasRuns() {
+		c.record(c.UsedIDs()) // which changes nothing
+	}
+}
+
 // Join begins a session with a host, in place of any other, or refuses. The reports must cover every run in the host's
 // journal, and date from after the end of its last session. The host gets work only once both sides agree on its runs.
 func (c *Cluster) Join(session model.SessionID, info model.Host, reports []model.Report) error {

@@ -47,6 +47,7 @@ type leader struct {
 	resourcesChanged *mailbox.Box[struct{}]
 	poolsChanged     *mailbox.Box[struct{}]
 	interimFiled     *mailbox.Box[struct{}]
+	timekeeper       *timekeeper
 }
 
 func (m *master) lead(ctx context.Context, term *replica.Term) (err error) {
@@ -70,8 +71,8 @@ func (m *master) lead(ctx context.Context, term *replica.Term) (err error) {
 		master: m, term: term, store: store, pipeline: p, config: config,
 		hosts:            hosts.New(p, store.Blob, model.HostName(m.Name), m.Log),
 		resourcesChanged: mailbox.New[struct{}](), poolsChanged: mailbox.New[struct{}](),
-		interimFiled: mailbox.New[struct{}](),
-		core:         &service.Core{Pipeline: p, Store: store, Config: config.Current, Ledger: service.NewReadiness()},
+		interimFiled: mailbox.New[struct{}](), timekeeper: newTimekeeper(p),
+		core: &service.Core{Pipeline: p, Store: store, Config: config.Current, Ledger: service.NewReadiness()},
 	}
 	l.services.Master = l
 	l.services.Cluster = cluster.New(l.core, cluster.Master{
@@ -116,6 +117,7 @@ func (l *leader) release(r *pipeline.Released) {
 	if len(r.Interim) > 0 {
 		l.interimFiled.Put()
 	}
+	l.timekeeper.observe(r)
 	l.services.Jobs.Observe(r)
 	l.monitor.Observe(r)
 	l.forecasts.Observe(r)
@@ -142,6 +144,7 @@ func (l *leader) serve(ctx context.Context, admitted []model.Credential, userTok
 	group.Go(func() error { return l.keepHistory(ctx) })
 	group.Go(func() error { return l.followOverdrafts(ctx) })
 	group.Go(func() error { return l.keepPolls(ctx) })
+	group.Go(func() error { return l.timekeeper.run(ctx) })
 	group.Go(func() error {
 		l.forecasts.Run(ctx)
 		return nil

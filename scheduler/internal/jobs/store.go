@@ -121,6 +121,9 @@ func (s *Store) Run(id model.RunID) *Run {
 // Len returns the number of live jobs and runs.
 func (s *Store) Len() int { return s.byID.Len() + s.runCount }
 
+// HasRuns reports whether any job is on a host.
+func (s *Store) HasRuns() bool { return s.runCount > 0 }
+
 // LastID returns the highest that a job has had.
 func (s *Store) LastID() model.JobID { return s.lastID }
 
