@@ -1,12 +1,15 @@
 package scheduler_test
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/scoria-sched/scoria/internal/sim/forecast"
 	"github.com/scoria-sched/scoria/internal/test/seeded"
 	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
@@ -127,4 +130,102 @@ var stagingVerbs = map[string]func(*story, args){
 			s.printf("%s is staged on %s", element(run.ID), run.Host)
 		}
 	},
+}
+
+// newStagingWorld has a fairshare queue, and a host of two slots.
+func newStagingWorld(t *testing.T) *world {
+	w := newWorld(t)
+	w.core.Configure(parseConfig(t, `-- lsb.queues --
+Begin Queue
+QUEUE_NAME = normal
+FAIRSHARE = USER_SHARES[[default,1]]
+End Queue
+-- lsb.params --
+Begin Parameters
+DEFAULT_QUEUE = normal
+End Parameters
+`))
+	must(0, w.join(model.Host{Name: "h", Slots: 2}))
+	return w
+}
+
+// fillAndStage submits single jobs of those lengths, of which the first two start and the next two are staged.
+func (w *world) fillAndStage(lengths ...time.Duration) {
+	for _, length := range lengths {
+		n := scheduler.NewJob{Job: &model.Job{Extras: &model.Extras{Estimate: length}}, Elements: model.Indices(0)}
+		must(w.submitAll(scheduler.Submission{User: "ana", Jobs: []scheduler.NewJob{n}}))
+	}
+	w.schedule()
+	w.core.AskForSuccessors("h", 2)
+	w.schedule()
+	if staged := scheduler.Staged(w.core); len(staged) != 2 {
+		w.t.Fatalf("%d runs are staged", len(staged))
+	}
+}
+
+func TestAShareAccountHasItsStagedJobsAsReserved(t *testing.T) {
+	admin := model.Actor{Admin: true}
+	// Each is done to job 3, and then to job 4.
+	for name, resolve := range map[string]func(*world, model.JobID){
+		"started": func(w *world, id model.JobID) {
+			w.end(model.Run{ID: model.RunID{Job: id - 2, Attempt: 1}, Host: "h"}, 0, 0)
+		},
+		"handed back": func(w *world, id model.JobID) {
+			w.handBack(w.hosts["h"], func(run model.RunID) bool { return run.Job == id })
+		},
+		"killed": func(w *world, id model.JobID) { must(0, w.core.Control(admin, model.Target{Job: id}, model.Kill)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newStagingWorld(t)
+			w.fillAndStage(slices.Repeat([]time.Duration{time.Hour}, 6)...)
+			expect := func(reserved int) {
+				t.Helper()
+				for _, core := range []*scheduler.Cluster{w.core, w.replayed()} {
+					got := maps.Collect(accounts("", core.Query().Queues(true)[0].Standings))["/ana"]
+					if got.Reserved != reserved || got.Slots != 2 {
+						t.Errorf("%d slots are started and %d reserved, want 2 and %d", got.Slots, got.Reserved, reserved)
+					}
+				}
+			}
+			expect(2)
+			for i, id := range []model.JobID{3, 4} {
+				resolve(w, id)
+				w.commit()
+				expect(1 - i)
+			}
+		})
+	}
+}
+
+func TestAForecastStartsStagedRunsAsSlotsComeFree(t *testing.T) {
+	const second, hour = time.Second, time.Hour
+	for name, c := range map[string]struct {
+		lengths []time.Duration
+		// starts are those of the jobs from the third on.
+		starts []time.Duration
+	}{
+		"soon": {
+			[]time.Duration{second, 2 * second, hour, 2 * hour, 3 * hour, hour},
+			[]time.Duration{second, 2 * second, hour + second, 2*hour + 2*second},
+		},
+		"after they are handed back": {
+			[]time.Duration{hour, 2 * hour, 3 * hour, 4 * hour, 5 * hour, hour},
+			[]time.Duration{hour, 2 * hour, 4 * hour, 6 * hour},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newStagingWorld(t)
+			w.fillAndStage(c.lengths...)
+			f := must(forecast.Make(t.Context(), copyOf(w.core, 100), nil))
+			for i, want := range c.starts {
+				id := model.JobID(i + 3)
+				start, end := f.Start(id, 0), f.End(id)
+				if start.Outlook != forecast.Expected || start.At.Sub(f.At) != want || start.Host != "h" {
+					t.Errorf("job %d is to start after %v, want %v: %+v", id, start.At.Sub(f.At), want, start)
+				} else if ran := end.At.Sub(start.At); ran != c.lengths[id-1] {
+					t.Errorf("job %d is to run for %v, want %v", id, ran, c.lengths[id-1])
+				}
+			}
+		})
+	}
 }

@@ -18,7 +18,9 @@ type hosts struct {
 	loads map[model.HostName]*model.Load
 
 	processes map[model.RunID]*process
-	// ends has the processes that are running, and whose length is known.
+	// successors are the runs that are staged on each host, the next first. They are not among the processes.
+	successors map[model.HostName][]*process
+	// ends has those, and the processes that are running and whose length is known.
 	ends *btree.BTreeG[*process]
 	// endless counts those whose length is not, and bases are of those that have ended.
 	endless int
@@ -38,13 +40,16 @@ type process struct {
 	cpu    time.Duration
 	memory model.Bytes
 	launch model.Time
+	// staged is how long a successor will run, and nil for any other.
+	staged *RunTime
 }
 
 func newHosts(from *scheduler.Copy) hosts {
-	byEnd := func(a, b *process) bool { return cmp.Or(cmp.Compare(a.endsAt, b.endsAt), a.id.Compare(b.id)) < 0 }
+	isSooner := func(a, b *process) bool { return byEnd(a, b) < 0 }
 	h := hosts{
 		sessions: map[model.SessionID]model.HostName{}, loads: map[model.HostName]*model.Load{},
-		processes: map[model.RunID]*process{}, ends: btree.NewBTreeGOptions(byEnd, btree.Options{NoLocks: true}),
+		processes: map[model.RunID]*process{}, ends: btree.NewBTreeGOptions(isSooner, btree.Options{NoLocks: true}),
+		successors: map[model.HostName][]*process{},
 	}
 	for _, c := range from.Connections() {
 		h.sessions[c.Session] = c.Host
@@ -63,7 +68,11 @@ func (w *world) expect(j *job, variant *model.Job) Expectation {
 }
 
 // adoptRun has the hosts of a run that the copy has do what they have been told and have yet to report.
-func (w *world) adoptRun(expectation Expectation, r *model.Run) {
+func (w *world) adoptRun(j *job, expectation Expectation, r *model.Run) {
+	if r.Staged && !r.Unknown {
+		w.adoptStaged(j, expectation, r)
+		return
+	}
 	ran := r.RanUntil(w.now)
 	expected := expectation.After(ran)
 	if r.Unknown {
@@ -73,7 +82,7 @@ func (w *world) adoptRun(expectation Expectation, r *model.Run) {
 	p.launch = cmp.Or(r.Launch.At, w.now)
 	p.cpu += r.Usage.CPU
 	p.memory = r.Usage.Memory
-	if r.Staged {
+	if r.Staged { // on a silent host it counts as started
 		w.core.Report(r.Host, []model.Report{{Run: r.ID, Launch: model.Launch{At: p.launch}}})
 	}
 	if r.Allocation != nil {
@@ -106,6 +115,7 @@ func (w *world) obey(order *model.Order) {
 	host := w.sessions[order.Session]
 	p := w.processes[order.Run]
 	switch own := p != nil && p.host == host; {
+	case w.handBackIfStaged(host, order.Run):
 	case order.Kind == model.OrderStart && order.IsTaskHost:
 		w.reportPart(host, order.Run, false)
 	case order.Kind == model.OrderStart && !own:
@@ -123,13 +133,15 @@ func (w *world) obey(order *model.Order) {
 
 // start reports nothing: the core needs no launch before the end.
 func (w *world) start(host model.HostName, order *model.Order) {
-	j := w.jobs[order.Run.Job]
-	w.noteStart(j, order.Run, host)
-	expected := w.expect(j, order.Job).After(0)
+	w.begin(order.Run, host, order.Slots, w.expect(w.jobs[order.Run.Job], order.Job).After(0))
+}
+
+func (w *world) begin(id model.RunID, host model.HostName, slots int32, expected RunTime) {
+	w.noteStart(w.jobs[id.Job], id, host)
 	if w.draining {
 		expected = instant
 	}
-	p := w.addProcess(order.Run, host, order.Slots, expected, 0)
+	p := w.addProcess(id, host, slots, expected, 0)
 	p.launch = w.now
 	w.resume(p)
 }
@@ -166,6 +178,10 @@ func (w *world) nextEnd() model.Time {
 
 func (w *world) endDue() {
 	for p, found := w.ends.Min(); found && p.endsAt <= w.now; p, found = w.ends.Min() {
+		if p.staged != nil {
+			w.handBack(p)
+			continue
+		}
 		w.bases |= p.basis
 		w.end(p, model.EndedByItself)
 	}
@@ -182,6 +198,7 @@ func (w *world) end(p *process, why model.EndReason) {
 		Usage: model.Usage{CPU: p.cpu - p.left*time.Duration(p.slots)},
 	}})
 	w.relieve(p.host, p.memory)
+	w.startSuccessors(p.host, p.slots)
 }
 
 // relieve gives a host back the memory of a run that has ended. Nothing tells how much of its other load was that

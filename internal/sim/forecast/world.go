@@ -56,7 +56,7 @@ func newWorld(from *scheduler.Copy, runTimes *RunTimes, pause func()) (*world, e
 			j.toCut = state.Pending.Len() - state.Unmet.Intersection(state.Pending).Len()
 		}
 		for r := range state.Runs {
-			w.adoptRun(w.expect(j, state.JobOf(state.Runs[r].ID.Index)), &state.Runs[r])
+			w.adoptRun(j, w.expect(j, state.JobOf(state.Runs[r].ID.Index)), &state.Runs[r])
 		}
 	}
 	for _, id := range orphans {
