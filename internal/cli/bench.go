@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/scoria-sched/scoria/bench/peer"
 	benchreport "github.com/scoria-sched/scoria/bench/report"
 	"github.com/scoria-sched/scoria/bench/storm"
+	"github.com/scoria-sched/scoria/bench/unlike"
 )
 
 func benchCommand() *cli.Command {
@@ -217,11 +219,29 @@ func runAbuse(c *cli.Context) error {
 }
 
 func benchReportCommand() *cli.Command {
+	return benchOfJobs("report", "measure a report over a history of runs, and over one ten times as long",
+		"give the shorter history `N` jobs of one run each",
+		func(ctx context.Context, program string, jobs int) (benchreport.Result, error) {
+			return benchreport.Run(ctx, benchreport.Options{Program: program, Runs: jobs})
+		})
+}
+
+func benchUnlikeCommand() *cli.Command {
+	return benchOfJobs("unlike", "set what a regression's single jobs cost the master against what like jobs do",
+		"have `N` jobs wait during a restart",
+		func(ctx context.Context, program string, jobs int) (unlike.Result, error) {
+			return unlike.Run(ctx, unlike.Options{Program: program, Jobs: jobs})
+		})
+}
+
+// benchOfJobs makes the command of a benchmark that needs only this program and a number of jobs.
+func benchOfJobs[R interface{ Summary() string }](
+	name, usage, jobsUsage string, run func(ctx context.Context, program string, jobs int) (R, error),
+) *cli.Command {
 	return &cli.Command{
-		Name: "report", Before: noOperands,
-		Usage: "measure a report over a history of runs, and over one ten times as long",
+		Name: name, Usage: usage, Before: noOperands,
 		Flags: []cli.Flag{
-			&cli.IntFlag{Name: "jobs", Value: 1_000_000, Usage: "give the shorter history `N` jobs of one run each"},
+			&cli.IntFlag{Name: "jobs", Value: 1_000_000, Usage: jobsUsage},
 			&cli.StringFlag{Name: "json", Usage: "write the results to `FILE`"},
 		},
 		Action: func(c *cli.Context) error {
@@ -231,8 +251,7 @@ func benchReportCommand() *cli.Command {
 			} else if c.Int("jobs") < 1 {
 				return fmt.Errorf("--jobs is %d; give a positive number", c.Int("jobs"))
 			}
-			opts := benchreport.Options{Program: program, Runs: c.Int("jobs")}
-			return reportBench(c, func() (benchreport.Result, error) { return benchreport.Run(c.Context, opts) })
+			return reportBench(c, func() (R, error) { return run(c.Context, program, c.Int("jobs")) })
 		},
 	}
 }
