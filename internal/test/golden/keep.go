@@ -1,8 +1,11 @@
 package golden
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"flag"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +22,7 @@ var Update = flag.Bool("update", false, "add what is new to the files of testdat
 // is among them. Fields that have been added since are passed over.
 //
 // The file has a paragraph for each: the quoted bytes, then a line for each field. -update only adds paragraphs.
+// They are much alike, so a file that grows past 1 MB becomes NAME.txt.gz.
 func Keep[T any](t *testing.T, name string, value T, encode func(T) []byte, decode func([]byte) (T, error)) {
 	t.Helper()
 	check := func(err error) {
@@ -33,7 +37,7 @@ func Keep[T any](t *testing.T, name string, value T, encode func(T) []byte, deco
 		return &decoded
 	}
 	path := filepath.Join("testdata", "kept", name+".txt")
-	text, err := os.ReadFile(path)
+	text, err := readKept(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		check(err)
 	}
@@ -77,7 +81,38 @@ func Keep[T any](t *testing.T, name string, value T, encode func(T) []byte, deco
 	case !*Update:
 		t.Errorf("%s lacks what is now written; if that is to be read for good, run with -update", path)
 	case !t.Failed():
-		check(os.MkdirAll(filepath.Dir(path), 0o755))
-		check(os.WriteFile(path, []byte(strings.TrimPrefix(string(text)+"\n"+strings.Join(added, "\n"), "\n")), 0o644))
+		check(writeKept(path, []byte(strings.TrimPrefix(string(text)+"\n"+strings.Join(added, "\n"), "\n"))))
 	}
+}
+
+func readKept(path string) ([]byte, error) {
+	packed, err := os.ReadFile(path + ".gz")
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.ReadFile(path)
+	} else if err != nil {
+		return nil, err
+	}
+	text, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(text)
+}
+
+func writeKept(path string, text []byte) error {
+	const mostPlain = 1_000_000
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	} else if len(text) <= mostPlain {
+		return os.WriteFile(path, text, 0o644)
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err := packer.Write(text)
+	if err := errors.Join(err, packer.Close()); err != nil {
+		return err
+	} else if err := os.WriteFile(path+".gz", packed.Bytes(), 0o644); err != nil {
+		return err
+	}
+	return os.RemoveAll(path)
 }
