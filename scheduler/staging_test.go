@@ -183,7 +183,7 @@ func TestAShareAccountHasItsStagedJobsAsReserved(t *testing.T) {
 				for _, core := range []*scheduler.Cluster{w.core, w.replayed()} {
 					got := maps.Collect(accounts("", core.Query().Queues(true)[0].Standings))["/ana"]
 					if got.Reserved != reserved || got.Slots != 2 {
-						t.Errorf("%d slots are started and %d reserved, want 2 and %d", got.Slots, got.Reserved, reserved)
+						t.Errorf("%d started and %d reserved, want 2 and %d", got.Slots, got.Reserved, reserved)
 					}
 				}
 			}

@@ -105,7 +105,8 @@ func (w *withdrawals) add(key, value []byte) error {
 		return nil
 	} else if len(value)%withdrawalSize != 0 {
 		return fmt.Errorf("the history of job %d is damaged: a withdrawal is cut short", w.loaded.job)
-	} else if w.byElement == nil {
+	}
+	if w.byElement == nil {
 		w.byElement = map[model.Index][]withdrawal{}
 	}
 	for item := range slices.Chunk(value, withdrawalSize) {

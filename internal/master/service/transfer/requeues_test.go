@@ -204,3 +204,18 @@ func TestFairshareTakesInARestatedRunOnce(t *testing.T) {
 	}
 	expect(t, "CPU seconds", cpu, 3)
 }
+
+func TestAnEndTellsOfEachEarlierRunOnce(t *testing.T) {
+	s := newSite(t)
+	s.bring(accttest.Job{ID: 1, Start: 400, End: 500})
+	s.bring(accttest.Job{ID: 1, Start: 200, End: 300, Code: 130, Term: requeue})
+	s.bring(accttest.Job{ID: 1, Start: 10, End: 100, Code: 99})
+	var details []string
+	must(0, s.core.Outcomes(model.Target{Job: 1}, func(o *model.Outcome) error {
+		for _, note := range o.Run.Notes {
+			details = append(details, note.Detail)
+		}
+		return nil
+	}))
+	expect(t, "notes", strings.Join(details, ", "), "h1, exit code 99, h1, TERM_REQUEUE_OWNER")
+}
