@@ -9,9 +9,6 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// patience is how long a staged run waits for a slot. After that another host may have one sooner.
-const patience = 3 * time.Second
-
 // gate keeps staged runs from the executor until there are slots for them. They are in no journal meanwhile, and so go
 // with their session.
 type gate struct {
@@ -69,7 +66,7 @@ func (g *gate) obey(d model.Dispatch) error {
 	wasEmpty := len(g.waiting) == 0
 	d.Orders = slices.DeleteFunc(d.Orders, func(order model.Order) bool { return g.intercept(&order, d.Blobs, now) })
 	if wasEmpty && len(g.waiting) > 0 {
-		g.alarm.Reset(patience)
+		g.alarm.Reset(model.StagedPatience)
 	}
 	if d.Settings != nil || len(d.Orders) > 0 {
 		if err := g.execute(d); err != nil {
@@ -84,7 +81,7 @@ func (g *gate) intercept(order *model.Order, blobs map[model.Digest][]byte, now 
 	isBegun := order.Kind != model.OrderStart && g.begun.has(order.Run)
 	switch {
 	case order.Kind == model.OrderStart && order.SlotLimit > 0:
-		g.waiting = append(g.waiting, stagedRun{*order, blobs, now.Add(patience)})
+		g.waiting = append(g.waiting, stagedRun{*order, blobs, now.Add(model.StagedPatience)})
 		return true
 	case order.Kind == model.OrderStart, isBegun && order.Slots > 0:
 		g.begun.count(order.Run, order.OwnSlots(), now)

@@ -107,7 +107,7 @@ func TestEachStagedRunHasItsOwnPatience(t *testing.T) {
 		time.Sleep(time.Second)
 		g.order(startOf(5, 2))
 		g.end(1)
-		time.Sleep(patience - time.Second)
+		time.Sleep(model.StagedPatience - time.Second)
 		g.expect("start 3, back 4")
 		time.Sleep(time.Second)
 		g.expect("back 5")
@@ -119,7 +119,7 @@ func TestAClosedGateStartsNothing(t *testing.T) {
 		g := newGated(t)
 		g.close()
 		g.end(1)
-		time.Sleep(patience)
+		time.Sleep(model.StagedPatience)
 		g.expect("")
 	})
 }
@@ -158,7 +158,7 @@ func TestHowManySuccessorsAHostAsksFor(t *testing.T) {
 		if got := p.successors(now, &begun); got < c.least || got > c.most {
 			t.Errorf("%s: %d, want %d to %d", name, got, c.least, c.most)
 		}
-		quiet := 2 * patience
+		quiet := 2 * model.StagedPatience
 		if c.together == slots {
 			quiet *= 2 // so many ends take longer to fade
 		}

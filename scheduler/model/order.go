@@ -24,6 +24,9 @@ const (
 	OrderRecall
 )
 
+// StagedPatience is how long a staged run waits for a slot. After that another host may have one sooner.
+const StagedPatience = 3 * time.Second
+
 // Order tells a host what to do about a run.
 type Order struct {
 	// Session is where the order goes. It dies with that session: the next one

@@ -3,18 +3,15 @@ package forecast
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// stagedPatience is how long an agent keeps a staged run for which no slot comes free.
-const stagedPatience = 3 * time.Second
-
 // adoptStaged has a run wait on its host, which is full, as a process that is due when it is to be handed back.
 // A forecast's hosts ask for no more successors.
 func (w *world) adoptStaged(j *job, expectation Expectation, r *model.Run) {
-	p := &process{id: r.ID, host: r.Host, slots: r.Slots, endsAt: max(w.now, r.AssignedAt.Add(stagedPatience))}
+	until := r.AssignedAt.Add(model.StagedPatience)
+	p := &process{id: r.ID, host: r.Host, slots: r.Slots, endsAt: max(w.now, until)}
 	if r.Killed != 0 || r.Stopped() {
 		w.handBack(p)
 		return

@@ -109,22 +109,11 @@ func (c *chargeReader) ofRun(r *model.Run, last ...model.Outcome) (runs ledger.R
 	if !isFirst {
 		runs, err = c.filed(r.ID, never)
 		runs = runs.Before(r.ID.Attempt, begin)
-	} else if len(last) > 0 && last[0].Job.Imported {
-		runs, err = c.importedLate(r.ID)
 	}
 	for i := range last {
 		c.add(&runs, &last[i])
 	}
 	return runs, err
-}
-
-// importedLate returns the runs that came before one that was imported as a first, and that have its attempt.
-func (c *chargeReader) importedLate(run model.RunID) (ledger.Runs, error) {
-	runs, err := c.filed(run, never)
-	if !slices.ContainsFunc(c.series[run.Index], func(s series) bool { return s.first == run.Attempt }) {
-		return ledger.Runs{}, err
-	}
-	return runs.Before(run.Attempt, never), err
 }
 
 // ofElement returns the charges of one of those that a timeline is about.
