@@ -11,7 +11,7 @@ import (
 )
 
 // take puts a value into the job, and names the option in any error.
-func (r row) take(value string) error {
+func (r *row) take(value string) error {
 	switch err := r.set(value); {
 	case err == nil:
 		return nil

@@ -72,6 +72,9 @@ var esubWord = lazy.Regexp(`([^\s\pZ()]+)(?:\(([^()]*)\))?`)
 func (s Site) esubsInOrder(asked api.Text) []esub {
 	all := []esub{{}}
 	add := func(list string, mandatory bool) {
+		if strings.TrimSpace(list) == "" {
+			return // as for most jobs, which so compile no expression
+		}
 		for _, m := range esubWord().FindAllStringSubmatch(list, -1) {
 			e := esub{m[1], strings.FieldsFunc(m[2], func(r rune) bool { return r == ',' }), mandatory}
 			if at := slices.IndexFunc(all, e.repeats); at < 0 {

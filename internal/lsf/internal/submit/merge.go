@@ -99,7 +99,8 @@ func (j *Job) reset(without []setting, with ...setting) error {
 	}
 	rows := j.rows()
 	for _, s := range j.given {
-		if err := findRow(rows, s.name).take(s.value); err != nil {
+		r := findRow(rows, s.name)
+		if err := r.take(s.value); err != nil {
 			return err
 		}
 	}

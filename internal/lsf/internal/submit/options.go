@@ -57,7 +57,7 @@ func (j *Job) rows() []row {
 	const minutes = "[HOURS:]MINUTES"
 	limits := &j.Limits
 	setBegin, setEnd := Period(&j.BeginAt, &j.EndBy)
-	return append([]row{{
+	return j.withIdleRows([]row{{
 		name: "q", value: `"QUEUE ..."`, help: "the queue, or the first of several that takes the job",
 		set: j.setQueues, byWord: true, variable: "LSB_DEFAULTQUEUE", field: "queues", esub: asGiven("_QUEUE"),
 	}, {
@@ -240,7 +240,7 @@ func (j *Job) rows() []row {
 	}, {
 		name: "pack", value: "FILE", help: "submit a job for each line, which holds options and a command",
 		set: option.Store(&j.Pack), repeats: onlyOnce,
-	}}, j.idleRows()...)
+	}})
 }
 
 // allRows are the rows of no job, for what they say rather than for their functions.
@@ -262,7 +262,8 @@ func findRow(rows []row, name string) row {
 func (j *Job) Options() option.Table {
 	rows := j.rows()
 	table := make(option.Table, 0, len(rows)+len(refused())) // a pack file makes one for each line
-	for _, r := range rows {
+	for i := range rows {
+		r := &rows[i]
 		table = append(table, option.Option{Name: r.name, Value: r.value, Help: r.help, Set: r.take, Idle: r.idle})
 	}
 	return append(table, refused()...)

@@ -25,8 +25,13 @@ var idleOptions = []struct{ names, value, advice string }{
 	{"ul", "", "Give the limits with -C, -D, -F and -S."},
 }
 
-// idleRows warn j.
-func (j *Job) idleRows() (rows []row) {
+// withIdleRows adds those that only warn j. It allocates once, since each bsub makes the rows three times.
+func (j *Job) withIdleRows(others []row) []row {
+	count := len(others)
+	for _, group := range idleOptions {
+		count += strings.Count(group.names, " ") + 1
+	}
+	rows := append(make([]row, 0, count), others...)
 	for _, group := range idleOptions {
 		for name := range strings.FieldsSeq(group.names) {
 			warn := func(string) error {

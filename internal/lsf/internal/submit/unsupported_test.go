@@ -47,7 +47,7 @@ func TestEveryOptionOfLSFsIsKnown(t *testing.T) {
 }
 
 func TestAnIdleOptionWarnsOnceAndChangesNothing(t *testing.T) {
-	for _, r := range new(Job).idleRows() {
+	for _, r := range new(Job).withIdleRows(nil) {
 		header := "#BSUB -" + r.name + "\n#BSUB -" + r.name
 		if r.value != "" {
 			header = "#BSUB -" + r.name + " 'a b'\n#BSUB -" + r.name + " c"
