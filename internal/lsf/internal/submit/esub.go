@@ -92,8 +92,7 @@ func (s Site) esubsInOrder(asked api.Text) []esub {
 func (s Site) runEsubs(of subject, asked api.Text) error {
 	for _, e := range s.esubsInOrder(asked) {
 		path := filepath.Join(s.Dir, strings.TrimSuffix("esub."+e.name, "."))
-		_, err := os.Stat(path)
-		switch missing := s.Dir == "" || strings.Contains(e.name, "/") || errors.Is(err, os.ErrNotExist); {
+		switch missing := s.Dir == "" || strings.Contains(e.name, "/") || isAbsent(path); {
 		case missing && e.name == "":
 		case missing && e.mandatory:
 			return fmt.Errorf("LSB_ESUB_METHOD names esub.%s, which is not in LSF_SERVERDIR", e.name)
@@ -106,6 +105,11 @@ func (s Site) runEsubs(of subject, asked api.Text) error {
 		}
 	}
 	return nil
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, os.ErrNotExist)
 }
 
 func (s Site) run(of subject, cmd *exec.Cmd) error {

@@ -141,6 +141,9 @@ var (
 func (j *Job) setName(text string) error {
 	j.Name = api.Text(text)
 	j.Array = ""
+	if !strings.Contains(text, "[") {
+		return nil // as for most names, which so compile no expression
+	}
 	trimmed := strings.TrimSpace(text)
 	switch at := arraySuffix().FindStringIndex(trimmed); {
 	case at != nil && at[0] == 0:
