@@ -2,8 +2,10 @@ package web
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/pprof"
+	"runtime/trace"
 	"strings"
 	"time"
 
@@ -113,7 +115,16 @@ func serveReadiness(s Services) endpoint {
 	}}
 }
 
-// serveProfile gives what "go tool pprof" reads. That of the CPU covers the time that "for" names.
+// recorders watch the master for a time.
+var recorders = map[string]struct {
+	start func(io.Writer) error
+	stop  func()
+}{
+	"cpu":   {pprof.StartCPUProfile, pprof.StopCPUProfile},
+	"trace": {trace.Start, trace.Stop},
+}
+
+// serveProfile gives what "go tool pprof" or "go tool trace" reads. A recorder's covers the time that "for" names.
 func serveProfile(w http.ResponseWriter, r *http.Request, _ service.Caller) error {
 	kind := r.PathValue("kind")
 	if profile := pprof.Lookup(kind); profile != nil {
@@ -121,12 +132,13 @@ func serveProfile(w http.ResponseWriter, r *http.Request, _ service.Caller) erro
 		return nil
 	}
 	span, err := time.ParseDuration(r.URL.Query().Get("for"))
-	if kind != "cpu" || err != nil {
-		return api.Errorf(api.BadRequest, "Ask for cpu?for=30s, heap, allocs or goroutine")
-	} else if pprof.StartCPUProfile(w.(*yieldingWriter).ResponseWriter) != nil { // another goroutine writes it
-		return api.Errorf(api.AlreadyExists, "The CPU is being profiled already")
+	recorder, known := recorders[kind]
+	if !known || err != nil {
+		return api.Errorf(api.BadRequest, "Ask for cpu?for=30s, trace?for=5s, heap, allocs or goroutine")
+	} else if recorder.start(w.(*yieldingWriter).ResponseWriter) != nil { // another goroutine writes it
+		return api.Errorf(api.AlreadyExists, "One of that kind is being recorded already")
 	}
-	defer pprof.StopCPUProfile()
+	defer recorder.stop()
 	throttle.Yield(r.Context(), func() {
 		select {
 		case <-time.After(span):
