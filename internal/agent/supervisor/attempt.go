@@ -43,6 +43,8 @@ type attempt struct {
 	sent map[syscall.Signal]bool
 	// leftNothing says that all of its processes have ended with its shell, so that its cgroup was never killed.
 	leftNothing bool
+	// wasVacant says that its cgroup was so when the shell had ended. The kernel may be a moment late with that.
+	wasVacant bool
 	// run is nil for one that has been adopted.
 	run *launch.Run
 	// background is closed when all the work of inBackground is done.
@@ -306,7 +308,13 @@ func (a *attempt) takeControl() {
 // first signal while its children handle it.
 func (a *attempt) clearUp() process.Stats {
 	family := &a.entry.Family
-	left := a.sample(time.Now())
+	var left process.Stats
+	a.wasVacant = family.Cgroup.IsVacant()
+	if a.wasVacant {
+		a.meter.sample(time.Now(), left, family.Cgroup)
+	} else {
+		left = a.sample(time.Now())
+	}
 	if a.ranOutOfMemory() {
 		a.control.outOfMemory()
 	}

@@ -28,7 +28,8 @@ func (a *attempt) finish() {
 	if wasBrief {
 		a.cgroups.ExpectMore(a.entry.User)
 	}
-	if wasBrief && a.cgroups.IsReusable(a.entry.Family.Cgroup) {
+	group := a.entry.Family.Cgroup
+	if wasBrief && a.cgroups.IsReusable(group) && (a.wasVacant || group.IsVacant()) {
 		a.recordAndHandOnCgroup()
 	} else {
 		a.removeCgroup()
@@ -52,7 +53,7 @@ func (a *attempt) recordResult() (durable bool) {
 // recordAndHandOnCgroup keeps to that order, or a later supervisor could take the next job's processes for this one's.
 func (a *attempt) recordAndHandOnCgroup() {
 	if durable := a.recordResult(); durable {
-		a.cgroups.Put(a.entry.User, a.entry.Family.Cgroup)
+		a.cgroups.Put(a.entry.User, a.entry.Family.Cgroup, a.meter.groupCPU)
 	} else {
 		a.removeCgroup()
 	}

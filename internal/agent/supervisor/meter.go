@@ -14,6 +14,8 @@ type meter struct {
 	usage model.Usage
 	// reapedCPU is that of the shells that have ended, and of all that they left.
 	reapedCPU time.Duration
+	// groupCPU is what the cgroup had counted at the last sample.
+	groupCPU time.Duration
 	// mapped is the most of files that a process has been seen to have mapped.
 	mapped model.Bytes
 	// The average is of the time from began to sampled.
@@ -35,8 +37,9 @@ func (m *meter) sample(now time.Time, seen process.Stats, group cgroup.Group) {
 		m.average(now, memory)
 	}
 	m.mapped = max(m.mapped, seen.Mapped)
+	m.groupCPU = group.CPU()
 	m.usage = m.usage.Update(model.Usage{
-		CPU:    max(m.reapedCPU+seen.CPU, group.CPU()),
+		CPU:    max(m.reapedCPU+seen.CPU, m.groupCPU),
 		Memory: memory, MaxMemory: memory, AverageMemory: m.usage.AverageMemory,
 		Swap: seen.Swap, MaxSwap: seen.Swap, Threads: int32(seen.Threads),
 	})

@@ -114,11 +114,19 @@ func (g Group) Has(pid int) bool {
 		"/"+filepath.Base(g.container())+"\n")
 }
 
-// isVacant reports whether a group of version 2 has no process and no group within it, and is not frozen.
-func (g Group) isVacant() bool {
+// IsVacant reports whether there is a group of version 2 that has no process at any depth, and is not frozen.
+func (g Group) IsVacant() bool {
+	if g.Unified == "" {
+		return false
+	}
 	events := read(g.Unified, "cgroup.events")
-	return strings.Contains(events, "populated 0") && !strings.Contains(events, "frozen 1") &&
-		number(g.Unified, "cgroup.stat", "nr_descendants") == 0
+	return strings.Contains(events, "populated 0") && !strings.Contains(events, "frozen 1")
+}
+
+// isLeaf reports whether a group of version 2 has no group within it, each of which would add a link.
+func (g Group) isLeaf() bool {
+	var info unix.Stat_t
+	return unix.Stat(g.Unified, &info) == nil && info.Nlink == 2
 }
 
 // Kill kills all in the group at one stroke, if the kernel can.

@@ -90,13 +90,12 @@ func (s *Stock) ExpectMore(user model.UserName) {
 	})}
 }
 
-// IsReusable reports whether Put may have the group of a job that has ended. The caller must know that it has never
-// been killed: some kernels go on to kill whatever is born in such a group.
-func (s *Stock) IsReusable(g Group) bool { return s.isForReuse(g) && g.isVacant() }
+// IsReusable reports whether Put may have the group of a job that has ended. The caller must find it vacant,
+// and know that it has never been killed: some kernels go on to kill whatever is born in such a group.
+func (s *Stock) IsReusable(g Group) bool { return s.isForReuse(g) && g.isLeaf() }
 
-// Put keeps a reusable group for the user's next job, or else removes it.
-func (s *Stock) Put(user model.UserName, g Group) {
-	used := g.CPU()
+// Put keeps a reusable group for the user's next job, or else removes it. Used is its CPU at the job's end.
+func (s *Stock) Put(user model.UserName, g Group, used time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shelf := s.shelves[user]

@@ -70,10 +70,10 @@ func TestAGroupIsHandedOnWithoutItsCPUTime(t *testing.T) {
 		if i == 0 {
 			first = g
 		}
-		if g.Unified != first.Unified || g.CPU() == 0 || !s.IsReusable(g) {
+		if g.Unified != first.Unified || g.CPU() == 0 || !g.IsVacant() || !s.IsReusable(g) {
 			t.Fatalf("job %d has used %v in %+v, after %+v", i, g.CPU(), g, first)
 		}
-		s.Put("ana", g)
+		s.Put("ana", g, g.CPU())
 	}
 	if g := s.Take("ana", "job", Needs{}); g.Unified != first.Unified || g.CPU() != 0 {
 		t.Errorf("a job that has not begun has used %v in %+v", g.CPU(), g)
@@ -86,7 +86,7 @@ func TestAGroupIsHandedOnWithoutItsCPUTime(t *testing.T) {
 func TestOtherUsersAndJobsWithLimitsGetNewGroups(t *testing.T) {
 	s := newStock(t)
 	idle := takeUsed(t, s)
-	s.Put("ana", idle)
+	s.Put("ana", idle, idle.CPU())
 	for _, needs := range []Needs{{Memory: true}, {CPUs: true}, {Devices: true}} {
 		if g := s.Take("ana", "job", needs); g != s.New("job", needs) || s.IsReusable(g) {
 			t.Errorf("a job with %+v got %+v", needs, g)
@@ -116,7 +116,7 @@ func TestOnlyAVacantGroupIsReusable(t *testing.T) {
 	s.ExpectMore("ana")
 	g := s.Take("ana", "job", Needs{})
 	leave := occupy(t, g)
-	if s.IsReusable(g) {
+	if g.IsVacant() {
 		t.Error("one with a process is")
 	}
 	leave()
@@ -128,7 +128,7 @@ func TestOnlyAVacantGroupIsReusable(t *testing.T) {
 	}
 
 	g = takeUsed(t, s)
-	if write(g.Unified, "cgroup.freeze", 1) == nil && s.IsReusable(g) { // it takes Linux 5.2
+	if write(g.Unified, "cgroup.freeze", 1) == nil && g.IsVacant() { // it takes Linux 5.2
 		t.Error("a frozen one is")
 	}
 }
@@ -136,7 +136,7 @@ func TestOnlyAVacantGroupIsReusable(t *testing.T) {
 func TestIdleGroupsAreRemoved(t *testing.T) {
 	s := newStock(t)
 	idle, late := takeUsed(t, s), takeUsed(t, s)
-	s.Put("ana", idle)
+	s.Put("ana", idle, idle.CPU())
 	s.linger = time.Millisecond
 	s.ExpectMore("ana")
 	for deadline := time.Now().Add(time.Minute); exists(idle); time.Sleep(time.Millisecond) {
@@ -144,14 +144,14 @@ func TestIdleGroupsAreRemoved(t *testing.T) {
 			t.Fatal("one that no job wants is still there")
 		}
 	}
-	s.Put("ana", late)
+	s.Put("ana", late, late.CPU())
 	if exists(late) {
 		t.Error("one that came after the last brief job is still there")
 	}
 
 	s.linger = time.Hour
 	last := takeUsed(t, s)
-	s.Put("ana", last)
+	s.Put("ana", last, last.CPU())
 	s.Clear()
 	if exists(last) {
 		t.Error("one has outlived Clear")
