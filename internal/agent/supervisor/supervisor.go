@@ -85,6 +85,7 @@ func run(dir string, log *slog.Logger) (err error) {
 	debug.SetGCPercent(400)
 	// A thread that forks keeps its processor until the child has begun its program, and is idle meanwhile.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
+	process.MuteExits()
 
 	unlock, err := statedir.Lock(dir)
 	if errors.Is(err, statedir.ErrLocked) {

@@ -103,5 +103,10 @@ func (r Report) open() (*os.File, error) {
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, ErrDeclined
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|syscall.O_NOCTTY, 0)
+	// os.OpenFile would offer it to the poller, in five more system calls.
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_APPEND|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
 }

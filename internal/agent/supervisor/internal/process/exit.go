@@ -3,12 +3,23 @@ package process
 import (
 	"errors"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // mostPolled bounds the descriptors that stand for children: every fork copies them all, and jobs need others.
 const mostPolled = 512
+
+// MuteExits gives SIGCHLD its default action, which is none. Go's handler would wake a thread at each exit to no
+// purpose, and with signal.Ignore the kernel would reap the children.
+func MuteExits() {
+	const maskSize = 8
+	var byDefault [8]uint64 // a struct sigaction of zeros, in any layout
+	// If it fails, the handler stays.
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&byDefault)), 0,
+		maskSize, 0, 0)
+}
 
 // awaitExit returns when a child has exited, and leaves it to be reaped. It blocks a thread only if it cannot poll.
 func awaitExit(pid int) {

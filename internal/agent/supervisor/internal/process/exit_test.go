@@ -3,6 +3,8 @@ package process
 import (
 	"os"
 	"runtime/pprof"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -86,6 +88,22 @@ func TestAStoppedChildHasNotExited(t *testing.T) {
 	default:
 	}
 	_ = syscall.Kill(pid, syscall.SIGCONT)
+	release()
+	expectExits(t, children)
+}
+
+func TestAMutedExitKeepsItsStatus(t *testing.T) {
+	MuteExits()
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, caught, _ := strings.Cut(string(status), "SigCgt:\t")
+	caught, _, _ = strings.Cut(caught, "\n")
+	if mask, err := strconv.ParseUint(caught, 16, 64); err != nil || mask&(1<<(unix.SIGCHLD-1)) != 0 {
+		t.Errorf("the signals %s are caught (%v)", caught, err)
+	}
+	children, release := startWaiting(t, 2)
 	release()
 	expectExits(t, children)
 }

@@ -132,7 +132,6 @@ func (f *Family) Count(table *Table, notBefore time.Time) (p Stats) {
 }
 
 func (p *Stats) add(pid int) {
-	const ticksPerSecond = 100 // fixed by Linux's interface
 	proc, err := procfs.NewProc(pid)
 	if err != nil {
 		return

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -32,7 +34,34 @@ func statOf(pid int) (procfs.ProcStat, error) {
 	return proc.Stat()
 }
 
-// startOf is the one field of statOf that every job needs, at a third of the cost. It is zero,
+// ticksPerSecond is fixed by Linux's interface.
+const ticksPerSecond = 100
+
+// bootTicks reads the clock that processes' starts are by, or returns zero.
+func bootTicks() uint64 {
+	var now unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) != nil {
+		return 0
+	}
+	return uint64(time.Duration(now.Nano()) / (time.Second / ticksPerSecond))
+}
+
+// clockAgrees says that /proc has borne out bootTicks, as it need not where Linux is emulated.
+var clockAgrees atomic.Bool
+
+// startBetween is startOf for a process that was made between two bootTicks. Mostly they are the same.
+func startBetween(pid int, before, after uint64) uint64 {
+	if before == after && clockAgrees.Load() {
+		return before
+	}
+	started := startOf(pid)
+	if before == after && started == before && started != 0 {
+		clockAgrees.Store(true)
+	}
+	return started
+}
+
+// startOf is the one field of statOf that a new process needs, at a third of the cost. It is zero,
 // which matches no process, if it cannot be read.
 func startOf(pid int) uint64 {
 	const afterName = 22 - 3 // see proc_pid_stat(5)

@@ -19,3 +19,32 @@ func TestAStartTimeIsWhatProcfsReads(t *testing.T) {
 		t.Errorf("got %d, want %d (%v)", got, stat.Starttime, err)
 	}
 }
+
+func TestAStartTimeByTheClockIsTheKernels(t *testing.T) {
+	children, release := startWaiting(t, 50)
+	for _, child := range children {
+		if want := startOf(child.Leader.PID); child.Leader.Started != want {
+			t.Errorf("got %d, want %d", child.Leader.Started, want)
+		}
+	}
+	release()
+	expectExits(t, children)
+}
+
+func TestTheClockIsTrustedOnlyOnceProcfsHasAgreed(t *testing.T) {
+	pid := os.Getpid()
+	started := startOf(pid)
+	clockAgrees.Store(false)
+	defer clockAgrees.Store(false)
+	for i, c := range []struct{ before, after, want uint64 }{
+		{started + 5, started + 5, started},
+		{started + 5, started + 5, started},
+		{started, started, started},
+		{started + 5, started + 5, started + 5},
+		{started - 1, started + 1, started},
+	} {
+		if got := startBetween(pid, c.before, c.after); got != c.want {
+			t.Errorf("step %d: got %d, want %d", i, got, c.want)
+		}
+	}
+}

@@ -43,12 +43,14 @@ type Child struct {
 // Start starts a shell. It is wholly contained only when Start returns, so its
 // script should wait to be told so.
 func Start(spec Spec) (*Child, error) {
+	before := bootTicks()
 	pid, born, err := fork(spec)
 	if err != nil {
 		return nil, os.NewSyscallError("starting "+spec.Shell, err)
 	}
+	started := startBetween(pid, before, bootTicks())
 	c := &Child{exited: make(chan struct{}), Family: Family{
-		Leader: Identity{PID: pid, Started: startOf(pid), Boot: Boot()}, Cgroup: spec.Cgroup, UID: uint32(os.Getuid()),
+		Leader: Identity{PID: pid, Started: started, Boot: Boot()}, Cgroup: spec.Cgroup, UID: uint32(os.Getuid()),
 	}}
 	go func() {
 		defer close(c.exited)
