@@ -45,6 +45,8 @@ type attempt struct {
 	leftNothing bool
 	// wasVacant says that its cgroup was so when the shell had ended. The kernel may be a moment late with that.
 	wasVacant bool
+	// isPlain says that its cgroup is to limit nothing.
+	isPlain bool
 	// run is nil for one that has been adopted.
 	run *launch.Run
 	// background is closed when all the work of inBackground is done.
@@ -74,10 +76,11 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	}
 	entry.Family.Leader.Boot = process.Boot()
 	enforced := s.settings.Execution.Enforced
-	entry.Family.Cgroup = s.cgroups.Take(job.User, order.Run.String(), cgroup.Needs{
+	needs := cgroup.Needs{
 		Memory: entry.JobMemoryLimit() != 0, CPUs: enforced.CPUs && order.Pinning.Count > 0,
 		Devices: enforced.GPUs && order.HasGPUs,
-	})
+	}
+	entry.Family.Cgroup = s.cgroups.New(order.Run.String(), needs)
 	_ = s.journal.Write(entry) // start syncs it
 	run := launch.NewRun(order, blobs)
 	run.Settings = s.settings
@@ -86,10 +89,12 @@ func (s *supervisor) begin(order model.Order, blobs map[model.Digest][]byte) {
 	run.Cgroup = entry.Family.Cgroup
 	a := s.newAttempt(entry)
 	a.run = run
+	a.isPlain = needs == cgroup.Needs{}
 	s.pin(a, pinning.Pin{Pinning: order.Pinning})
 	if a.seat != nil {
 		run.CPUs = a.seat.pin.CPUs
 	}
+	s.unstarted.Add(1)
 	go a.launch()
 }
 
@@ -117,6 +122,7 @@ func (f *failure) exit() model.Exit {
 func (a *attempt) launch() {
 	report := &a.entry.Report
 	shell, failed := a.start(a.run)
+	a.unstarted.Add(-1)
 	if failed == nil {
 		failed = a.see(a.run, shell)
 	}
@@ -182,44 +188,6 @@ func (a *attempt) notify(problem error) {
 	}
 }
 
-// start lets the shell go on only once the journal has its process.
-func (a *attempt) start(run *launch.Run) (*launch.Shell, *failure) {
-	if fault := a.health.state().Fault; fault != "" {
-		return nil, &failure{reason: model.HostUnable, cause: errors.New(fault)}
-	}
-	if err := run.CheckWrappers(); err != nil {
-		return nil, &failure{reason: model.HostUnable, cause: err, blameless: true}
-	}
-	var failed *failure
-	group := cmp.Or(model.UnixGroup(run.Submitted("LSB_UNIXGROUP")), run.Job.UnixGroup)
-	run.User, failed = a.lookUp(run.Job.User, group)
-	if failed != nil {
-		return nil, failed
-	}
-	if err := cmp.Or(a.journal.Sync(), run.Cgroup.Create(a.entry.JobMemoryLimit())); err != nil {
-		return nil, &failure{reason: model.HostUnable, cause: err}
-	}
-	if err := a.confine(run); err != nil {
-		return nil, &failure{reason: model.HostUnable, cause: err}
-	}
-	shell, err := run.Start()
-	if errors.Is(err, syscall.E2BIG) {
-		return nil, &failure{
-			reason: model.LaunchFailed,
-			cause:  errors.New("its command or a variable of its environment is too long for the kernel"),
-		}
-	} else if err != nil {
-		return nil, &failure{reason: model.HostUnable, cause: err}
-	}
-	a.entry.Family = shell.Family
-	a.entry.Collector = run.Collector()
-	if err := a.journal.Write(a.entry); err != nil {
-		shell.Abandon()
-		return nil, &failure{reason: model.HostUnable, cause: err}
-	}
-	return shell, nil
-}
-
 // see fills in the result, unless the command never ran and no kill or signal of ours prevented it.
 func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 	report := &a.entry.Report
@@ -230,13 +198,13 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 	defer family.Cgroup.WatchMemory(func() { full.Put() })()
 
 	var setup launch.Setup
-	setups := shell.Release()
+	pending := shell.Release(a.unheeded())
 	began := func(s launch.Setup) {
 		setup = s
-		setups = nil
+		pending = nil
 		if s.Dir != "" {
 			report.Launch = model.Launch{
-				At: model.TimeOf(time.Now()), PID: int32(family.Leader.PID),
+				At: model.TimeOf(s.At), PID: int32(family.Leader.PID),
 				Home: run.User.Home, Dir: s.Dir, Output: s.Output,
 				StdoutIsFolder: s.StdoutIsFolder, StderrIsFolder: s.StderrIsFolder,
 			}
@@ -251,12 +219,12 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 			}
 		}
 	}
-	a.watch(watchEvents{ended: shell.Exited(), full: full.Ready(), setups: setups, began: began})
+	a.watch(watchEvents{ended: shell.Exited(), full: full.Ready(), setup: pending, began: began})
 	left := a.clearUp()
 	a.leftNothing = left.Processes == 0
 	code, usage := shell.Reap()
-	if setups != nil {
-		began(<-setups)
+	if pending != nil {
+		began(pending.Last())
 	}
 	a.meter.reaped(usage, left)
 	report.Usage = a.meter.final()

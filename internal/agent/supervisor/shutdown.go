@@ -58,7 +58,7 @@ func runWitness() (int32, error) {
 	}
 	defer feed.Close()
 	witness, err := process.Start(process.Spec{
-		Shell: launch.SystemShell, Script: "read -r _", Files: []*os.File{input},
+		Shell: launch.SystemShell, Script: "read -r _", Files: []uintptr{input.Fd()},
 	})
 	_ = input.Close() // the child has its own
 	if err != nil {

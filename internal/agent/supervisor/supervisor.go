@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -38,6 +39,9 @@ type supervisor struct {
 	health    health
 	shutdown  shutdown
 	log       *slog.Logger
+
+	// unstarted counts the runs that have been ordered, and have yet to fork.
+	unstarted atomic.Int32
 
 	// serving is held while an agent's instructions are being read.
 	serving sync.Mutex
@@ -259,6 +263,13 @@ func (s *supervisor) converse(encoder *gob.Encoder, decoder *gob.Decoder, news *
 	}
 }
 
+// newsHold is how long news may gather while so many runs wait to fork. It is less than their forks take, so the
+// successor of a run that has ended could begin no sooner. Each message wakes the agent, and leads to a sync.
+func newsHold(unstarted int) time.Duration {
+	const few, perRun, longest = 32, 100 * time.Microsecond, 25 * time.Millisecond
+	return min(time.Duration(max(0, unstarted-few))*perRun, longest)
+}
+
 // sendNews answers within a heartbeat even if there is none, unless the supervisor is stuck.
 func (s *supervisor) sendNews(encoder *gob.Encoder, news *mailbox.Box[update], wanted, gone <-chan struct{}) {
 	for {
@@ -273,6 +284,7 @@ func (s *supervisor) sendNews(encoder *gob.Encoder, news *mailbox.Box[update], w
 		case <-gone:
 			return
 		}
+		time.Sleep(newsHold(int(s.unstarted.Load())))
 		var items []update
 		s.locked(func() { items = news.Take() })
 		var all update

@@ -19,8 +19,21 @@ const (
 // watchEvents are what watch waits for. All but ended may be nil.
 type watchEvents struct {
 	ended, full <-chan struct{}
-	setups      <-chan launch.Setup
+	setup       *launch.PendingSetup
 	began       func(launch.Setup)
+}
+
+// catchUp goes before orders, whose meaning depends on whether the command has begun.
+func (s watchEvents) catchUp() {
+	if s.setup == nil {
+		return
+	}
+	s.setup.Heed()
+	select {
+	case setup := <-s.setup.Ready():
+		s.began(setup)
+	default:
+	}
 }
 
 // sampler says when to take the next sample.
@@ -55,16 +68,21 @@ func (s *sampler) next() (notBefore time.Time) {
 func (a *attempt) watch(s watchEvents) {
 	samples := newSampler(a.entry.Limits)
 	defer samples.Stop()
+	var setups <-chan launch.Setup
+	if s.setup != nil {
+		setups = s.setup.Ready()
+	}
 	for {
 		select {
 		case <-s.ended:
 			return
-		case setup := <-s.setups:
+		case setup := <-setups:
 			s.began(setup)
 		case <-s.full:
 			a.meter.reached(a.entry.JobMemoryLimit())
 			a.control.outOfMemory()
 		case <-a.orders.Ready():
+			s.catchUp()
 			a.move() // before it goes on
 			for _, order := range a.orders.Take() {
 				a.obey(order)

@@ -58,21 +58,21 @@ func (s *Stock) isForReuse(g Group) bool {
 // New names a group, and makes nothing yet.
 func (s *Stock) New(name string, needs Needs) Group { return s.parent.Group(s.prefix+name, needs) }
 
-// Take is New, unless it returns a group that serves one of the user's jobs after another.
-func (s *Stock) Take(user model.UserName, name string, needs Needs) Group {
+// Take returns a group that serves one of the user's jobs after another, if they are brief. It is for a job that has
+// no Needs, and may have yet to be created. Nobody need record it until it has a process, since NewStock finds it.
+func (s *Stock) Take(user model.UserName) (_ Group, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	isPlain := needs == Needs{} && s.parent.Unified != "" && s.parent.Memory != s.parent.Unified
 	shelf := s.shelves[user]
-	if !isPlain || shelf == nil {
-		return s.New(name, needs)
+	if shelf == nil || s.parent.Unified == "" || s.parent.Memory == s.parent.Unified {
+		return Group{}, false
 	}
 	if len(shelf.idle) == 0 {
-		return s.New(reusedName+rand.Text(), needs)
+		return s.New(reusedName+rand.Text(), Needs{}), true
 	}
 	g := shelf.idle[0]
 	shelf.idle = shelf.idle[1:]
-	return g
+	return g, true
 }
 
 // ExpectMore says that a brief job of the user's has just ended.
@@ -88,6 +88,13 @@ func (s *Stock) ExpectMore(user model.UserName) {
 		defer s.mu.Unlock()
 		s.clearShelf(user)
 	})}
+}
+
+// ExpectsMore reports whether one has, of late.
+func (s *Stock) ExpectsMore(user model.UserName) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.shelves[user] != nil
 }
 
 // IsReusable reports whether Put may have the group of a job that has ended. The caller must find it vacant,

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 func check(t *testing.T, err error) {
@@ -47,11 +49,20 @@ func occupy(t *testing.T, g Group) (leave func()) {
 	}
 }
 
+func take(t *testing.T, s *Stock, user model.UserName) Group {
+	t.Helper()
+	g, ok := s.Take(user)
+	if !ok {
+		t.Fatalf("%s got no group", user)
+	}
+	return g
+}
+
 // takeUsed returns a group for reuse in which a job of ana's has run.
 func takeUsed(t *testing.T, s *Stock) Group {
 	t.Helper()
 	s.ExpectMore("ana")
-	g := s.Take("ana", "job", Needs{})
+	g := take(t, s, "ana")
 	leave := occupy(t, g)
 	leave()
 	return g
@@ -75,29 +86,27 @@ func TestAGroupIsHandedOnWithoutItsCPUTime(t *testing.T) {
 		}
 		s.Put("ana", g, g.CPU())
 	}
-	if g := s.Take("ana", "job", Needs{}); g.Unified != first.Unified || g.CPU() != 0 {
+	if g := take(t, s, "ana"); g.Unified != first.Unified || g.CPU() != 0 {
 		t.Errorf("a job that has not begun has used %v in %+v", g.CPU(), g)
 	}
-	if g := s.Take("ana", "job", Needs{}); g.Unified == first.Unified {
+	if g := take(t, s, "ana"); g.Unified == first.Unified {
 		t.Error("two jobs have one group")
 	}
 }
 
-func TestOtherUsersAndJobsWithLimitsGetNewGroups(t *testing.T) {
+func TestOtherUsersGetOtherGroups(t *testing.T) {
 	s := newStock(t)
 	idle := takeUsed(t, s)
 	s.Put("ana", idle, idle.CPU())
-	for _, needs := range []Needs{{Memory: true}, {CPUs: true}, {Devices: true}} {
-		if g := s.Take("ana", "job", needs); g != s.New("job", needs) || s.IsReusable(g) {
-			t.Errorf("a job with %+v got %+v", needs, g)
-		}
-	}
-	if g := s.Take("bo", "job", Needs{}); g != s.New("job", Needs{}) {
+	if g, ok := s.Take("bo"); ok {
 		t.Errorf("a user with no brief job got %+v", g)
 	}
 	s.ExpectMore("bo")
-	if g := s.Take("bo", "job", Needs{}); g.Unified == idle.Unified {
+	if g := take(t, s, "bo"); g.Unified == idle.Unified {
 		t.Error("bo got ana's group")
+	}
+	if g := s.New("job", Needs{}); s.isForReuse(g) {
+		t.Errorf("%+v is named after its job, and for reuse", g)
 	}
 }
 
@@ -106,7 +115,7 @@ func TestAGroupThatCountsMemoryIsNeverReused(t *testing.T) {
 	s := NewStock(Parent{Unified: dir, Memory: dir}, "test-", nil)
 	defer s.Clear()
 	s.ExpectMore("ana")
-	if g := s.Take("ana", "job", Needs{}); s.isForReuse(g) {
+	if g, ok := s.Take("ana"); ok {
 		t.Errorf("got %+v", g)
 	}
 }
@@ -114,7 +123,7 @@ func TestAGroupThatCountsMemoryIsNeverReused(t *testing.T) {
 func TestOnlyAVacantGroupIsReusable(t *testing.T) {
 	s := newStock(t)
 	s.ExpectMore("ana")
-	g := s.Take("ana", "job", Needs{})
+	g := take(t, s, "ana")
 	leave := occupy(t, g)
 	if g.IsVacant() {
 		t.Error("one with a process is")

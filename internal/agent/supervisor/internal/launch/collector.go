@@ -80,10 +80,11 @@ func (r *Run) startCollector() error {
 		return err
 	}
 	given := fmt.Sprintf("%s; name=%s; set -- %s", r.setUmask(), fileName(r.ID, "out"), text.ShellQuote(r.hostFolder()))
-	child, pipe, err := r.User.start(helper{script: given + collectScript, env: []string{plainPath}})
+	child, input, err := r.User.start(helper{script: given + collectScript, env: []string{plainPath}})
 	if err != nil {
 		return err
 	}
+	pipe := input.File()
 	r.collector = &collector{child, pipe}
 	if c := r.User.Credential; c != nil {
 		// Only a pipe's owner can open it again, as /dev/stdout.

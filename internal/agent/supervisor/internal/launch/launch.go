@@ -92,8 +92,8 @@ func (r *Run) spool(path string, content []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// prepare makes the files that the run needs on this host.
-func (r *Run) prepare() error {
+// makeFiles makes those that the run needs on this host.
+func (r *Run) makeFiles() error {
 	if r.Script != nil {
 		if err := r.spool(r.Site.scriptPath(r.ID), r.Script); err != nil {
 			return fmt.Errorf("storing the script: %w", err)

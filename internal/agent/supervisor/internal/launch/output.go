@@ -114,10 +114,10 @@ func (r *Run) Peek(launch model.Launch, over <-chan struct{}) error {
 	case <-over:
 	case <-child.Exited():
 	}
-	err = input.Close()
+	input.Close()
 	<-child.Exited()
 	child.Reap()
-	return err
+	return nil
 }
 
 // Tail runs a process that shows the end of a run's output to its user.

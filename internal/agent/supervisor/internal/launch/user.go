@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,42 +39,46 @@ type helper struct {
 	// cgroup is zero, unless it counts as a part of the job.
 	cgroup cgroup.Group
 	// news is set for a job's first shell, which has it as descriptors 2 and 3.
-	news *os.File
+	news *process.PipeEnd
 }
 
 // start leaves the helper's input to the caller.
-func (u User) start(h helper) (*process.Child, *os.File, error) {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+func (u User) start(h helper) (*process.Child, process.PipeEnd, error) {
+	null, err := syscall.Open(os.DevNull, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, &os.PathError{Op: "open", Path: os.DevNull, Err: err}
 	}
-	defer null.Close()
-	stdin, input, err := process.PipeTo(h.input != "")
+	defer func() { _ = syscall.Close(null) }()
+	stdin, input, err := process.Pipe()
 	if err != nil {
-		return nil, nil, err
+		return nil, 0, err
 	}
 	defer stdin.Close()
-	files := []*os.File{stdin, cmp.Or(h.output, null), cmp.Or(h.news, null)}
+	files := []uintptr{uintptr(stdin), uintptr(null), uintptr(null)}
+	if h.output != nil {
+		files[1] = h.output.Fd()
+	}
 	if h.news != nil {
-		files = append(files, h.news)
+		files = append(files[:2], uintptr(*h.news), uintptr(*h.news))
 	}
 	child, err := process.Start(process.Spec{
 		Shell: shellFor(h.env), Script: h.script, Env: h.env, Files: files,
 		Credential: u.Credential, Cgroup: h.cgroup, Used: h.news == nil,
 	})
 	if err != nil {
-		_ = input.Close() // nothing was written
+		input.Close()
 	}
 	return child, input, err
 }
 
 // run waits for a helper, and then kills what is left of its process group.
 func (u User) run(h helper, timeout time.Duration) error {
-	child, feed, err := u.start(h)
+	child, input, err := u.start(h)
 	if err != nil {
 		return err
 	}
 	go func() {
+		feed := input.Polled()
 		defer feed.Close()
 		_, _ = io.WriteString(feed, h.input) // the shell's exit status tells
 	}()

@@ -22,7 +22,7 @@ func startWaiting(t *testing.T, count int) (children []*Child, release func()) {
 	release = func() { _ = feed.Close() }
 	t.Cleanup(release)
 	for range count {
-		child, err := Start(Spec{Shell: "/bin/sh", Script: "read -r _; exit 7", Files: []*os.File{input}})
+		child, err := Start(Spec{Shell: "/bin/sh", Script: "read -r _; exit 7", Files: []uintptr{input.Fd()}})
 		if err != nil {
 			t.Fatal(err)
 		}

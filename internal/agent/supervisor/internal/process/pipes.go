@@ -6,30 +6,35 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// os.Pipe would enter both ends with the poller, and then take the child's out again: ten system calls for each pipe.
+// PipeEnd is a bare descriptor. os.Pipe would enter both ends with the poller, and then take the child's out again:
+// ten system calls for each pipe. It must be closed, or else made a file, and only once.
+type PipeEnd int
 
-// PipeFrom returns one on which a child writes.
-func PipeFrom() (ours, childs *os.File, _ error) {
-	ends, err := newPipe(0, true)
-	return ends[0], ends[1], err
-}
-
-// PipeTo returns one from which a child reads. Unless mayFill, a write that fills it blocks a thread.
-func PipeTo(mayFill bool) (childs, ours *os.File, _ error) {
-	ends, err := newPipe(1, mayFill)
-	return ends[0], ends[1], err
-}
-
-func newPipe(ours int, isPolled bool) (ends [2]*os.File, _ error) {
+// Pipe returns one that no child inherits unasked.
+func Pipe() (reader, writer PipeEnd, _ error) {
 	var fds [2]int
 	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
-		return ends, os.NewSyscallError("pipe2", err)
+		return 0, 0, os.NewSyscallError("pipe2", err)
 	}
-	if isPolled {
-		_, _ = unix.FcntlInt(uintptr(fds[ours]), unix.F_SETFL, unix.O_NONBLOCK) // or it blocks a thread
-	}
-	for i, fd := range fds {
-		ends[i] = os.NewFile(uintptr(fd), "pipe")
-	}
-	return ends, nil
+	return PipeEnd(fds[0]), PipeEnd(fds[1]), nil
+}
+
+// Close cannot fail, since a pipe has nothing to flush.
+func (e PipeEnd) Close() { _ = unix.Close(int(e)) }
+
+// File returns one that blocks a thread whenever it waits.
+func (e PipeEnd) File() *os.File { return os.NewFile(uintptr(e), "pipe") }
+
+// Polled returns a file that blocks no thread. It is not for an end that a child is to have.
+func (e PipeEnd) Polled() *os.File {
+	_, _ = unix.FcntlInt(uintptr(e), unix.F_SETFL, unix.O_NONBLOCK) // or it blocks a thread
+	return e.File()
+}
+
+// Waiting reads what the pipe holds just now.
+func (e PipeEnd) Waiting() []byte {
+	size, _ := unix.IoctlGetUint32(int(e), unix.TIOCINQ) // or it is left for a later read
+	held := make([]byte, size)
+	n, _ := unix.Read(int(e), held) // likewise
+	return held[:max(0, n)]
 }

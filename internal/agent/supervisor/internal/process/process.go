@@ -25,7 +25,7 @@ type Spec struct {
 	Shell, Script string
 	Env           []string
 	// Files become descriptors 0, 1 and so on.
-	Files []*os.File
+	Files []uintptr
 	// Credential is nil to stay the same user.
 	Credential *syscall.Credential
 	// Cgroup has been created, or is zero.
@@ -70,9 +70,8 @@ func Start(spec Spec) (*Child, error) {
 
 // fork reports whether the process was born in its cgroup, which takes Linux 5.7.
 func fork(spec Spec) (pid int, born bool, err error) {
-	attributes := &syscall.ProcAttr{Env: spec.Env, Sys: &syscall.SysProcAttr{Setsid: true, Credential: spec.Credential}}
-	for _, file := range spec.Files {
-		attributes.Files = append(attributes.Files, file.Fd())
+	attributes := &syscall.ProcAttr{
+		Env: spec.Env, Files: spec.Files, Sys: &syscall.SysProcAttr{Setsid: true, Credential: spec.Credential},
 	}
 	args := []string{"sh", "-c", spec.Script}
 	if spec.Cgroup.Unified != "" && !spec.Used {
