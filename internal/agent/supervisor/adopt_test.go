@@ -25,7 +25,7 @@ func TestWhatANewSupervisorMakesOfAnEarlierOnesRuns(t *testing.T) {
 		return child
 	}
 	// The bystander has the id, and even the start time, of a process of another boot.
-	bystander, overdue := sleeper(), sleeper()
+	bystander, overdue, unseen := sleeper(), sleeper(), sleeper()
 	beforeReboot, ended := bystander.Family, process.Family{Leader: bystander.Leader}
 	beforeReboot.Leader.Boot = "earlier"
 	ended.Leader.Started--
@@ -55,6 +55,13 @@ func TestWhatANewSupervisorMakesOfAnEarlierOnesRuns(t *testing.T) {
 		if got := news[len(news)-1].Reports[0].Exit; got.Reason != want || got.Code != model.NoExitCode {
 			t.Errorf("got %+v, want %v", got, want)
 		}
+	}
+	// Its supervisor died before it saw the command begin.
+	s.newAttempt(journal.Entry{Family: unseen.Family, Limits: model.Limits{Run: time.Nanosecond}}).adopt()
+	news := s.news.Take()
+	if first, last := news[0].Reports[0], news[len(news)-1].Reports[0]; first.Launch.At == 0 || first.Ended() ||
+		last.Exit.Reason != model.RunLimitReached {
+		t.Errorf("of one that began unseen, the first report is %+v and the last %+v", first, last)
 	}
 	if !bystander.Leader.Alive() || overdue.Leader.Alive() {
 		t.Error("the wrong process was killed")
