@@ -17,7 +17,7 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 	busy := allocating(mostHeadroom, 300)
 	for live, want := range map[uint64]int{
 		0: most, leastHeadroom / 2: most, leastHeadroom: 100,
-		mostHeadroom: 50, 4 * mostHeadroom: 25, 100 * mostHeadroom: least,
+		mostForGarbage: 50, 4 * mostForGarbage: 25, 100 * mostForGarbage: least,
 	} {
 		if got := busy.percentFor(live); got != want {
 			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)

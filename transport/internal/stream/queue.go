@@ -45,10 +45,10 @@ func (q *queue) Add(p []byte) {
 	case q.buffer == nil:
 		q.buffer = bufferFor(size)
 	case len(p) > q.buffer.Available() && 2*size > q.buffer.Cap():
-		larger := bufferFor(2 * size)
-		larger.Write(q.Bytes())
+		roomy := bufferFor(max(size, min(2*size, windowSize)))
+		roomy.Write(q.Bytes())
 		q.Discard(size)
-		q.buffer = larger
+		q.buffer = roomy
 	}
 	q.buffer.Write(p)
 }
