@@ -102,6 +102,13 @@ func (s *Store) Confirm() error {
 	return s.propose(heading{epoch: s.epoch}.before(nil))
 }
 
+// IsAlone reports whether it is written directly, so that Confirm has nothing to do.
+func (s *Store) IsAlone() bool {
+	s.routing.RLock()
+	defer s.routing.RUnlock()
+	return s.propose == nil
+}
+
 // Change is what an entry did.
 type Change struct {
 	// Round is set if it was a round, and Checkpoint if it completed a checkpoint.

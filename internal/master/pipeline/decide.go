@@ -138,6 +138,7 @@ func (p *Pipeline) seal(r *round, rest *rest) (more bool) {
 	if !isResting && !more {
 		rest.dispatched(time.Now(), time.Since(start), len(r.Orders))
 	}
+	p.renewCopies(r, start)
 	r.Deciding += time.Since(start)
 	return more
 }

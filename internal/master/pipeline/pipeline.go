@@ -84,6 +84,8 @@ type Pipeline struct {
 	checkpointing chan struct{}
 	stopped       chan struct{}
 	rooms         rooms
+	// copies are those that are kept. They belong to the goroutine that owns the core.
+	copies []renewer
 	// behindAt is the model.Time of the last round that was full.
 	behindAt atomic.Int64
 }
@@ -99,7 +101,8 @@ type request struct {
 type round struct {
 	Released
 	then       []func()
-	awaited    int // counts such requests
+	publish    []func() // of the copies
+	awaited    int      // counts such requests
 	checkpoint *scheduler.Checkpoint
 	commit     func() error // nil if it has nothing to write or to let out
 }
@@ -176,6 +179,9 @@ func (p *Pipeline) sync(encoded <-chan *round, synced chan<- *round) error {
 				return err
 			}
 			r.Syncing = time.Since(start)
+		}
+		for _, publish := range r.publish {
+			publish()
 		}
 		synced <- r
 		<-p.inFlight

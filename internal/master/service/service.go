@@ -200,6 +200,7 @@ type Store interface {
 	Blob(model.Digest) ([]byte, error)
 	Room() error
 	Stalled() bool
+	IsAlone() bool
 	Spare() (_ model.Bytes, known bool)
 	Stored(model.UserName) model.Bytes
 }

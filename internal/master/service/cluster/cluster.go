@@ -1,5 +1,5 @@
 // Package cluster shows and changes all of a cluster but its jobs and tokens: queues, hosts, users, limits, pools,
-// resources and reservations. The core has that state, and this package keeps none.
+// resources and reservations. The core has that state, and this package keeps only a copy of the queues.
 package cluster
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
+	"github.com/scoria-sched/scoria/internal/master/pipeline"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/master/service/internal/convert"
 	"github.com/scoria-sched/scoria/internal/text/spelling"
@@ -23,6 +24,7 @@ import (
 type Service struct {
 	core   *service.Core
 	master Master
+	queues *pipeline.Copy[[]query.QueueView]
 }
 
 // Master is what the leading master says of itself.
@@ -34,7 +36,10 @@ type Master struct {
 }
 
 // New returns the service for one term.
-func New(core *service.Core, master Master) *Service { return &Service{core: core, master: master} }
+func New(core *service.Core, master Master) *Service {
+	queues := func(c *scheduler.Cluster) []query.QueueView { return c.Query().Queues(false) }
+	return &Service{core: core, master: master, queues: pipeline.NewCopy(core.Pipeline, queues)}
+}
 
 // Cluster names the cluster and its master. It asks the core, to show that the core answers.
 func (s *Service) Cluster(ctx context.Context) (api.Cluster, error) {

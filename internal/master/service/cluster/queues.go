@@ -18,9 +18,7 @@ import (
 
 // Queues returns the named queues, or all.
 func (s *Service) Queues(ctx context.Context, names []string, withAccounts bool) ([]api.Queue, error) {
-	views, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]query.QueueView, error) {
-		return c.Query().Queues(withAccounts), nil
-	})
+	views, err := s.queueViews(ctx, withAccounts)
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +28,24 @@ func (s *Service) Queues(ctx context.Context, names []string, withAccounts bool)
 	return pick(views, names, func(v query.QueueView) string {
 		return string(v.Name)
 	}, s.describeQueue, api.Error{Code: api.NoSuchQueue, Message: "No such queue"})
+}
+
+// queueViews reads the copy if it can. One of several masters cannot, since another may have taken over.
+func (s *Service) queueViews(ctx context.Context, withAccounts bool) ([]query.QueueView, error) {
+	const mostCopied = 100
+	mayCopy := !withAccounts && s.core.Store.IsAlone() && !s.core.Store.Stalled()
+	if mayCopy {
+		if views := s.queues.Latest(); views != nil {
+			return *views, nil
+		}
+	}
+	return service.Ask(ctx, s.core, func(c *scheduler.Cluster) ([]query.QueueView, error) {
+		views := c.Query().Queues(withAccounts)
+		if mayCopy && len(views) <= mostCopied {
+			s.queues.Keep()
+		}
+		return views, nil
+	})
 }
 
 func (s *Service) describeQueue(v query.QueueView) api.Queue {
