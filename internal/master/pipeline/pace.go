@@ -44,8 +44,8 @@ type rest struct {
 	until time.Time
 	// owedAt is when a dispatch that has been put off is due, or zero.
 	owedAt model.Time
-	// overheads are of the last dispatches. The least counts, since any one may have lost its processor.
-	overheads [4]time.Duration
+	// overheads are of the last dispatches.
+	overheads [8]time.Duration
 }
 
 // ends returns a channel that tells of that, or nil if the core is not resting.
@@ -69,7 +69,19 @@ func (r *rest) putsOff(now time.Time) bool {
 func (r *rest) dispatched(now time.Time, took time.Duration, orders int) {
 	copy(r.overheads[1:], r.overheads[:])
 	r.overheads[0] = took - time.Duration(orders)*usualPerStart
-	if length := restFactor * slices.Min(r.overheads[:]); length >= shortestRest {
+	if length := restFactor * r.usualOverhead(); length >= shortestRest {
 		r.until = now.Add(min(length, longestRest))
 	}
+}
+
+// usualOverhead is the mean of all but the two greatest, since any one may have lost its processor.
+func (r *rest) usualOverhead() time.Duration {
+	sorted := r.overheads
+	slices.Sort(sorted[:])
+	counted := sorted[:len(sorted)-2]
+	var sum time.Duration
+	for _, overhead := range counted {
+		sum += overhead
+	}
+	return sum / time.Duration(len(counted))
 }

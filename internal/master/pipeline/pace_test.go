@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -15,10 +16,11 @@ func TestTheCoreRestsOnlyFromDispatchesThatKeepCostingMoreThanTheyStart(t *testi
 		orders int
 		want   time.Duration
 	}{
-		"one slow among quick":    {[]time.Duration{0, 0, 0, 20 * ms}, 1, 0},
-		"slow for many starts":    {[]time.Duration{5 * ms, 5 * ms, 5 * ms, 5 * ms}, 1000, 0},
-		"slow for nothing":        {[]time.Duration{2 * ms, ms, 9 * ms, 2 * ms}, 0, restFactor * ms},
-		"very slow, and for long": {[]time.Duration{90 * ms, 90 * ms, 90 * ms, 90 * ms}, 0, longestRest},
+		"two slow among quick":    {[]time.Duration{0, 0, 0, 0, 0, 20 * ms, 0, 20 * ms}, 1, 0},
+		"slow for many starts":    {slices.Repeat([]time.Duration{5 * ms}, 8), 1000, 0},
+		"slow for nothing":        {slices.Repeat([]time.Duration{ms, ms, 9 * ms, ms}, 2), 0, restFactor * ms},
+		"slow every other time":   {slices.Repeat([]time.Duration{0, 3 * ms}, 4), 0, restFactor * ms},
+		"very slow, and for long": {slices.Repeat([]time.Duration{90 * ms}, 8), 0, longestRest},
 	} {
 		var r rest
 		for _, took := range c.took {
