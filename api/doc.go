@@ -13,7 +13,7 @@
 package api
 
 // Version is the version of Scoria.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // UserHeader names the caller in a request that an agent relays, escaped as in
 // a URL's query. The master heeds it from agents only.

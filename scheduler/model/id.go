@@ -15,7 +15,7 @@ import (
 )
 
 // Release is the version of Scoria, by which daemons name themselves to each other.
-const Release = "0.1.0"
+const Release = "0.2.0"
 
 // JobID names a job, or all elements of an array. Ids start at 1 and are never reused.
 type JobID uint64
