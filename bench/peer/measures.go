@@ -54,7 +54,7 @@ type cluster interface {
 
 	submit(ctx context.Context, command string) (jobID, error)
 	submitArray(ctx context.Context, elements int, to output) (jobID, error)
-	submitAndWait(context.Context) error
+	submitAndWait(ctx context.Context, outputPath string) error
 	// fill adds single jobs, each with a command of its own, in the fastest way that there is.
 	fill(ctx context.Context, jobs int) error
 	// fillHistory adds finished jobs, if it keeps a history.
@@ -100,7 +100,11 @@ var measures = []measure{
 		name: "submit", what: "bsub or sbatch, one after another", unit: "calls/s", size: 500, deep: true,
 		take: (*trial).submitRate,
 	},
-	{name: "wait", what: "bsub -K true or srun true, the median call", unit: "ms", size: 21, take: (*trial).waitTime},
+	{
+		name: "waitfile", what: "bsub -K true or srun true with an output file, the median call", unit: "ms", size: 21,
+		output: toFiles, take: (*trial).waitTime,
+	},
+	{name: "wait", what: "bsub -K true or srun true with no output", unit: "ms", size: 21, take: (*trial).waitTime},
 	{
 		name: "memory", what: "Growth of resident memory for each pending single job after the first tenth",
 		unit: "bytes", size: 1_000_000, slurmSize: 4000, deep: true, take: (*trial).memoryPerJob,
@@ -190,9 +194,9 @@ func (t *trial) submitRate(ctx context.Context) (float64, error) {
 
 func (t *trial) waitTime(ctx context.Context) (float64, error) {
 	var times []float64
-	for range t.size {
+	for i := range t.size {
 		began := time.Now()
-		if err := t.submitAndWait(ctx); err != nil {
+		if err := t.submitAndWait(ctx, t.output.path(fmt.Sprint(i))); err != nil {
 			return 0, err
 		}
 		times = append(times, milliseconds(began))
@@ -201,7 +205,7 @@ func (t *trial) waitTime(ctx context.Context) (float64, error) {
 			return 0, err
 		}
 	}
-	return spread.Median(times), nil
+	return spread.Median(times), t.site.expectFiles(t.size, t.output)
 }
 
 func (t *trial) memoryPerJob(ctx context.Context) (float64, error) {

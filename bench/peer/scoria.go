@@ -81,8 +81,8 @@ func (s *scoria) submitWith(ctx context.Context, args ...string) (jobID, error) 
 	return jobID(fmt.Sprint(id)), nil
 }
 
-func (s *scoria) submitAndWait(ctx context.Context) error {
-	return s.run(ctx, nil, nil, s.bsub, "-K", "true")
+func (s *scoria) submitAndWait(ctx context.Context, outputPath string) error {
+	return s.run(ctx, nil, nil, s.bsub, "-K", "-o", outputPath, "true")
 }
 
 func (s *scoria) fill(ctx context.Context, jobs int) error {

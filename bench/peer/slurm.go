@@ -94,7 +94,9 @@ func (s *slurm) submitWith(ctx context.Context, args ...string) (jobID, error) {
 	return jobID(strings.TrimSpace(id)), err
 }
 
-func (s *slurm) submitAndWait(ctx context.Context) error { return s.run(ctx, nil, nil, "srun", "true") }
+func (s *slurm) submitAndWait(ctx context.Context, outputPath string) error {
+	return s.run(ctx, nil, nil, "srun", "--output="+outputPath, "true")
+}
 
 func (s *slurm) fill(ctx context.Context, jobs int) error {
 	const inFlight = 4

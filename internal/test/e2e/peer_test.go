@@ -29,8 +29,9 @@ func TestScoriaAndSlurmDoTheSameWork(t *testing.T) {
 	for name, want := range map[string]string{
 		"files": "Scoria 2 Slurm 2 xargs 2", "files --without-slurm": "Scoria 2 xargs 2",
 		"jobs": "Scoria 2 Slurm 2 xargs 2", "submit": "Scoria 2 Slurm 2", "wait": "Scoria 2 Slurm 2",
-		"memory": "Scoria 1000 Slurm 4",
-		"status": "Scoria 1000 Slurm 1000", "list": "Scoria 1000 Slurm 1000", "restart": "Scoria 1000 Slurm 30",
+		"waitfile": "Scoria 2 Slurm 2",
+		"memory":   "Scoria 1000 Slurm 4",
+		"status":   "Scoria 1000 Slurm 1000", "list": "Scoria 1000 Slurm 1000", "restart": "Scoria 1000 Slurm 30",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newPeerSite(t)
