@@ -15,9 +15,9 @@ func (a *attempt) adopt() {
 	leader := a.entry.Family.Leader
 	report := &a.entry.Report
 	a.takeControl()
-	// A shell that was never released has ended with its supervisor. So one that lives has begun, unseen.
-	if report.Launch.At == 0 && leader.Alive() {
-		report.Launch = model.Launch{At: model.TimeOf(time.Now()), PID: int32(leader.PID)}
+	// A shell that had not begun its command has ended with its supervisor.
+	if a.entry.Presumed.At != 0 && leader.Alive() {
+		report.Launch = a.entry.Presumed
 		a.publish(a.entry)
 	}
 	if report.Launch.At != 0 {

@@ -57,9 +57,10 @@ func TestWhatANewSupervisorMakesOfAnEarlierOnesRuns(t *testing.T) {
 		}
 	}
 	// Its supervisor died before it saw the command begin.
-	s.newAttempt(journal.Entry{Family: unseen.Family, Limits: model.Limits{Run: time.Nanosecond}}).adopt()
+	limits := model.Limits{Run: time.Minute}
+	s.newAttempt(journal.Entry{Family: unseen.Family, Limits: limits, Presumed: longAgo.Launch}).adopt()
 	news := s.news.Take()
-	if first, last := news[0].Reports[0], news[len(news)-1].Reports[0]; first.Launch.At == 0 || first.Ended() ||
+	if first, last := news[0].Reports[0], news[len(news)-1].Reports[0]; first.Launch != longAgo.Launch || first.Ended() ||
 		last.Exit.Reason != model.RunLimitReached {
 		t.Errorf("of one that began unseen, the first report is %+v and the last %+v", first, last)
 	}

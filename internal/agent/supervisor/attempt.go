@@ -202,6 +202,7 @@ func (a *attempt) see(run *launch.Run, shell *launch.Shell) *failure {
 	began := func(s launch.Setup) {
 		setup = s
 		pending = nil
+		a.entry.Presumed = model.Launch{}
 		if s.Dir != "" {
 			report.Launch = model.Launch{
 				At: model.TimeOf(s.At), PID: int32(family.Leader.PID),

@@ -41,6 +41,10 @@ func (a *attempt) start(run *launch.Run) (*launch.Shell, *failure) {
 	}
 	a.entry.Family = shell.Family
 	a.entry.Collector = run.Collector()
+	// A later supervisor finds collected output only by what the shell has said.
+	if a.entry.Collector.PID == 0 && a.cgroups.ExpectsMore(a.entry.User) {
+		a.entry.Presumed = run.PresumedLaunch(shell)
+	}
 	if err := a.journal.Write(a.entry); err != nil {
 		shell.Abandon()
 		return nil, &failure{reason: model.HostUnable, cause: err}
@@ -78,8 +82,7 @@ func (a *attempt) fork(run *launch.Run) (*launch.Shell, error) {
 
 // unheeded is how long a run's shell is left to itself. That of a brief job has ended by then, and wakes us only once.
 func (a *attempt) unheeded() time.Duration {
-	// A later supervisor finds collected output only by what the shell has said.
-	if a.entry.Collector.PID != 0 || !a.cgroups.ExpectsMore(a.entry.User) {
+	if a.entry.Presumed.At == 0 {
 		return 0
 	}
 	return 20 * time.Millisecond

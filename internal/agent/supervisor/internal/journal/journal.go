@@ -44,6 +44,8 @@ type Entry struct {
 	// User and Collector are for a later supervisor to keep the output of a job that names no file for it.
 	User      model.UserName   `json:"user,omitempty"`
 	Collector process.Identity `json:"collector,omitzero"`
+	// Presumed is the launch of a run whose setup nobody waits for. A later supervisor goes by it.
+	Presumed model.Launch `json:"presumed,omitzero"`
 	// Forgotten removes the run.
 	Forgotten bool `json:"forgotten,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/scoria-sched/scoria/internal/agent/supervisor/internal/process"
+	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // Setup is how the shell's preparations went.
@@ -26,6 +27,16 @@ type Setup struct {
 	Stranded bool
 	// Vetoed says that a pre-execution command has failed.
 	Vetoed bool
+}
+
+// PresumedLaunch returns what a shell that is released now will most likely tell. It is zero if a pre-execution command
+// comes first, which may take long or fail.
+func (r *Run) PresumedLaunch(shell *Shell) model.Launch {
+	if r.hasOwnPreExec() || len(r.sitePreExecs()) > 0 {
+		return model.Launch{}
+	}
+	dir, _ := r.workDir()
+	return model.Launch{At: model.TimeOf(time.Now()), PID: int32(shell.Leader.PID), Home: r.User.Home, Dir: dir}
 }
 
 // PendingSetup is that of a shell that has been released. It is not safe for concurrent use.
