@@ -40,12 +40,12 @@ func (q *queue) Add(p []byte) {
 	if len(p) == 0 {
 		return
 	}
-	// A buffer makes room in place if that leaves it half empty.
+	// A buffer makes room in place if that leaves it half empty. A new one has room for another packet.
 	switch size := q.Len() + len(p); {
 	case q.buffer == nil:
 		q.buffer = bufferFor(size)
 	case len(p) > q.buffer.Available() && 2*size > q.buffer.Cap():
-		roomy := bufferFor(max(size, min(2*size, windowSize)))
+		roomy := bufferFor(size + min(size, packetSize))
 		roomy.Write(q.Bytes())
 		q.Discard(size)
 		q.buffer = roomy
