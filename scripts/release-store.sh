@@ -144,9 +144,9 @@ bsub -J parent -m h1 true && is DONE 38
 bsub -J child -H -w 'done(38)' true && brequeue -d -H 38
 
 # Another cluster's job is imported, and then a later run of it, which withdraws its first end.
-scoria export --lsb-acct | awk '$4 == 8 { sub(/ 8 /, " 40 "); print }' >lsb.acct
+scoria export --lsb-acct | awk '$4 == 8 { sub(/ 8 /, " 40 "); sub(/"scoria=[^"]*"/, "\"\""); print }' >lsb.acct
 scoria import lsb.acct
-awk '{ sub(/"scoria=[^"]*"/, "\"\""); $3 += 30; $11 += 30; print }' lsb.acct | scoria import -
+awk '{ $3 += 30; $11 += 30; print }' lsb.acct | scoria import -
 
 # A pack that is just large enough to enter in steps waits for a closed host, each job with a variable of its own.
 seq 513 | sed 's/.*/-m h4 -env all,SEED=& true/' >pack && bsub -pack pack >/dev/null
