@@ -60,8 +60,8 @@ func TestWhatANewSupervisorMakesOfAnEarlierOnesRuns(t *testing.T) {
 	limits := model.Limits{Run: time.Minute}
 	s.newAttempt(journal.Entry{Family: unseen.Family, Limits: limits, Presumed: longAgo.Launch}).adopt()
 	news := s.news.Take()
-	if first, last := news[0].Reports[0], news[len(news)-1].Reports[0]; first.Launch != longAgo.Launch || first.Ended() ||
-		last.Exit.Reason != model.RunLimitReached {
+	first, last := news[0].Reports[0], news[len(news)-1].Reports[0]
+	if first.Launch != longAgo.Launch || first.Ended() || last.Exit.Reason != model.RunLimitReached {
 		t.Errorf("of one that began unseen, the first report is %+v and the last %+v", first, last)
 	}
 	if !bystander.Leader.Alive() || overdue.Leader.Alive() {
