@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -134,7 +133,7 @@ func isOfAVariant(o *model.Outcome) bool {
 
 // putImport dates jobs by their own ends. Only the last of each has the round's sequence, so that Prune waits for that.
 func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
-	lastOfMinute := func(t model.Time) model.Time { return model.Time(minuteOf(t)+1)*model.Time(time.Minute) - 1 }
+	w.putDissolved(sequence, past.Dissolved)
 	var finished, interim []model.Outcome
 	for _, o := range slices.Concat(past.Outcomes, past.Restated) {
 		_, end := o.Extent()
@@ -155,7 +154,7 @@ func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
 	w.putInterim(sequence, interim)
 	for i := range past.Jobs {
 		j := &past.Jobs[i]
-		w.putWithdrawals(sequence, j)
+		w.putWithdrawals(sequence, j.ID, j.Withdrawn)
 		if j.Last.Job == nil {
 			continue
 		}

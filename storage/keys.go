@@ -25,7 +25,7 @@ import (
 //	h job ~2 sequence        in format 2, elements that were rerun, which supersedes their earlier outcomes
 //	h job ~1 sequence        in format 2, outcomes of elements that never started and lie in many blocks
 //	h job ~0 sequence        of a finished array or rerun job: its counts of DONE and EXIT, and its last outcome;
-//	                         or nothing, if it is live again
+//	                         or nothing, if it is live again or has been merged into another
 //	l sequence               a round
 //	m sequence position      in format 2, an outcome of that round that the master has yet to mail
 //	n name                   a note
@@ -101,6 +101,10 @@ func userKey(prefix byte, user model.UserName) []byte { return append([]byte{pre
 func noteKey(name string) []byte { return append([]byte{notePrefix}, name...) }
 
 func minuteOf(t model.Time) uint64 { return uint64(max(0, t) / model.Time(time.Minute)) }
+
+func lastOfMinute(t model.Time) model.Time {
+	return model.Time(minuteOf(t)+1)*model.Time(time.Minute) - 1
+}
 
 func userMinutePrefix(minute uint64, user model.UserName) []byte {
 	return append(append(key(timePrefix, minute), user...), 0)

@@ -162,3 +162,31 @@ func TestAWithdrawnOutcomeIsNotReadAndIsPruned(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestADissolvedJobIsNotReadAndIsPruned(t *testing.T) {
+	s, _ := newStore(t)
+	later := someDay.Add(time.Hour)
+	o := charged(1, 0, someDay, later)
+	o.Job.Imported = true
+	outcomes := []model.Outcome{o}
+	job := model.ImportedJob{ID: 1, Totals: model.Totals{Last: o, Done: 1}}
+	file(s, later, model.Round{Imports: []model.Import{{Outcomes: outcomes, Jobs: []model.ImportedJob{job}}}})
+	file(s, later, model.Round{Imports: []model.Import{{Dissolved: outcomes}}})
+	if got, _ := ledgerOf(s, 0, math.MaxInt64); len(got) > 0 {
+		t.Errorf("the ledger has %v", got)
+	}
+	must(0, s.Finished(0, 2, func(model.Totals) bool {
+		t.Error("it is among the finished jobs")
+		return false
+	}))
+	must(0, s.Prune(later.Add(time.Hour), func([]model.JobID) (map[model.JobID]bool, error) { return nil, nil }))
+	for _, prefix := range []byte{historyPrefix, timePrefix, withdrawalPrefix} {
+		must(0, scan(s.db, key(prefix), key(prefix+1), func(key, _ []byte) error {
+			t.Errorf("%q is left", key)
+			return nil
+		}))
+	}
+	if pruned := must(get(s.db, userKey(prunedPrefix, o.Job.User))); !slices.Equal(pruned, numbers(0)) {
+		t.Errorf("its user is credited with %x bytes that it never counted for", pruned)
+	}
+}

@@ -101,9 +101,10 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 	return errors.Join(err, batch.Delete(entry.key(), nil))
 }
 
-// isImported takes the last key of a finished job's history. Only an imported job can have none, and interim outcomes.
+// isImported takes the last key of a finished job's history. Only an imported job can have none, and interim outcomes;
+// or empty totals, when it has been merged into another.
 func isImported(key, value []byte) bool {
-	if key == nil {
+	if key == nil || numberAt(key, 1) == totalsBlock && len(value) == 0 {
 		return true
 	}
 	totals, finished, _ := decodeTotals(key, value) // what is damaged goes all the same

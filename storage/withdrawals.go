@@ -17,14 +17,37 @@ import (
 // withdrawalSize is that of an index and a time.
 const withdrawalSize = 2 * 8
 
-func (w *historyWriter) putWithdrawals(sequence model.Sequence, j *model.ImportedJob) {
+func (w *historyWriter) putWithdrawals(sequence model.Sequence, job model.JobID, from map[model.Index]model.Time) {
 	byBlock := map[uint64][]byte{}
-	for _, index := range slices.Sorted(maps.Keys(j.Withdrawn)) {
+	for _, index := range slices.Sorted(maps.Keys(from)) {
 		block := uint64(index) / blockSize
-		byBlock[block] = appendNumbers(byBlock[block], uint64(index), uint64(j.Withdrawn[index]))
+		byBlock[block] = appendNumbers(byBlock[block], uint64(index), uint64(from[index]))
 	}
 	for block, value := range byBlock {
-		w.set(key(withdrawalPrefix, uint64(j.ID), block, uint64(sequence)), value)
+		w.set(key(withdrawalPrefix, uint64(job), block, uint64(sequence)), value)
+	}
+}
+
+// putDissolved withdraws whole jobs. They stay in the index by time, where Prune finds them, but lose their names.
+func (w *historyWriter) putDissolved(sequence model.Sequence, outcomes []model.Outcome) {
+	byJob := map[model.JobID]map[model.Index]model.Time{}
+	for i := range outcomes {
+		o := &outcomes[i]
+		if byJob[o.Job.ID] == nil {
+			byJob[o.Job.ID] = map[model.Index]model.Time{}
+		}
+		if o.Unstarted.Empty() {
+			byJob[o.Job.ID][o.Run.ID.Index] = 0
+		}
+		for index := range o.Unstarted.All() {
+			byJob[o.Job.ID][index] = 0
+		}
+		_, end := o.Extent()
+		w.date(&model.Job{ID: o.Job.ID, User: o.Job.User}, sequence, lastOfMinute(end))
+	}
+	for job, from := range byJob {
+		w.putWithdrawals(sequence, job, from)
+		w.set(key(historyPrefix, uint64(job), totalsBlock, uint64(sequence)), nil)
 	}
 }
 

@@ -32,10 +32,12 @@ type Round struct {
 type Import struct {
 	// Outcomes may be interim. Those that are Superseded are stored so.
 	Outcomes []Outcome
-	// Restated take the place of those that are Withdrawn. Their usage has been taken in before.
+	// Restated take the place of those that are Withdrawn or Dissolved. Their usage has been taken in before.
 	Restated []Outcome
 	// Jobs has each of theirs.
 	Jobs []ImportedJob
+	// Dissolved has all that history holds of the jobs that have turned out to be parts of others. It is withdrawn.
+	Dissolved []Outcome
 }
 
 // ImportedJob is how a job stands after an Import.

@@ -6,35 +6,34 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/scoria-sched/scoria/internal/ledger/acct"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
 // add takes a record that the job lacks.
-func (j *pastJob) add(r *acct.Record) {
-	o := r.Outcome
-	o.Job = j.summaryLike(o.Job)
-	j.meet(&o)
-	if o.Unstarted.Empty() {
-		o.Run.ID.Job = j.id
-		j.addOne(&entry{Outcome: o}, o.Run.ID.Index, r.IsOfScoria())
+func (j *pastJob) add(e entry, isOfScoria bool) {
+	e.Job = j.summaryLike(e.Job)
+	j.meet(&e.Outcome)
+	if e.Unstarted.Empty() {
+		e.Run.ID.Job = j.id
+		j.addOne(&e, e.Run.ID.Index, isOfScoria)
 		return
 	}
-	fresh := o.Unstarted.Without(j.seen)
-	for index := range o.Unstarted.Intersection(j.seen).All() {
-		o.Unstarted = model.Indices(index)
-		j.addOne(&entry{Outcome: o}, index, r.IsOfScoria())
+	fresh := e.Unstarted.Without(j.seen)
+	for index := range e.Unstarted.Intersection(j.seen).All() {
+		e.Unstarted = model.Indices(index)
+		j.addOne(new(e), index, isOfScoria)
 	}
 	if !fresh.Empty() {
-		o.Unstarted = fresh
-		j.keep(&entry{Outcome: o})
+		e.Unstarted = fresh
+		j.keep(&e)
 	}
 }
 
 // summaryLike lets like elements share one, which is then stored once. It keeps the job's first time of submission,
 // which LSF may change at a requeue.
-func (j *pastJob) summaryLike(own *model.Job) *model.Job {
+func (j *pastJob) summaryLike(logged *model.Job) *model.Job {
+	own := new(*logged)
 	own.ID = j.id
 	if j.isEmpty() {
 		return own
@@ -157,6 +156,9 @@ func (j *pastJob) count(exit model.Exit, elements int) {
 
 // addTo gives up all that has been added. Elements that ended together without a run become one outcome again.
 func (j *pastJob) addTo(past *model.Import) {
+	if len(j.added) == 0 {
+		return
+	}
 	for index := range j.unsettled.All() {
 		j.settle(index)
 	}

@@ -25,6 +25,8 @@ type ids struct {
 	Reserved []idRange `json:"reserved"`
 	// Laps are the multiples of model.Lap that have been added to any, rising. Each is noted before it is used.
 	Laps []model.JobID `json:"laps"`
+	// Retired are those of jobs that have been merged into others, rising. History still has traces of them.
+	Retired []model.JobID `json:"retired,omitempty"`
 
 	// last is the highest that the cluster has given out or reserved. Those from fresh on it has only just reserved.
 	last, fresh model.JobID
@@ -81,6 +83,13 @@ func (s *ids) reserve(r idRange) {
 	}
 }
 
+func (s *ids) retire(id model.JobID) {
+	if at, isRetired := slices.BinarySearch(s.Retired, id); !isRetired {
+		s.Retired = slices.Insert(s.Retired, at, id)
+		s.changed = true
+	}
+}
+
 // candidates returns all under which history may have a job that had that id, the best first.
 func (s *ids) candidates(original model.JobID) []model.JobID {
 	all := []model.JobID{original % model.Lap}
@@ -96,9 +105,11 @@ func (s *ids) candidates(original model.JobID) []model.JobID {
 // isFresh reports whether history cannot have the id.
 func (s *ids) isFresh(id model.JobID) bool { return id >= s.fresh && id <= s.last }
 
-// mayUse reports whether no job of the cluster's own has the id, or is near to getting it.
+// mayUse reports whether the id is not retired, and no job of the cluster's own has it or is near to getting it.
 func (s *ids) mayUse(id model.JobID) bool {
-	if id >= model.Lap {
+	if _, isRetired := slices.BinarySearch(s.Retired, id); isRetired {
+		return false
+	} else if id >= model.Lap {
 		return id/model.Lap > s.last/model.Lap && slices.Contains(s.Laps, id-id%model.Lap)
 	}
 	_, isReserved := slices.BinarySearchFunc(s.Reserved, id, func(r idRange, id model.JobID) int {

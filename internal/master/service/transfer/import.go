@@ -3,6 +3,8 @@ package transfer
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
@@ -19,10 +21,11 @@ type batch struct {
 	// wanted has the elements that the records have under each original id.
 	wanted map[model.JobID]model.IndexSet
 	ids    *ids
-	// jobs has each id that has been looked at, and changed those that have got a record.
-	jobs    map[model.JobID]*pastJob
-	changed []*pastJob
-	result  api.ImportResult
+	// jobs has each id that has been looked at.
+	jobs map[model.JobID]*pastJob
+	// dissolved has the stored outcomes of those that have been merged into others.
+	dissolved []model.Outcome
+	result    api.ImportResult
 }
 
 // numbered is a record with the position of its line.
@@ -102,12 +105,12 @@ func (s *Service) file(ctx context.Context, b *batch) (err error) {
 			return err
 		}
 	}
-	if err := s.saveIDs(b.ids); err != nil || len(b.changed) == 0 {
-		return err
+	past := model.Import{Dissolved: b.dissolved}
+	for _, id := range slices.Sorted(maps.Keys(b.jobs)) {
+		b.jobs[id].addTo(&past)
 	}
-	var past model.Import
-	for _, j := range b.changed {
-		j.addTo(&past)
+	if err := s.saveIDs(b.ids); err != nil || len(past.Jobs) == 0 {
+		return err
 	}
 	return s.core.Do(ctx, func(c *scheduler.Cluster) {
 		for i := range past.Outcomes {
@@ -119,29 +122,24 @@ func (s *Service) file(ctx context.Context, b *batch) (err error) {
 
 // take gives a record to its job, unless that has it.
 func (b *batch) take(r *numbered) error {
-	original := r.Job.ID
-	var own, free *pastJob
-	for _, id := range b.ids.candidates(original) {
-		j, err := b.job(id)
-		switch {
-		case err != nil:
-			return err
-		case j.dropKnown(&r.Record):
+	candidates, err := b.candidates(r.Job.ID)
+	if err != nil {
+		return err
+	}
+	own, err := b.ownerOf(&r.Record, candidates)
+	if err != nil {
+		return err
+	}
+	for _, j := range candidates {
+		if j.dropKnown(&r.Record) {
 			b.result.Known++
 			return nil
-		case own == nil && j.goesOnWith(&r.Record):
-			own = j
-		case free == nil && j.isEmpty() && b.ids.mayUse(id):
-			free = j
 		}
 	}
 	if own == nil {
-		own = b.begin(original, free)
+		own = b.begin(r.Job.ID, candidates)
 	}
-	if len(own.added) == 0 {
-		b.changed = append(b.changed, own)
-	}
-	own.add(&r.Record)
+	own.add(entry{Outcome: r.Outcome}, r.IsOfScoria())
 	b.result.Imported++
 	if r.Doubt != nil {
 		b.result.Doubtful = append(b.result.Doubtful, api.LineFault{Position: r.position, Message: r.Doubt.Error()})
@@ -149,9 +147,12 @@ func (b *batch) take(r *numbered) error {
 	return nil
 }
 
-// begin returns the place of a job that is new to history. It is given nil if no candidate is free.
-func (b *batch) begin(original model.JobID, free *pastJob) *pastJob {
-	if free == nil {
+// begin returns the place of a job that is new to history.
+func (b *batch) begin(original model.JobID, candidates []*pastJob) *pastJob {
+	var free *pastJob
+	if i := slices.IndexFunc(candidates, b.isFree); i >= 0 {
+		free = candidates[i]
+	} else {
 		free = newPastJob(b.ids.addLap(original))
 		b.jobs[free.id] = free
 	}
@@ -162,6 +163,19 @@ func (b *batch) begin(original model.JobID, free *pastJob) *pastJob {
 	return free
 }
 
+func (b *batch) isFree(j *pastJob) bool { return j.isEmpty() && b.ids.mayUse(j.id) }
+
+func (b *batch) candidates(original model.JobID) (all []*pastJob, _ error) {
+	for _, id := range b.ids.candidates(original) {
+		j, err := b.job(id)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, j)
+	}
+	return all, nil
+}
+
 func (b *batch) job(id model.JobID) (*pastJob, error) {
 	if b.jobs[id] != nil {
 		return b.jobs[id], nil
@@ -170,7 +184,7 @@ func (b *batch) job(id model.JobID) (*pastJob, error) {
 	b.jobs[id] = j
 	if b.ids.isFresh(id) {
 		return j, nil
-	} else if err := j.readSummary(b.store); err != nil || j.isEmpty() && b.ids.mayUse(id) {
+	} else if err := j.readSummary(b.store); err != nil || b.isFree(j) {
 		return j, err
 	}
 	return j, j.readEntries(b.store, b.wanted[id%model.Lap])

@@ -20,6 +20,8 @@ type pastJob struct {
 	single  map[model.Index][]*entry
 	several []*entry
 	seen    model.IndexSet
+	// read has the elements that have been looked for in history.
+	read model.IndexSet
 
 	standing model.ImportedJob
 	added    []*entry
@@ -69,46 +71,62 @@ func (j *pastJob) readSummary(store service.Store) error {
 
 // readEntries reads no more of a large array than the neighbourhood of the wanted elements.
 func (j *pastJob) readEntries(store service.Store, wanted model.IndexSet) error {
-	keep := func(o *model.Outcome) {
-		j.meet(o)
-		if o.Unstarted.Empty() && wanted.Has(o.Run.ID.Index) || !o.Unstarted.Intersection(wanted).Empty() {
-			j.index(&entry{Outcome: *o, isStored: true})
-		}
-	}
-	for first, last := range neighbourhoods(wanted) {
-		interimErr := store.Interim(j.id, first, last, func(o *model.Outcome) error {
-			keep(o)
-			return nil
-		})
-		historyErr := store.History(j.id, first, last, func(outcomes []*model.Outcome) error {
-			for _, o := range outcomes {
-				keep(o)
+	for row := range neighbourhoods(wanted.Without(j.read)) {
+		err := visitOutcomes(store, j.id, row.Min(), row.Max(), func(o *model.Outcome) {
+			j.meet(o)
+			if isOfAny(o, row) && !isOfAny(o, j.read) {
+				j.index(&entry{Outcome: *o, isStored: true})
 			}
-			return nil
 		})
-		if err := errors.Join(interimErr, historyErr); err != nil {
+		if err != nil {
 			return err
 		}
+		j.read.Merge(row)
 	}
 	return nil
 }
 
-// neighbourhoods yields the first and the last of each row of elements that the store reads at once anyway.
-func neighbourhoods(elements model.IndexSet) iter.Seq2[model.Index, model.Index] {
+func isOfAny(o *model.Outcome, elements model.IndexSet) bool {
+	if o.Unstarted.Empty() {
+		return elements.Has(o.Run.ID.Index)
+	}
+	return !o.Unstarted.Intersection(elements).Empty()
+}
+
+// visitOutcomes reads those of a job's elements from first to last, interim or not, and perhaps of their neighbours.
+func visitOutcomes(store service.Store, id model.JobID, first, last model.Index, visit func(*model.Outcome)) error {
+	interimErr := store.Interim(id, first, last, func(o *model.Outcome) error {
+		visit(o)
+		return nil
+	})
+	historyErr := store.History(id, first, last, func(outcomes []*model.Outcome) error {
+		for _, o := range outcomes {
+			visit(o)
+		}
+		return nil
+	})
+	return errors.Join(interimErr, historyErr)
+}
+
+// neighbourhoods yields each row of elements that the store reads at once anyway.
+func neighbourhoods(elements model.IndexSet) iter.Seq[model.IndexSet] {
 	const near = 1024
-	return func(yield func(first, last model.Index) bool) {
-		first := elements.Min()
-		last := first
+	return func(yield func(model.IndexSet) bool) {
+		var row model.IndexSet
+		last := elements.Min()
 		for index := range elements.All() {
 			if index-last > near {
-				if !yield(first, last) {
+				if !yield(row) {
 					return
 				}
-				first = index
+				row = model.IndexSet{}
 			}
+			row.Add(index)
 			last = index
 		}
-		yield(first, last)
+		if !row.Empty() {
+			yield(row)
+		}
 	}
 }
 
@@ -124,6 +142,22 @@ func (j *pastJob) index(e *entry) {
 		j.several = append(j.several, e)
 	} else {
 		j.single[elements.Min()] = append(j.single[elements.Min()], e)
+	}
+}
+
+// entries yields each once.
+func (j *pastJob) entries(yield func(*entry) bool) {
+	for _, e := range j.several {
+		if !yield(e) {
+			return
+		}
+	}
+	for index := range j.seen.All() {
+		for _, e := range j.single[index] {
+			if !yield(e) {
+				return
+			}
+		}
 	}
 }
 

@@ -66,7 +66,7 @@ func inOrder(a, b *entry) int {
 
 // takeBack returns a copy of one element's part of an entry, which then no longer counts.
 func (j *pastJob) takeBack(old *entry, index model.Index, from model.Time) *entry {
-	e := &entry{Outcome: old.Outcome, isRestated: old.isStored}
+	e := &entry{Outcome: old.Outcome, isRestated: old.isStored || old.isRestated}
 	if !old.Unstarted.Empty() {
 		e.Unstarted = model.Indices(index)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/scoria-sched/scoria/internal/ledger/acct/accttest"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/test/seeded"
+	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -46,6 +47,12 @@ func orders(records []accttest.Job) (all [][][]accttest.Job) {
 	return all
 }
 
+var twiceAnew = []accttest.Job{
+	{ID: 1, Start: 10, End: 100, Code: 130, Term: requeue, CPU: 1},
+	{ID: 1, Submit: 101, Start: 200, End: 300, Code: 130, Term: requeue, CPU: 2},
+	{ID: 1, Submit: 301, Start: 400, End: 500, CPU: 4},
+}
+
 func TestARequeuedJobCountsOnceInAnyOrder(t *testing.T) {
 	for name, c := range map[string]struct {
 		log                []accttest.Job
@@ -67,6 +74,21 @@ func TestARequeuedJobCountsOnceInAnyOrder(t *testing.T) {
 			},
 			usage: "0 done, 1 exited, 0 never, 1 started, 2 runs, 190+0 slot-s, 3 CPU-s, waits 10s to 10s",
 			bacct: "0 done, 1 exited, 0 never, 3 CPU-s, ran 190, waited 10, turnaround 300", jobs: "1:0/1",
+		},
+		"twice, and submitted anew each time": {
+			log:   twiceAnew,
+			usage: "1 done, 0 exited, 0 never, 1 started, 3 runs, 290+0 slot-s, 7 CPU-s, waits 10s to 10s",
+			bacct: "1 done, 0 exited, 0 never, 7 CPU-s, ran 290, waited 10, turnaround 500", jobs: "1:1/0",
+		},
+		"in an array, and submitted anew each time": {
+			log: []accttest.Job{
+				{ID: 1, Index: 1, Name: "a[1-9000]", Start: 10, End: 100, Code: 130, Term: requeue, CPU: 1},
+				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 101, Start: 200, End: 300, Code: 130, Term: requeue, CPU: 2},
+				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 301, Start: 400, End: 500, CPU: 4},
+				{ID: 1, Index: 9000, Name: "a[1-9000]", Start: 10, End: 50, CPU: 8},
+			},
+			usage: "2 done, 0 exited, 0 never, 2 started, 4 runs, 330+0 slot-s, 15 CPU-s, waits 10s to 10s",
+			bacct: "2 done, 0 exited, 0 never, 15 CPU-s, ran 330, waited 20, turnaround 550", jobs: "1:2/0",
 		},
 		"and killed in that second": {
 			log:   []accttest.Job{{ID: 1, Start: 10, End: 100, Code: 99, CPU: 1}, {ID: 1, End: 100, Term: kill}},
@@ -139,6 +161,7 @@ func TestRandomLogsComeToTheSameInAnyOrder(outer *testing.T) {
 	seeded.Check(outer, func(t *rapid.T) {
 		var log []accttest.Job
 		ended := map[[2]int64]bool{}
+		var submitted int64 // of job 1
 		for i := range rapid.Int64Range(2, 12).Draw(t, "records") {
 			j := accttest.Job{ID: rapid.Int64Range(1, 2).Draw(t, "id"), Start: 100*i + 10, End: 100*i + 50, CPU: 3}
 			if j.ID == 2 {
@@ -154,6 +177,12 @@ func TestRandomLogsComeToTheSameInAnyOrder(outer *testing.T) {
 			case "kill all":
 				j = accttest.Job{ID: 2, Index: -1, Name: "a[1-3]", End: j.End, Term: kill, Ranges: "1 1 3 1"}
 				ended[[2]int64{2, 1}], ended[[2]int64{2, 2}], ended[[2]int64{2, 3}] = true, true, true
+			}
+			if j.ID == 1 {
+				j.Submit = submitted
+				if j.Term == requeue && rapid.Bool().Draw(t, "anew") {
+					submitted = j.End + 1
+				}
 			}
 			if j.Term != requeue && j.Index >= 0 {
 				ended[[2]int64{j.ID, j.Index}] = true
@@ -189,12 +218,19 @@ func TestAnEndThatWasExportedGivesWayToALaterOne(t *testing.T) {
 }
 
 func TestFairshareTakesInARestatedRunOnce(t *testing.T) {
-	s := newSite(t)
-	s.bring(accttest.Job{ID: 1, Start: 200, End: 300, CPU: 2})
-	s.bring(accttest.Job{ID: 1, Start: 10, End: 100, Code: 99, CPU: 1})
+	for _, files := range orders(twiceAnew) {
+		s := newSite(t)
+		for _, file := range files {
+			s.bring(file...)
+		}
+		expect(t, fmt.Sprint("CPU seconds of ", files), s.importedCPU(), 7)
+	}
+}
+
+func (s *site) importedCPU() (cpu float64) {
+	must(0, s.core.Do(s.t.Context(), func(*scheduler.Cluster) {})) // the rounds before this one have been released
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var cpu float64
 	for _, round := range s.rounds {
 		for _, r := range round.Records {
 			if usage, is := r.Event.(model.UsageImported); is {
@@ -202,7 +238,23 @@ func TestFairshareTakesInARestatedRunOnce(t *testing.T) {
 			}
 		}
 	}
-	expect(t, "CPU seconds", cpu, 3)
+	return cpu
+}
+
+func TestTheIDOfAMergedJobIsNotUsedAgain(t *testing.T) {
+	s := newSite(t)
+	s.bring(twiceAnew[0])
+	s.bring(twiceAnew[2])
+	expect(t, "apart", s.pages(50), "1000000000001:1/0")
+	s.bring(twiceAnew[1])
+	s.bring(accttest.Job{ID: 1, Submit: 1000, Start: 1010, End: 1100, Code: 1})
+	expect(t, "merged", s.pages(50), "1:1/0 2000000000001:0/1")
+	expect(t, "what is left", s.standing(model.Lap+1), "")
+}
+
+func TestAJobThatIsMergedAtOnceIsNotToldAsRenumbered(t *testing.T) {
+	result := newSite(t).bring(twiceAnew[0], twiceAnew[2], twiceAnew[1])
+	expect(t, "renumbered", len(result.Renumbered), 0)
 }
 
 func TestAnEndTellsOfEachEarlierRunOnce(t *testing.T) {
