@@ -64,11 +64,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newSiteThatShows(t, model.JobInfoPolicy{}) }
+
+func newSiteThatShows(t *testing.T, info model.JobInfoPolicy) *site {
 	store := must(storage.Open("store", storage.Options{FS: vfs.NewMem(), Log: slog.New(slog.DiscardHandler)}))
 	must(store.Replay(func([]model.Record) error { return nil }))
 	config := &model.Config{
-		MaxArraySize: 1_000_000, HistoryPeriod: 48 * time.Hour, Unit: model.MB,
+		MaxArraySize: 1_000_000, HistoryPeriod: 48 * time.Hour, Unit: model.MB, JobInfo: info,
 		DefaultQueues: []model.QueueName{"normal"}, Queues: []model.Queue{{Name: "normal"}},
 	}
 	cluster := scheduler.New()

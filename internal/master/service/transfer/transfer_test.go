@@ -208,8 +208,7 @@ func TestASplitRunIsExportedWithItsEnd(t *testing.T) {
 }
 
 func TestACommandThatMayBeAScriptIsHiddenFromOthers(t *testing.T) {
-	s := newSite(t)
-	s.core.Config().JobInfo = model.JobInfoPolicy{Others: model.VisibleInFull, SameGroup: model.VisibleInFull}
+	s := newSiteThatShows(t, model.JobInfoPolicy{Others: model.VisibleInFull, SameGroup: model.VisibleInFull})
 	s.bring(untidy[1])
 	everybody := api.PageQuery{JobFilter: api.JobFilter{User: api.AllUsers}}
 	for user, want := range map[string]api.Text{"ana": "./run", "bo": listing.HiddenScript} {
