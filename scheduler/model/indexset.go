@@ -70,7 +70,11 @@ func (s *IndexSet) Merge(other IndexSet) {
 // Subtract removes all of other.
 func (s *IndexSet) Subtract(other IndexSet) {
 	s.zero = s.zero && !other.zero
-	if s.rest != nil && other.rest != nil {
+	switch {
+	case s.rest == nil || other.rest == nil:
+	case other.rest.GetCardinality() == 1: // a difference would go by way of 8 KB of bits
+		s.rest.Remove(other.rest.Minimum())
+	default:
 		s.rest.AndNot(other.rest)
 	}
 }

@@ -79,7 +79,8 @@ type QueueView struct {
 }
 
 // Queues describes all in their order of service.
-func (r *Reader) Queues(withStandings bool) (views []QueueView) {
+func (r *Reader) Queues(withStandings bool) []QueueView {
+	views := make([]QueueView, 0, len(r.core.Queues.InOrder()))
 	reserved := map[*queues.Queue]int{}
 	r.core.Pending.EachReservation(func(q *queues.Queue, _ *place.SlotReservation, slots int) { reserved[q] += slots })
 	for _, q := range r.core.Queues.InOrder() {
