@@ -35,7 +35,17 @@ agent() {
 	await "bhosts $1 | grep ' ok '"
 }
 agents='' master=''
-trap 'set +e; touch /srv/over; bkill -r -u all 0 >/dev/null 2>&1; kill -CONT $agents 2>/dev/null; kill $master $agents 2>/dev/null; wait' EXIT
+clear_up() {
+	set +e
+	touch /srv/over
+	bkill -r -u all 0 >/dev/null 2>&1
+	kill -CONT $agents 2>/dev/null
+	# A job that is stopped ends only once its agent has had the order.
+	(await '! grep -qs "until . -e /srv/ove[r]" /proc/[0-9]*/cmdline')
+	kill $master $agents 2>/dev/null
+	wait
+}
+trap clear_up EXIT
 long='until [ -e /srv/over ]; do sleep 0.2; done'
 
 mkdir conf
@@ -147,6 +157,10 @@ bsub -J child -H -w 'done(38)' true && brequeue -d -H 38
 scoria export --lsb-acct | awk '$4 == 8 { sub(/ 8 /, " 40 "); sub(/"scoria=[^"]*"/, "\"\""); print }' >lsb.acct
 scoria import lsb.acct
 awk '{ $3 += 30; $11 += 30; print }' lsb.acct | scoria import -
+
+# Its last run was submitted anew, and is taken for another job until the run before that comes.
+awk '{ $3 += 90; $8 += 80; $11 += 90; print }' lsb.acct | scoria import -
+awk '{ $3 += 85; $11 += 85; print }' lsb.acct | scoria import -
 
 # A pack that is just large enough to enter in steps waits for a closed host, each job with a variable of its own.
 seq 513 | sed 's/.*/-m h4 -env all,SEED=& true/' >pack && bsub -pack pack >/dev/null
