@@ -35,6 +35,8 @@ type ImportResult struct {
 	Doubtful []LineFault `json:"doubtful,omitempty"`
 	// Renumbered has the jobs that are new to history, and whose ids were taken.
 	Renumbered []Renumbering `json:"renumbered,omitempty"`
+	// Merged has the jobs of history that have turned out to be parts of others, and have gone into those.
+	Merged []Renumbering `json:"merged,omitempty"`
 }
 
 // LineFault is what is wrong with a line of an Import.

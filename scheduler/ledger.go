@@ -21,6 +21,7 @@ func (c *Cluster) ReserveIDs(last model.JobID) (first model.JobID) {
 func (c *Cluster) Import(past model.Import) {
 	c.record(c.UsedIDs()) // a round without a record is not written
 	c.queues.Import(past.Outcomes)
+	c.jobs.Deps().Import(past)
 	c.imports = append(c.imports, past)
 }
 

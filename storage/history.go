@@ -133,7 +133,7 @@ func isOfAVariant(o *model.Outcome) bool {
 
 // putImport dates jobs by their own ends. Only the last of each has the round's sequence, so that Prune waits for that.
 func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
-	w.putDissolved(sequence, past.Dissolved)
+	w.putMerged(sequence, past.Merged)
 	var finished, interim []model.Outcome
 	for _, o := range slices.Concat(past.Outcomes, past.Restated) {
 		_, end := o.Extent()
@@ -154,7 +154,7 @@ func (w *historyWriter) putImport(sequence model.Sequence, past model.Import) {
 	w.putInterim(sequence, interim)
 	for i := range past.Jobs {
 		j := &past.Jobs[i]
-		w.putWithdrawals(sequence, j.ID, j.Withdrawn)
+		w.putWithdrawals(sequence, j)
 		if j.Last.Job == nil {
 			continue
 		}

@@ -40,6 +40,7 @@ import (
 //	v user                   in format 2, how many of those have been pruned
 //	w job block sequence     in format 2, imported elements, each with the time from which on its earlier outcomes are
 //	                         withdrawn
+//	w job ~0 sequence        in format 2, imported elements that have been merged into another job
 var (
 	formatKey     = []byte("!format")
 	epochKey      = []byte("!epoch")
@@ -66,6 +67,7 @@ const (
 	withdrawalPrefix = 'w'
 
 	totalsBlock  = ^uint64(0)
+	mergedBlock  = ^uint64(0)
 	wideBlock    = ^uint64(1)
 	rerunBlock   = ^uint64(2)
 	variantBlock = ^uint64(3)

@@ -163,19 +163,20 @@ func TestAWithdrawnOutcomeIsNotReadAndIsPruned(t *testing.T) {
 	}))
 }
 
-func TestADissolvedJobIsNotReadAndIsPruned(t *testing.T) {
+func TestAMergedJobIsNotReadAndIsPruned(t *testing.T) {
 	s, _ := newStore(t)
 	later := someDay.Add(time.Hour)
-	o := charged(1, 0, someDay, later)
+	const id = model.Lap + 1
+	o := charged(id, 0, someDay, later)
 	o.Job.Imported = true
 	outcomes := []model.Outcome{o}
-	job := model.ImportedJob{ID: 1, Totals: model.Totals{Last: o, Done: 1}}
+	job := model.ImportedJob{ID: id, Totals: model.Totals{Last: o, Done: 1}}
 	file(s, later, model.Round{Imports: []model.Import{{Outcomes: outcomes, Jobs: []model.ImportedJob{job}}}})
-	file(s, later, model.Round{Imports: []model.Import{{Dissolved: outcomes}}})
+	file(s, later, model.Round{Imports: []model.Import{{Merged: outcomes}}})
 	if got, _ := ledgerOf(s, 0, math.MaxInt64); len(got) > 0 {
 		t.Errorf("the ledger has %v", got)
 	}
-	must(0, s.Finished(0, 2, func(model.Totals) bool {
+	must(0, s.Finished(0, id+1, func(model.Totals) bool {
 		t.Error("it is among the finished jobs")
 		return false
 	}))

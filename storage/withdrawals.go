@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,38 +19,35 @@ import (
 // withdrawalSize is that of an index and a time.
 const withdrawalSize = 2 * 8
 
-func (w *historyWriter) putWithdrawals(sequence model.Sequence, job model.JobID, from map[model.Index]model.Time) {
+func (w *historyWriter) putWithdrawals(sequence model.Sequence, j *model.ImportedJob) {
 	byBlock := map[uint64][]byte{}
-	for _, index := range slices.Sorted(maps.Keys(from)) {
+	for _, index := range slices.Sorted(maps.Keys(j.Withdrawn)) {
 		block := uint64(index) / blockSize
-		byBlock[block] = appendNumbers(byBlock[block], uint64(index), uint64(from[index]))
+		byBlock[block] = appendNumbers(byBlock[block], uint64(index), uint64(j.Withdrawn[index]))
 	}
 	for block, value := range byBlock {
-		w.set(key(withdrawalPrefix, uint64(job), block, uint64(sequence)), value)
+		w.set(key(withdrawalPrefix, uint64(j.ID), block, uint64(sequence)), value)
 	}
 }
 
-// putDissolved withdraws whole jobs. They stay in the index by time, where Prune finds them, but lose their names.
-func (w *historyWriter) putDissolved(sequence model.Sequence, outcomes []model.Outcome) {
-	byJob := map[model.JobID]map[model.Index]model.Time{}
+// putMerged leaves their job in the index by time, where Prune finds it, but without its name.
+func (w *historyWriter) putMerged(sequence model.Sequence, outcomes []model.Outcome) {
+	if len(outcomes) == 0 {
+		return
+	}
+	job := &model.Job{ID: outcomes[0].Job.ID, User: outcomes[0].Job.User}
+	var elements model.IndexSet
 	for i := range outcomes {
 		o := &outcomes[i]
-		if byJob[o.Job.ID] == nil {
-			byJob[o.Job.ID] = map[model.Index]model.Time{}
-		}
-		if o.Unstarted.Empty() {
-			byJob[o.Job.ID][o.Run.ID.Index] = 0
-		}
-		for index := range o.Unstarted.All() {
-			byJob[o.Job.ID][index] = 0
-		}
+		elements.Add(lowestIndex(o))
+		elements.Merge(o.Unstarted)
 		_, end := o.Extent()
-		w.date(&model.Job{ID: o.Job.ID, User: o.Job.User}, sequence, lastOfMinute(end))
+		w.date(job, sequence, lastOfMinute(end))
 	}
-	for job, from := range byJob {
-		w.putWithdrawals(sequence, job, from)
-		w.set(key(historyPrefix, uint64(job), totalsBlock, uint64(sequence)), nil)
-	}
+	value, err := elements.MarshalBinary()
+	w.err = errors.Join(w.err, err)
+	w.set(key(withdrawalPrefix, uint64(job.ID), mergedBlock, uint64(sequence)), value)
+	w.set(key(historyPrefix, uint64(job.ID), totalsBlock, uint64(sequence)), nil)
 }
 
 // withdrawal takes back an element's outcomes that were stored before a round, and end from a time on.
@@ -66,6 +65,8 @@ type withdrawals struct {
 	it        *pebble.Iterator
 	loaded    jobBlock
 	byElement map[model.Index][]withdrawal
+	// merged has those of the job's elements that have gone into another.
+	merged model.IndexSet
 }
 
 // appendEntry decodes one, and appends those of its outcomes that still hold.
@@ -75,7 +76,7 @@ func (w *withdrawals) appendEntry(outcomes []model.Outcome, key, value []byte) (
 	outcomes, err := decodeEntry(outcomes, at.job, value)
 	if err != nil || !outcomes[before].Job.Imported {
 		return outcomes, err
-	} else if err := w.load(at); err != nil || len(w.byElement) == 0 {
+	} else if err := w.load(at); err != nil || len(w.byElement) == 0 && w.merged.Empty() {
 		return outcomes, err
 	}
 	left := outcomes[:before]
@@ -96,8 +97,9 @@ func (w *withdrawals) leavesAny(o *model.Outcome, sequence uint64) bool {
 		})
 	}
 	if o.Unstarted.Empty() {
-		return !isWithdrawn(o.Run.ID.Index)
+		return !w.merged.Has(o.Run.ID.Index) && !isWithdrawn(o.Run.ID.Index)
 	}
+	o.Unstarted.Subtract(w.merged)
 	for index := range w.byElement {
 		if o.Unstarted.Has(index) && isWithdrawn(index) {
 			o.Unstarted.Remove(index)
@@ -114,6 +116,11 @@ func (w *withdrawals) load(at jobBlock) (err error) {
 	} else if at == w.loaded {
 		return nil
 	}
+	if at.job != w.loaded.job {
+		if err := w.loadMerged(at.job); err != nil {
+			return err
+		}
+	}
 	w.loaded = at
 	w.byElement = nil
 	from, to := key(withdrawalPrefix, uint64(at.job), at.block), key(withdrawalPrefix, uint64(at.job), at.block+1)
@@ -121,6 +128,23 @@ func (w *withdrawals) load(at jobBlock) (err error) {
 		from = key(withdrawalPrefix, uint64(at.job))
 	}
 	return scanWith(w.it, from, to, w.add)
+}
+
+func (w *withdrawals) loadMerged(job model.JobID) error {
+	w.merged = model.IndexSet{}
+	if job < model.Lap {
+		return nil
+	}
+	from, to := key(withdrawalPrefix, uint64(job), mergedBlock), key(withdrawalPrefix, uint64(job)+1)
+	return scanWith(w.it, from, to, func(key, value []byte) error {
+		if lastNumber(key) > w.durable {
+			return nil
+		}
+		var elements model.IndexSet
+		err := elements.UnmarshalBinary(bytes.Clone(value))
+		w.merged.Merge(elements)
+		return err
+	})
 }
 
 func (w *withdrawals) add(key, value []byte) error {

@@ -62,11 +62,11 @@ type importer struct {
 	lines []acct.Line
 	bytes int
 
-	imported, known, tooOld, other, unreadable, doubtful, renumbered int
+	imported, known, tooOld, other, unreadable, doubtful, renumbered, merged int
 	// These are the first of their kinds.
-	oldest      time.Time
-	doubt       string
-	renumbering api.Renumbering
+	oldest             time.Time
+	doubt              string
+	renumbering, merge api.Renumbering
 }
 
 func importLog(c *cli.Context, paths []string) error {
@@ -135,6 +135,10 @@ func (m *importer) takeIn(result api.ImportResult) {
 	if m.renumbered == 0 && len(result.Renumbered) > 0 {
 		m.renumbering = result.Renumbered[0]
 	}
+	if m.merged == 0 && len(result.Merged) > 0 {
+		m.merge = result.Merged[0]
+	}
+	m.merged += len(result.Merged)
 	m.imported += result.Imported
 	m.known += result.Known
 	m.tooOld += result.TooOld
@@ -160,6 +164,10 @@ func (m *importer) sumUp() {
 	if m.renumbered > 0 {
 		fmt.Printf("%d job(s) had an id that is taken here, and got a multiple of 10^12 added: job %d is now %d.\n",
 			m.renumbered, m.renumbering.From, m.renumbering.To)
+	}
+	if m.merged > 0 {
+		fmt.Printf("%d job(s) turned out to be other runs of a job that was requeued: job %d has gone into %d.\n",
+			m.merged, m.merge.From, m.merge.To)
 	}
 	if m.doubtful > 0 {
 		fmt.Printf("%d record(s) do not tell what was reserved, and count only slots and CPU time. See %s.\n",

@@ -32,12 +32,13 @@ type Round struct {
 type Import struct {
 	// Outcomes may be interim. Those that are Superseded are stored so.
 	Outcomes []Outcome
-	// Restated take the place of those that are Withdrawn or Dissolved. Their usage has been taken in before.
+	// Restated take the place of those that are Withdrawn or Merged. Their usage has been taken in before.
 	Restated []Outcome
 	// Jobs has each of theirs.
 	Jobs []ImportedJob
-	// Dissolved has all that history holds of the jobs that have turned out to be parts of others. It is withdrawn.
-	Dissolved []Outcome
+	// Merged has all that history holds of some elements of a renumbered job, which has turned out to be a part of
+	// another. They are withdrawn, and the job is no longer listed. Its id is never used again.
+	Merged []Outcome
 }
 
 // ImportedJob is how a job stands after an Import.

@@ -25,8 +25,10 @@ type ids struct {
 	Reserved []idRange `json:"reserved"`
 	// Laps are the multiples of model.Lap that have been added to any, rising. Each is noted before it is used.
 	Laps []model.JobID `json:"laps"`
-	// Retired are those of jobs that have been merged into others, rising. History still has traces of them.
-	Retired []model.JobID `json:"retired,omitempty"`
+	// Merged are those of the jobs that have gone into others, or are to, rising. History keeps traces of them.
+	Merged []model.JobID `json:"merged,omitempty"`
+	// Merges are those that may have yet to be carried out, in order.
+	Merges []merge `json:"merges,omitempty"`
 
 	// last is the highest that the cluster has given out or reserved. Those from fresh on it has only just reserved.
 	last, fresh model.JobID
@@ -83,11 +85,24 @@ func (s *ids) reserve(r idRange) {
 	}
 }
 
-func (s *ids) retire(id model.JobID) {
-	if at, isRetired := slices.BinarySearch(s.Retired, id); !isRetired {
-		s.Retired = slices.Insert(s.Retired, at, id)
+// planMerge passes over one of which either job is to go into another first.
+func (s *ids) planMerge(m merge) {
+	at, isPlanned := slices.BinarySearch(s.Merged, m.Part)
+	if !isPlanned && !s.isMerged(m.Whole) {
+		s.Merged = slices.Insert(s.Merged, at, m.Part)
+		s.Merges = append(s.Merges, m)
 		s.changed = true
 	}
+}
+
+func (s *ids) forgetMerges() {
+	s.changed = s.changed || len(s.Merges) > 0
+	s.Merges = nil
+}
+
+func (s *ids) isMerged(id model.JobID) bool {
+	_, is := slices.BinarySearch(s.Merged, id)
+	return is
 }
 
 // candidates returns all under which history may have a job that had that id, the best first.
@@ -105,9 +120,9 @@ func (s *ids) candidates(original model.JobID) []model.JobID {
 // isFresh reports whether history cannot have the id.
 func (s *ids) isFresh(id model.JobID) bool { return id >= s.fresh && id <= s.last }
 
-// mayUse reports whether the id is not retired, and no job of the cluster's own has it or is near to getting it.
+// mayUse reports whether no merged job has had the id, and none of the cluster's own has it or is near to getting it.
 func (s *ids) mayUse(id model.JobID) bool {
-	if _, isRetired := slices.BinarySearch(s.Retired, id); isRetired {
+	if s.isMerged(id) {
 		return false
 	} else if id >= model.Lap {
 		return id/model.Lap > s.last/model.Lap && slices.Contains(s.Laps, id-id%model.Lap)

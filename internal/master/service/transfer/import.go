@@ -14,18 +14,23 @@ import (
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
-// batch is one api.Import, which becomes one round.
-type batch struct {
-	store   service.Store
+// request is the records of one api.Import.
+type request struct {
 	records []numbered
-	// wanted has the elements that the records have under each original id.
+	// wanted has the elements that they have under each original id.
 	wanted map[model.JobID]model.IndexSet
-	ids    *ids
+	// leftOut counts its other lines.
+	leftOut api.ImportResult
+}
+
+// batch sets a request against history, and becomes one round.
+type batch struct {
+	*request
+	store service.Store
+	ids   *ids
 	// jobs has each id that has been looked at.
-	jobs map[model.JobID]*pastJob
-	// dissolved has the stored outcomes of those that have been merged into others.
-	dissolved []model.Outcome
-	result    api.ImportResult
+	jobs   map[model.JobID]*pastJob
+	result api.ImportResult
 }
 
 // numbered is a record with the position of its line.
@@ -43,12 +48,13 @@ func (s *Service) Import(ctx context.Context, _ service.Caller, in api.Import) (
 	} else if err := s.core.AwaitLedger(ctx); err != nil {
 		return api.ImportResult{}, err
 	}
-	b := &batch{store: s.core.Store, wanted: map[model.JobID]model.IndexSet{}, jobs: map[model.JobID]*pastJob{}}
-	b.parse(in.Lines, s.core.Config(), model.TimeOf(time.Now()))
-	if err := s.alone(ctx, func(ctx context.Context) error { return s.file(ctx, b) }); err != nil {
-		return api.ImportResult{}, err
-	}
-	return b.result, nil
+	req := parse(in.Lines, s.core.Config(), model.TimeOf(time.Now()))
+	var result api.ImportResult
+	err := s.alone(ctx, func(ctx context.Context) (err error) {
+		result, err = s.file(ctx, req)
+		return err
+	})
+	return result, err
 }
 
 func checkSize(in api.Import) error {
@@ -63,54 +69,79 @@ func checkSize(in api.Import) error {
 	return nil
 }
 
-func (b *batch) parse(lines []api.Text, config *model.Config, now model.Time) {
+func parse(lines []api.Text, config *model.Config, now model.Time) *request {
 	const mostAhead = 24 * time.Hour // that the other cluster's clock may be
+	req := &request{wanted: map[model.JobID]model.IndexSet{}}
 	for i, line := range lines {
 		record, err := acct.Parse(string(line), config)
 		_, end := record.Extent()
 		switch {
 		case errors.Is(err, acct.ErrOtherRecord):
-			b.result.Other++
+			req.leftOut.Other++
 		case err != nil:
-			b.result.Unreadable = append(b.result.Unreadable, api.LineFault{Position: i + 1, Message: err.Error()})
+			req.leftOut.Unreadable = append(req.leftOut.Unreadable, api.LineFault{Position: i + 1, Message: err.Error()})
 		case end > now.Add(mostAhead):
 			fault := api.LineFault{Position: i + 1, Message: "the job ends in the future"}
-			b.result.Unreadable = append(b.result.Unreadable, fault)
+			req.leftOut.Unreadable = append(req.leftOut.Unreadable, fault)
 		case end < now.Add(-config.HistoryPeriod):
-			if b.result.TooOld == 0 || end.Std().Before(b.result.Oldest) {
-				b.result.Oldest = end.Std()
+			if req.leftOut.TooOld == 0 || end.Std().Before(req.leftOut.Oldest) {
+				req.leftOut.Oldest = end.Std()
 			}
-			b.result.TooOld++
+			req.leftOut.TooOld++
 		default:
-			b.records = append(b.records, numbered{record, i + 1})
-			elements := b.wanted[record.Job.ID%model.Lap]
+			req.records = append(req.records, numbered{record, i + 1})
+			elements := req.wanted[record.Job.ID%model.Lap]
 			elements.Merge(service.ElementsOf(&record.Outcome))
-			b.wanted[record.Job.ID%model.Lap] = elements
+			req.wanted[record.Job.ID%model.Lap] = elements
 		}
 	}
+	return req
 }
 
-func (s *Service) file(ctx context.Context, b *batch) (err error) {
+func (s *Service) file(ctx context.Context, req *request) (none api.ImportResult, _ error) {
 	var highest model.JobID
-	for id := range b.wanted {
+	for id := range req.wanted {
 		if id <= mostKept {
 			highest = max(highest, id)
 		}
 	}
-	if b.ids, err = s.reserveIDs(ctx, highest); err != nil {
-		return err
+	known, err := s.reserveIDs(ctx, highest)
+	if err != nil {
+		return none, err
 	}
-	for i := range b.records {
-		if err := b.take(&b.records[i]); err != nil {
-			return err
+	// A batch that finds stored jobs to be one is made again once they are.
+	for before := req.leftOut; ; {
+		merged, err := s.carryOutMerges(ctx, known)
+		if err != nil {
+			return none, err
+		}
+		before.Merged = append(before.Merged, merged...)
+		b := &batch{request: req, store: s.core.Store, ids: known, jobs: map[model.JobID]*pastJob{}, result: before}
+		for _, r := range req.records {
+			r.Unstarted = r.Unstarted.Clone()
+			if err := b.take(&r); err != nil {
+				return none, err
+			}
+		}
+		if err := s.saveIDs(known); err != nil {
+			return none, err
+		}
+		if len(known.Merges) == 0 {
+			return b.result, s.commit(ctx, b.additions())
 		}
 	}
-	past := model.Import{Dissolved: b.dissolved}
+}
+
+func (b *batch) additions() (past model.Import) {
 	for _, id := range slices.Sorted(maps.Keys(b.jobs)) {
 		b.jobs[id].addTo(&past)
 	}
-	if err := s.saveIDs(b.ids); err != nil || len(past.Jobs) == 0 {
-		return err
+	return past
+}
+
+func (s *Service) commit(ctx context.Context, past model.Import) error {
+	if len(past.Jobs) == 0 {
+		return nil
 	}
 	return s.core.Do(ctx, func(c *scheduler.Cluster) {
 		for i := range past.Outcomes {
@@ -126,18 +157,21 @@ func (b *batch) take(r *numbered) error {
 	if err != nil {
 		return err
 	}
-	own, err := b.ownerOf(&r.Record, candidates)
-	if err != nil {
-		return err
-	}
 	for _, j := range candidates {
 		if j.dropKnown(&r.Record) {
 			b.result.Known++
 			return nil
 		}
 	}
-	if own == nil {
+	owners, err := b.ownersOf(&r.Record, candidates)
+	if err != nil {
+		return err
+	}
+	var own *pastJob
+	if len(owners) == 0 {
 		own = b.begin(r.Job.ID, candidates)
+	} else {
+		own = b.unite(owners)
 	}
 	own.add(entry{Outcome: r.Outcome}, r.IsOfScoria())
 	b.result.Imported++

@@ -1,7 +1,9 @@
 package transfer
 
 import (
+	"context"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -14,54 +16,92 @@ import (
 // LSF may give a job a new time of submission at each requeue. Its first and last records then look like two jobs
 // with one id, until the record between them comes.
 
-// ownerOf returns the job that a record is of, or nil. If it is of several, the first takes in the others.
-func (b *batch) ownerOf(r *acct.Record, candidates []*pastJob) (own *pastJob, _ error) {
-	for _, j := range candidates {
-		if !j.goesOnWith(r) {
-			continue
-		} else if own == nil {
-			own = j
-		} else if err := b.merge(own, j); err != nil {
-			return nil, err
-		}
-	}
-	return own, nil
+// merge is of two jobs that history has. It may take many rounds, so it is noted before the first.
+type merge struct {
+	Part  model.JobID `json:"part"`
+	Whole model.JobID `json:"whole"`
 }
 
-// merge leaves part empty.
-func (b *batch) merge(whole, part *pastJob) error {
-	stored, err := storedOutcomes(b.store, part.id)
+// ownersOf returns the candidates that a record is of.
+func (b *batch) ownersOf(r *acct.Record, candidates []*pastJob) ([]*pastJob, error) {
+	isOwner := func(j *pastJob) bool { return j.goesOnWith(r) }
+	if !slices.ContainsFunc(candidates, isOwner) {
+		for _, j := range candidates {
+			if err := j.readWholeLife(b.store); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(j *pastJob) bool { return !isOwner(j) }), nil
+}
+
+// unite returns the one of a record's owners that is to stay. The others that are new to history go into it at once.
+func (b *batch) unite(owners []*pastJob) *pastJob {
+	whole := owners[max(0, slices.IndexFunc(owners, func(j *pastJob) bool { return j.isStored }))]
+	for _, part := range owners {
+		switch {
+		case part == whole:
+		case part.isStored:
+			b.ids.planMerge(merge{Part: part.id, Whole: whole.id})
+		default:
+			for e := range part.entries {
+				whole.add(entry{Outcome: e.Outcome}, false)
+			}
+			b.result.Renumbered = slices.DeleteFunc(b.result.Renumbered, func(r api.Renumbering) bool {
+				return r.To == api.JobID(part.id)
+			})
+			*part = *newPastJob(part.id)
+		}
+	}
+	return whole
+}
+
+// carryOutMerges returns those that were planned, by this import or by one that was cut short.
+func (s *Service) carryOutMerges(ctx context.Context, known *ids) (done []api.Renumbering, _ error) {
+	for _, m := range known.Merges {
+		var elements model.IndexSet
+		err := visitOutcomes(s.core.Store, m.Part, 0, math.MaxInt32, func(o *model.Outcome) {
+			elements.Merge(service.ElementsOf(o))
+		})
+		if err != nil {
+			return nil, err
+		}
+		for some := range inSlices(elements) {
+			if err := s.moveElements(ctx, m, some); err != nil {
+				return nil, err
+			}
+		}
+		done = append(done, api.Renumbering{From: api.JobID(m.Part), To: api.JobID(m.Whole)})
+	}
+	known.forgetMerges()
+	return done, s.saveIDs(known)
+}
+
+// inSlices yields as many at a time as are fit for a round.
+func inSlices(elements model.IndexSet) iter.Seq[model.IndexSet] {
+	const size = 4096
+	return func(yield func(model.IndexSet) bool) {
+		for indices := range slices.Chunk(slices.Collect(elements.All()), size) {
+			if !yield(model.Indices(indices...)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Service) moveElements(ctx context.Context, m merge, elements model.IndexSet) error {
+	store := s.core.Store
+	part, whole := newPastJob(m.Part), newPastJob(m.Whole)
+	err := errors.Join(part.readEntries(store, elements), whole.readSummary(store), whole.readEntries(store, elements))
 	if err != nil {
 		return err
 	}
-	elements := part.seen.Clone()
-	for i := range stored {
-		elements.Merge(service.ElementsOf(&stored[i]))
-	}
-	if err := errors.Join(whole.readEntries(b.store, elements), part.readEntries(b.store, elements)); err != nil {
-		return err
-	}
+	var past model.Import
 	for e := range part.entries {
-		whole.add(entry{Outcome: e.Outcome, isRestated: e.isStored || e.isRestated}, false)
+		e.Unstarted = e.Unstarted.Intersection(elements)
+		past.Merged = append(past.Merged, e.Outcome)
+		whole.add(entry{Outcome: e.Outcome, isRestated: true}, false)
 	}
-	b.dissolve(part, stored)
-	return nil
-}
-
-func (b *batch) dissolve(j *pastJob, stored []model.Outcome) {
-	if len(stored) > 0 {
-		b.dissolved = append(b.dissolved, stored...)
-		b.ids.retire(j.id)
-	}
-	b.result.Renumbered = slices.DeleteFunc(b.result.Renumbered, func(r api.Renumbering) bool {
-		return r.To == api.JobID(j.id)
-	})
-	*j = *newPastJob(j.id)
-}
-
-// storedOutcomes returns all that history has of a job.
-func storedOutcomes(store service.Store, id model.JobID) ([]model.Outcome, error) {
-	var all []model.Outcome
-	err := visitOutcomes(store, id, 0, math.MaxInt32, func(o *model.Outcome) { all = append(all, *o) })
-	return all, err
+	whole.addTo(&past)
+	return s.commit(ctx, past)
 }

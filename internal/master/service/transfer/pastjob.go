@@ -3,7 +3,9 @@ package transfer
 import (
 	"errors"
 	"iter"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/scoria-sched/scoria/internal/ledger/acct"
 	"github.com/scoria-sched/scoria/internal/master/service"
@@ -16,6 +18,8 @@ type pastJob struct {
 	// job is nil if there is none. Its life is as far as it has been seen.
 	job  *model.Job
 	life acct.Life
+	// isStored says that history has it, and isLifeWhole that no record there would lengthen its life.
+	isStored, isLifeWhole bool
 	// The outcomes of one element are in single, and the others in several. Seen has the elements of both.
 	single  map[model.Index][]*entry
 	several []*entry
@@ -53,14 +57,14 @@ var errEnough = errors.New("no more is needed")
 func (j *pastJob) readSummary(store service.Store) error {
 	err := store.Finished(j.id, j.id+1, func(t model.Totals) bool {
 		j.standing.Totals = t
-		j.meet(&t.Last)
+		j.meetStored(&t.Last)
 		return false
 	})
 	if err != nil || !j.isEmpty() {
 		return err
 	}
 	err = store.Interim(j.id, 0, math.MaxInt32, func(o *model.Outcome) error {
-		j.meet(o)
+		j.meetStored(o)
 		return errEnough
 	})
 	if errors.Is(err, errEnough) {
@@ -69,11 +73,23 @@ func (j *pastJob) readSummary(store service.Store) error {
 	return err
 }
 
+// readWholeLife is for an array of which some element may have been requeued after the last that ended.
+func (j *pastJob) readWholeLife(store service.Store) error {
+	if !j.isStored || j.isLifeWhole || !j.job.Imported || j.job.Array == nil {
+		return nil
+	}
+	j.isLifeWhole = true
+	return store.Interim(j.id, 0, math.MaxInt32, func(o *model.Outcome) error {
+		j.life = j.life.With(acct.LifeOf(o))
+		return nil
+	})
+}
+
 // readEntries reads no more of a large array than the neighbourhood of the wanted elements.
 func (j *pastJob) readEntries(store service.Store, wanted model.IndexSet) error {
 	for row := range neighbourhoods(wanted.Without(j.read)) {
 		err := visitOutcomes(store, j.id, row.Min(), row.Max(), func(o *model.Outcome) {
-			j.meet(o)
+			j.meetStored(o)
 			if isOfAny(o, row) && !isOfAny(o, j.read) {
 				j.index(&entry{Outcome: *o, isStored: true})
 			}
@@ -135,6 +151,11 @@ func (j *pastJob) meet(o *model.Outcome) {
 	j.life = j.life.With(acct.LifeOf(o))
 }
 
+func (j *pastJob) meetStored(o *model.Outcome) {
+	j.meet(o)
+	j.isStored = true
+}
+
 func (j *pastJob) index(e *entry) {
 	elements := service.ElementsOf(&e.Outcome)
 	j.seen.Merge(elements)
@@ -152,7 +173,7 @@ func (j *pastJob) entries(yield func(*entry) bool) {
 			return
 		}
 	}
-	for index := range j.seen.All() {
+	for _, index := range slices.Sorted(maps.Keys(j.single)) {
 		for _, e := range j.single[index] {
 			if !yield(e) {
 				return

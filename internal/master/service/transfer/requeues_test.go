@@ -14,7 +14,6 @@ import (
 	"github.com/scoria-sched/scoria/internal/ledger/acct/accttest"
 	"github.com/scoria-sched/scoria/internal/master/service"
 	"github.com/scoria-sched/scoria/internal/test/seeded"
-	"github.com/scoria-sched/scoria/scheduler"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
 
@@ -228,10 +227,7 @@ func TestFairshareTakesInARestatedRunOnce(t *testing.T) {
 }
 
 func (s *site) importedCPU() (cpu float64) {
-	must(0, s.core.Do(s.t.Context(), func(*scheduler.Cluster) {})) // the rounds before this one have been released
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, round := range s.rounds {
+	for _, round := range s.released() {
 		for _, r := range round.Records {
 			if usage, is := r.Event.(model.UsageImported); is {
 				cpu += usage.CPUSeconds
@@ -239,22 +235,6 @@ func (s *site) importedCPU() (cpu float64) {
 		}
 	}
 	return cpu
-}
-
-func TestTheIDOfAMergedJobIsNotUsedAgain(t *testing.T) {
-	s := newSite(t)
-	s.bring(twiceAnew[0])
-	s.bring(twiceAnew[2])
-	expect(t, "apart", s.pages(50), "1000000000001:1/0")
-	s.bring(twiceAnew[1])
-	s.bring(accttest.Job{ID: 1, Submit: 1000, Start: 1010, End: 1100, Code: 1})
-	expect(t, "merged", s.pages(50), "1:1/0 2000000000001:0/1")
-	expect(t, "what is left", s.standing(model.Lap+1), "")
-}
-
-func TestAJobThatIsMergedAtOnceIsNotToldAsRenumbered(t *testing.T) {
-	result := newSite(t).bring(twiceAnew[0], twiceAnew[2], twiceAnew[1])
-	expect(t, "renumbered", len(result.Renumbered), 0)
 }
 
 func TestAnEndTellsOfEachEarlierRunOnce(t *testing.T) {

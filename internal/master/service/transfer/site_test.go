@@ -1,6 +1,7 @@
 package transfer_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -37,9 +38,16 @@ type site struct {
 type countingStore struct {
 	*storage.Store
 	read int
+	// failsFrom, unless it is zero, is the index from which on no read may begin.
+	failsFrom model.Index
 }
 
+var errUnreadable = errors.New("the disk has failed")
+
 func (s *countingStore) History(job model.JobID, first, last model.Index, visit func([]*model.Outcome) error) error {
+	if s.failsFrom != 0 && first >= s.failsFrom {
+		return errUnreadable
+	}
 	return s.Store.History(job, first, last, func(outcomes []*model.Outcome) error {
 		s.read += len(outcomes)
 		return visit(outcomes)
@@ -99,6 +107,14 @@ func (s *site) release(r *pipeline.Released) {
 	round.Records = slices.Clone(r.Records)
 	round.Outcomes = slices.Clone(r.Outcomes)
 	s.rounds = append(s.rounds, round)
+}
+
+// released returns all rounds so far. A request is answered before its own round is released, so it makes one more.
+func (s *site) released() []model.Round {
+	must(0, s.core.Do(s.t.Context(), func(*scheduler.Cluster) {}))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.rounds)
 }
 
 func linesOf(jobs ...accttest.Job) (lines []api.Text) {
