@@ -20,12 +20,14 @@ import (
 const (
 	// The headroom is what is allocated in wantedGap, on average over about the last memory, but no more than half of
 	// what is live; and it is within these bounds.
-	wantedGap, memory           = 2 * time.Second, 30 * time.Second
-	leastHeadroom, mostHeadroom = 32 << 20, 128 << 20
-	// It is also at least perStart for each job that has been started over about the last startMemory. Past largeHeap
-	// that part grows with the heap, as each collection does. It may pass mostHeadroom, up to a third of what is live.
+	wantedGap, memory             = 2 * time.Second, 30 * time.Second
+	leastHeadroom, mostForGarbage = 32 << 20, 128 << 20
+	// It is also at least perStart for each job that has been started over about the last startMemory, up to
+	// mostHeadroom.
+	// Past largeHeap that part grows with the heap, as each collection does, up to a third of it.
 	perStart, startMemory = 4 << 10, 4 * time.Second
-	largeHeap             = 768 << 20
+	mostHeadroom          = 256 << 20
+	largeHeap             = 3 * mostHeadroom
 	// These are in percent of what is live.
 	least, most, hurried = 20, 150, 400
 )
@@ -103,8 +105,8 @@ func (l *load) observe(now time.Time, total, starts uint64) {
 }
 
 func (l *load) percentFor(live uint64) int {
-	forGarbage := min(l.recent*float64(wantedGap)/float64(memory), float64(live)/2, mostHeadroom)
-	forStarts := min(l.starts*perStart*max(1, float64(live)/largeHeap), max(mostHeadroom, float64(live)/3))
-	headroom := max(leastHeadroom, forGarbage, forStarts)
+	forGarbage := min(l.recent*float64(wantedGap)/float64(memory), float64(live)/2)
+	forStarts := min(l.starts*perStart, mostHeadroom) * max(1, float64(live)/largeHeap)
+	headroom := max(min(max(leastHeadroom, forGarbage), mostForGarbage), forStarts)
 	return int(min(max(least, 100*headroom/float64(max(1, live))), most))
 }

@@ -17,7 +17,7 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 	busy := allocating(mostHeadroom, 300)
 	for live, want := range map[uint64]int{
 		0: most, leastHeadroom / 2: most, leastHeadroom: 100,
-		mostHeadroom: 50, 4 * mostHeadroom: 25, 100 * mostHeadroom: least,
+		mostForGarbage: 50, 4 * mostForGarbage: 25, 100 * mostForGarbage: least,
 	} {
 		if got := busy.percentFor(live); got != want {
 			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)
@@ -27,7 +27,7 @@ func TestTheHeadroomStopsGrowing(t *testing.T) {
 
 func TestTheHeadroomOfALargeBusyMasterGrowsWithIt(t *testing.T) {
 	l := new(load)
-	l.observe(time.Unix(0, 0), 0, largeHeap/perStart)
+	l.observe(time.Unix(0, 0), 0, mostHeadroom/perStart)
 	for _, live := range []uint64{largeHeap, 10 * largeHeap} {
 		if got := l.percentFor(live); got != 33 {
 			t.Errorf("with %d bytes live it is %d%%, want 33%%", live, got)
@@ -43,10 +43,10 @@ func TestABurstGetsTheLeastHeadroom(t *testing.T) {
 
 func TestAMasterThatStartsManyJobsGetsTheMostHeadroomUntilItStops(t *testing.T) {
 	l := new(load)
-	l.observe(time.Unix(0, 0), 0, largeHeap/perStart)
-	busy := l.percentFor(2 * mostHeadroom)
+	l.observe(time.Unix(0, 0), 0, mostHeadroom/perStart)
+	busy := l.percentFor(mostHeadroom)
 	l.observe(time.Unix(60, 0), 0, 0)
-	if calm := l.percentFor(2 * mostHeadroom); busy != 50 || calm != least {
+	if calm := l.percentFor(mostHeadroom); busy != 100 || calm != least {
 		t.Errorf("it is %d%%, and then %d%%", busy, calm)
 	}
 }
