@@ -79,7 +79,8 @@ func parse(lines []api.Text, config *model.Config, now model.Time) *request {
 		case errors.Is(err, acct.ErrOtherRecord):
 			req.leftOut.Other++
 		case err != nil:
-			req.leftOut.Unreadable = append(req.leftOut.Unreadable, api.LineFault{Position: i + 1, Message: err.Error()})
+			fault := api.LineFault{Position: i + 1, Message: err.Error()}
+			req.leftOut.Unreadable = append(req.leftOut.Unreadable, fault)
 		case end > now.Add(mostAhead):
 			fault := api.LineFault{Position: i + 1, Message: "the job ends in the future"}
 			req.leftOut.Unreadable = append(req.leftOut.Unreadable, fault)

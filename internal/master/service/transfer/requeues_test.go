@@ -82,7 +82,10 @@ func TestARequeuedJobCountsOnceInAnyOrder(t *testing.T) {
 		"in an array, and submitted anew each time": {
 			log: []accttest.Job{
 				{ID: 1, Index: 1, Name: "a[1-9000]", Start: 10, End: 100, Code: 130, Term: requeue, CPU: 1},
-				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 101, Start: 200, End: 300, Code: 130, Term: requeue, CPU: 2},
+				{
+					ID: 1, Index: 1, Name: "a[1-9000]", Submit: 101, Start: 200, End: 300, Code: 130, Term: requeue,
+					CPU: 2,
+				},
 				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 301, Start: 400, End: 500, CPU: 4},
 				{ID: 1, Index: 9000, Name: "a[1-9000]", Start: 10, End: 50, CPU: 8},
 			},
