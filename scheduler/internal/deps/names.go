@@ -171,33 +171,6 @@ func (t *Tracker) RecallNames(user model.UserName, jobs []depend.Named, last boo
 	d.recent.isWhole = d.recent.isWhole || last
 }
 
-// Import keeps the names of finished jobs as history has them.
-func (t *Tracker) Import(past model.Import) {
-	for i := range past.Jobs {
-		if last := &past.Jobs[i].Last; last.Job != nil {
-			t.restate(last.Job, func(r *recent) {
-				if last.Job.Name != "" && last.Exit.At.Add(r.period) >= t.Now {
-					r.addFinished(depend.Named{Job: last.Job.ID, Name: last.Job.Name, FinishedAt: last.Exit.At}, nil)
-				}
-			})
-		}
-	}
-	if len(past.Merged) > 0 {
-		part := past.Merged[0].Job
-		t.restate(part, func(r *recent) { r.merged = append(r.merged, part.ID) })
-	}
-}
-
-// restate forgets an imported job, if its user's are being kept, and has change say what holds now.
-func (t *Tracker) restate(job *model.Job, change func(*recent)) {
-	if d := t.names[job.User]; d != nil && d.recent != nil {
-		t.tellDrafts(job.User, job.Name)
-		clear(d.recent.rosters) // they have looked past its id
-		d.recent.forget(job.ID)
-		change(d.recent)
-	}
-}
-
 // LiveNames returns up to most of a user's live jobs that have a name, by rising id after that one.
 func (t *Tracker) LiveNames(user model.UserName, after model.JobID, most int) (jobs []depend.Named) {
 	if d := t.names[user]; d != nil {
