@@ -18,6 +18,9 @@ import (
 // TestRandomHistoriesOfStaging is TestRandomHistories on a cluster that is kept full of small jobs, whose hosts ask
 // for successors.
 func TestRandomHistoriesOfStaging(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a fifth of the histories is too few for a staged run to start")
+	}
 	var staged, started int
 	seeded.Check(t, func(t *rapid.T) {
 		r := newRandomWorld(t)
