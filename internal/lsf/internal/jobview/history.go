@@ -135,11 +135,13 @@ func (r Row) correctByCharges(seconds map[api.State]int64, total int64) {
 		seconds[other] = min(seconds[other], whole)
 		seconds[usual] = whole - seconds[other]
 	}
-	whole := func(d time.Duration) int64 { return int64(d.Round(time.Second).Seconds()) }
-	ran := min(total, whole(r.Charged.Ran))
-	suspended := min(total-ran, whole(r.Charged.Suspended))
-	divide(ran, api.Running, api.Unknown)
-	divide(total-ran-suspended, api.Pending, api.Held)
+	// The times are laid end to end on the clock. Rounded each by itself, two could take a second from the third.
+	end := r.lastMoment()
+	inLast := func(d time.Duration) int64 { return min(total, end.Unix()-end.Add(-d).Unix()) }
+	suspended := inLast(r.Charged.Suspended)
+	started := inLast(r.Charged.Suspended + r.Charged.Ran)
+	divide(started-suspended, api.Running, api.Unknown)
+	divide(total-started, api.Pending, api.Held)
 	if seconds[api.Paused] > seconds[api.Suspended] {
 		divide(suspended, api.Paused, api.Suspended)
 	} else {

@@ -29,6 +29,44 @@ func TestTimesInStatesAgreeWithTheLedger(t *testing.T) {
 	}
 }
 
+func TestTimesFromTheLedgerAreRightToASecond(t *testing.T) {
+	const step = 150 * time.Millisecond
+	var lengths []time.Duration
+	for d := time.Duration(0); d < 2*time.Second; d += step {
+		lengths = append(lengths, d)
+	}
+	for _, offset := range lengths {
+		for _, waited := range lengths {
+			for _, ran := range lengths {
+				for _, suspended := range lengths {
+					checkTimesFromTheLedger(t, second(0).Add(offset), waited, ran, suspended)
+				}
+			}
+		}
+	}
+}
+
+func checkTimesFromTheLedger(t *testing.T, submitted time.Time, waited, ran, suspended time.Duration) {
+	t.Helper()
+	whole := waited + ran + suspended
+	line := Row{Job: &api.Job{
+		State: api.Done, SubmittedAt: submitted, EventsOmitted: true,
+		Events:  []api.Event{{At: submitted, State: api.Pending}, {At: submitted.Add(whole), State: api.Done}},
+		Charged: api.ChargeTotals{Runs: 1, Ran: ran, Suspended: suspended},
+	}}.timesInStates()
+	columns := strings.Fields(line)
+	var sum time.Duration
+	for i, want := range []time.Duration{waited, 0, ran, suspended, 0, 0, whole} {
+		got, err := time.ParseDuration(columns[i] + "s")
+		isTotal := i == len(columns)-1
+		if err != nil || (got-want).Abs() >= time.Second || isTotal && got != sum {
+			t.Fatalf("waiting from %v for %v, running for %v and suspended for %v gives %s",
+				submitted, waited, ran, suspended, line)
+		}
+		sum += got
+	}
+}
+
 func TestAJobsTimesHaveTheLedgersMeaning(t *testing.T) {
 	r := Row{Job: &api.Job{
 		State: api.Done, SubmittedAt: second(0), End: api.End{At: second(100)},
