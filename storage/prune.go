@@ -14,6 +14,7 @@ import (
 // was before the given time. It asks which are still live, and keeps theirs.
 func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.JobID]bool, error)) error {
 	const batchSize = 1024
+	p := &pruning{Store: s, before: before, live: live, isRecent: map[model.JobID]bool{}}
 	var old []dated
 	err := scan(s.db, key(timePrefix), key(timePrefix, minuteOf(before)+1), func(key, value []byte) error {
 		entry, err := parseDated(key, value)
@@ -27,10 +28,10 @@ func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.Job
 			return nil
 		}
 		defer func() { old = old[:0] }()
-		return s.prune(old, live)
+		return p.prune(old)
 	})
 	if err == nil && len(old) > 0 {
-		err = s.prune(old, live)
+		err = p.prune(old)
 	}
 	if err != nil {
 		return err
@@ -38,32 +39,41 @@ func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.Job
 	return s.pruneLedger(before)
 }
 
-func (s *Store) prune(old []dated, live func([]model.JobID) (map[model.JobID]bool, error)) error {
+// pruning is one call of Prune.
+type pruning struct {
+	*Store
+	before model.Time
+	live   func([]model.JobID) (map[model.JobID]bool, error)
+	// isRecent has the imported jobs that have been found to have a later outcome.
+	isRecent map[model.JobID]bool
+}
+
+func (p *pruning) prune(old []dated) error {
 	jobs := make([]model.JobID, len(old))
 	for i := range old {
 		jobs[i] = old[i].job
 	}
-	isLive, err := live(jobs)
-	batch := s.db.NewBatch()
+	isLive, err := p.live(jobs)
+	batch := p.db.NewBatch()
 	pruned := map[model.UserName]uint64{}
 	for _, entry := range old {
-		if err == nil && !isLive[entry.job] {
-			err = s.pruneJob(batch, entry, pruned)
+		if err == nil && !isLive[entry.job] && !p.isRecent[entry.job] {
+			err = p.pruneJob(batch, entry, pruned)
 		}
 	}
 	if err == nil {
-		err = s.usage.writePruned(batch, pruned)
+		err = p.usage.writePruned(batch, pruned)
 	}
-	return s.write(heading{}, batch, err, pebble.NoSync)
+	return p.write(heading{}, batch, err, pebble.NoSync)
 }
 
 // pruneJob deletes an entry of a finished job's, and with its last the history, whose size it adds to pruned.
-func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.UserName]uint64) error {
+func (p *pruning) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.UserName]uint64) error {
 	from, to := key(historyPrefix, uint64(entry.job)), key(historyPrefix, uint64(entry.job)+1)
 	var count, newest, size, counted uint64
-	since := s.usage.countedSince(entry.user)
+	since := p.usage.countedSince(entry.user)
 	var last, lastValue []byte
-	err := scan(s.db, from, to, func(key, value []byte) error {
+	err := scan(p.db, from, to, func(key, value []byte) error {
 		count++
 		size += uint64(len(value))
 		if lastNumber(key) >= since {
@@ -74,15 +84,21 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 		lastValue = append(lastValue[:0], value...)
 		return nil
 	})
-	if newest <= entry.sequence && isImported(last, lastValue) { // it has counted for nobody
-		counted = 0
+	if err != nil {
+		return err
+	}
+	if newest <= entry.sequence && isImported(last, lastValue) {
+		if err := p.lookForRecent(entry.job); err != nil || p.isRecent[entry.job] {
+			return err // the entry stays, and is met again
+		}
+		counted = 0 // it has counted for nobody
 		since = math.MaxUint64
-		err = errors.Join(err, s.pruneWithdrawals(batch, entry.job))
+		err = p.pruneWithdrawals(batch, entry.job)
 	}
 	switch {
 	case newest > entry.sequence:
 		// A later round may have overwritten this very entry since it was read.
-		if current, readErr := get(s.db, entry.key()); !bytes.HasPrefix(current, numbers(entry.sequence)) {
+		if current, readErr := get(p.db, entry.key()); !bytes.HasPrefix(current, numbers(entry.sequence)) {
 			return errors.Join(err, readErr)
 		}
 	case count == 1:
@@ -93,12 +109,39 @@ func (s *Store) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.User
 		err = errors.Join(err, batch.DeleteRange(from, to, nil))
 	}
 	if newest <= entry.sequence {
-		messages, messagesErr := s.pruneMessages(batch, entry.job)
-		interim, interimErr := s.pruneInterim(batch, entry.job, since)
+		messages, messagesErr := p.pruneMessages(batch, entry.job)
+		interim, interimErr := p.pruneInterim(batch, entry.job, since)
 		pruned[entry.user] += messages + interim
 		err = errors.Join(err, messagesErr, interimErr)
 	}
 	return errors.Join(err, batch.Delete(entry.key(), nil))
+}
+
+// lookForRecent is for an imported job, whose newest round need not have its latest outcome: it may have been requeued
+// after its last end, or be partly merged into another.
+func (p *pruning) lookForRecent(job model.JobID) error {
+	look := func(o *model.Outcome) error {
+		if _, end := o.Extent(); end < p.before {
+			return nil
+		}
+		p.isRecent[job] = true
+		return errEnough
+	}
+	err := p.Interim(job, 0, math.MaxInt32, look)
+	if err == nil {
+		err = p.History(job, 0, math.MaxInt32, func(outcomes []*model.Outcome) error {
+			for _, o := range outcomes {
+				if err := look(o); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
 
 // isImported takes the last key of a finished job's history. Only an imported job can have none, and interim outcomes;

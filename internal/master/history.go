@@ -91,11 +91,14 @@ func (l *leader) pruneHistory(ctx context.Context) error {
 			}
 		})
 	}
+	prune := func() error {
+		return l.store.Prune(model.TimeOf(time.Now().Add(-l.config.Current().HistoryPeriod)), live)
+	}
 	for {
-		period := l.config.Current().HistoryPeriod
-		if err := l.store.Prune(model.TimeOf(time.Now().Add(-period)), live); err != nil && ctx.Err() == nil {
+		if err := l.services.Transfer.BetweenImports(ctx, prune); err != nil && ctx.Err() == nil {
 			l.Log.Error("pruning history", "error", err)
 		}
+		period := l.config.Current().HistoryPeriod
 		select {
 		case <-time.After(min(max(period/4, time.Second), time.Hour)):
 		case <-l.config.changed.Ready():

@@ -72,6 +72,9 @@ func LifeOf(o *model.Outcome) Life {
 	return Life{o.Job.SubmittedAt, max(o.Job.SubmittedAt, end)}
 }
 
+// Begin returns the time of the first submission.
+func (l Life) Begin() model.Time { return l.from }
+
 // With returns the shortest that takes in both. The zero Life takes in nothing.
 func (l Life) With(other Life) Life { return Life{l.from.OrSooner(other.from), max(l.to, other.to)} }
 

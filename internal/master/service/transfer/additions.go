@@ -12,7 +12,7 @@ import (
 
 // add takes a record that the job lacks.
 func (j *pastJob) add(e entry, isOfScoria bool) {
-	e.Job = j.summaryLike(e.Job)
+	e.Job = j.summaryLike(e.Job, e.Job.SubmittedAt)
 	j.meet(&e.Outcome)
 	if e.Unstarted.Empty() {
 		e.Run.ID.Job = j.id
@@ -30,19 +30,25 @@ func (j *pastJob) add(e entry, isOfScoria bool) {
 	}
 }
 
-// summaryLike lets like elements share one, which is then stored once. It keeps the job's first time of submission,
-// which LSF may change at a requeue.
-func (j *pastJob) summaryLike(logged *model.Job) *model.Job {
-	own := new(*logged)
-	own.ID = j.id
-	if j.isEmpty() {
-		return own
+// summarySource is a summary from a record or from history, with the time of submission that it is to have.
+type summarySource struct {
+	job         *model.Job
+	submittedAt model.Time
+}
+
+// summaryLike returns one under the job's id. Like elements share it, so that it is stored once.
+func (j *pastJob) summaryLike(other *model.Job, submittedAt model.Time) *model.Job {
+	source := summarySource{other, submittedAt}
+	if j.summaries[source] == nil {
+		own := new(*other)
+		own.ID = j.id
+		own.SubmittedAt = submittedAt
+		if reflect.DeepEqual(own, j.job) {
+			own = j.job
+		}
+		j.summaries[source] = own
 	}
-	own.SubmittedAt = min(own.SubmittedAt, j.job.SubmittedAt)
-	if reflect.DeepEqual(own, j.job) {
-		return j.job
-	}
-	return own
+	return j.summaries[source]
 }
 
 // addOne is for an element that may have other records, earlier or later.
@@ -173,6 +179,8 @@ func (j *pastJob) addTo(past *model.Import) {
 	}
 	if last := j.standing.Last.Job; last != nil && last.Array != nil {
 		j.standing.HasSeveral = true
+		// The last element may have been submitted anew, but the next import must know when the array's life began.
+		j.standing.Last.Job = j.summaryLike(last, j.life.Begin())
 	}
 	past.Jobs = append(past.Jobs, j.standing)
 }

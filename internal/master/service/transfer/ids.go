@@ -40,8 +40,7 @@ type idRange struct {
 	Last  model.JobID `json:"last"`
 }
 
-// reserveIDs keeps those up to last from new jobs.
-func (s *Service) reserveIDs(ctx context.Context, last model.JobID) (*ids, error) {
+func (s *Service) readIDs() (*ids, error) {
 	known := new(ids)
 	note, err := s.notes.Note(idsNote)
 	if err == nil && note != nil {
@@ -49,6 +48,15 @@ func (s *Service) reserveIDs(ctx context.Context, last model.JobID) (*ids, error
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading which ids are imported: %w", err)
+	}
+	return known, nil
+}
+
+// reserveIDs keeps those up to last from new jobs.
+func (s *Service) reserveIDs(ctx context.Context, last model.JobID) (*ids, error) {
+	known, err := s.readIDs()
+	if err != nil {
+		return nil, err
 	}
 	first, err := service.Ask(ctx, s.core, func(c *scheduler.Cluster) (model.JobID, error) {
 		return c.ReserveIDs(last), nil

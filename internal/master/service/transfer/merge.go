@@ -3,7 +3,6 @@ package transfer
 import (
 	"context"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 
@@ -23,16 +22,18 @@ type merge struct {
 }
 
 // ownersOf returns the candidates that a record is of.
-func (b *batch) ownersOf(r *acct.Record, candidates []*pastJob) ([]*pastJob, error) {
-	isOwner := func(j *pastJob) bool { return j.goesOnWith(r) }
-	if !slices.ContainsFunc(candidates, isOwner) {
-		for _, j := range candidates {
+func (b *batch) ownersOf(r *acct.Record, candidates []*pastJob) (owners []*pastJob, _ error) {
+	for _, j := range candidates {
+		if j.isImportOf(r.Job.User) && !j.goesOnWith(r) {
 			if err := j.readWholeLife(b.store); err != nil {
 				return nil, err
 			}
 		}
+		if j.goesOnWith(r) {
+			owners = append(owners, j)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(candidates), func(j *pastJob) bool { return !isOwner(j) }), nil
+	return owners, nil
 }
 
 // unite returns the one of a record's owners that is to stay. The others that are new to history go into it at once.
@@ -56,17 +57,23 @@ func (b *batch) unite(owners []*pastJob) *pastJob {
 	return whole
 }
 
+func (s *Service) finishMerges(ctx context.Context) error {
+	known, err := s.readIDs()
+	if err != nil {
+		return err
+	}
+	_, err = s.carryOutMerges(ctx, known)
+	return err
+}
+
 // carryOutMerges returns those that were planned, by this import or by one that was cut short.
 func (s *Service) carryOutMerges(ctx context.Context, known *ids) (done []api.Renumbering, _ error) {
 	for _, m := range known.Merges {
-		var elements model.IndexSet
-		err := visitOutcomes(s.core.Store, m.Part, 0, math.MaxInt32, func(o *model.Outcome) {
-			elements.Merge(service.ElementsOf(o))
-		})
+		left, err := weigh(s.core.Store, m)
 		if err != nil {
 			return nil, err
 		}
-		for some := range inSlices(elements) {
+		for some := range left.inRounds {
 			if err := s.moveElements(ctx, m, some); err != nil {
 				return nil, err
 			}
@@ -77,15 +84,51 @@ func (s *Service) carryOutMerges(ctx context.Context, known *ids) (done []api.Re
 	return done, s.saveIDs(known)
 }
 
-// inSlices yields as many at a time as are fit for a round.
-func inSlices(elements model.IndexSet) iter.Seq[model.IndexSet] {
-	const size = 4096
-	return func(yield func(model.IndexSet) bool) {
-		for indices := range slices.Chunk(slices.Collect(elements.All()), size) {
-			if !yield(model.Indices(indices...)) {
-				return
-			}
+// load is what a merge has yet to move.
+type load struct {
+	elements model.IndexSet
+	// bytes has about what the outcomes of each take in both jobs. What several share counts for the first.
+	bytes map[model.Index]model.Bytes
+}
+
+func weigh(store service.Store, m merge) (*load, error) {
+	const outcomeBytes = 64
+	l := &load{bytes: map[model.Index]model.Bytes{}}
+	var summary *model.Job
+	count := func(o *model.Outcome) {
+		first := service.ElementsOf(o).Min()
+		l.bytes[first] += outcomeBytes
+		if o.Job != summary {
+			summary = o.Job
+			usual, beyond := summary.StoredBytes()
+			l.bytes[first] += usual + beyond
 		}
+	}
+	err := visitOutcomes(store, m.Part, 0, math.MaxInt32, func(o *model.Outcome) {
+		l.elements.Merge(service.ElementsOf(o))
+		count(o)
+	})
+	if err != nil || l.elements.Empty() {
+		return l, err
+	}
+	return l, visitOutcomes(store, m.Whole, l.elements.Min(), l.elements.Max(), count)
+}
+
+// inRounds yields as many elements at a time as are fit for one.
+func (l *load) inRounds(yield func(model.IndexSet) bool) {
+	const mostElements = 4096
+	var round []model.Index
+	var bytes model.Bytes
+	for index := range l.elements.All() {
+		round = append(round, index)
+		bytes += l.bytes[index]
+		if len(round) < mostElements && bytes < api.MaxImportBytes && index < l.elements.Max() {
+			continue
+		} else if !yield(model.Indices(round...)) {
+			return
+		}
+		round = round[:0]
+		bytes = 0
 	}
 }
 

@@ -25,7 +25,8 @@ type pastJob struct {
 	several []*entry
 	seen    model.IndexSet
 	// read has the elements that have been looked for in history.
-	read model.IndexSet
+	read      model.IndexSet
+	summaries map[summarySource]*model.Job
 
 	standing model.ImportedJob
 	added    []*entry
@@ -48,7 +49,9 @@ func (e *entry) end() model.Time {
 
 func newPastJob(id model.JobID) *pastJob {
 	standing := model.ImportedJob{ID: id, Withdrawn: map[model.Index]model.Time{}}
-	return &pastJob{id: id, single: map[model.Index][]*entry{}, standing: standing}
+	return &pastJob{
+		id: id, single: map[model.Index][]*entry{}, summaries: map[summarySource]*model.Job{}, standing: standing,
+	}
 }
 
 var errEnough = errors.New("no more is needed")
@@ -75,7 +78,7 @@ func (j *pastJob) readSummary(store service.Store) error {
 
 // readWholeLife is for an array of which some element may have been requeued after the last that ended.
 func (j *pastJob) readWholeLife(store service.Store) error {
-	if !j.isStored || j.isLifeWhole || !j.job.Imported || j.job.Array == nil {
+	if !j.isStored || j.isLifeWhole || j.job.Array == nil {
 		return nil
 	}
 	j.isLifeWhole = true
@@ -200,9 +203,14 @@ func (j *pastJob) entriesOf(index model.Index) iter.Seq[*entry] {
 
 func (j *pastJob) isEmpty() bool { return j.job == nil }
 
-// goesOnWith reports whether a record is of this job. One that the cluster has run itself is never added to.
+// isImportOf is false of a job that the cluster has run itself, which is never added to.
+func (j *pastJob) isImportOf(user model.UserName) bool {
+	return !j.isEmpty() && j.job.Imported && j.job.User == user
+}
+
+// goesOnWith reports whether a record is of this job.
 func (j *pastJob) goesOnWith(r *acct.Record) bool {
-	return !j.isEmpty() && j.job.Imported && j.job.User == r.Job.User && r.Shares(j.life)
+	return j.isImportOf(r.Job.User) && r.Shares(j.life)
 }
 
 // dropKnown takes from a record the elements of which the job has it already, and reports whether those are all.

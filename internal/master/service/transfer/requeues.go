@@ -36,7 +36,10 @@ func (j *pastJob) settle(index model.Index) {
 			if old != last && !e.Unstarted.Empty() {
 				continue // it has no charge, and was not the end
 			}
-			place(e, runs, old == last, submittedAt)
+			if e.Job.SubmittedAt != submittedAt {
+				e.Job = j.summaryLike(e.Job, submittedAt)
+			}
+			place(e, runs, old == last)
 			j.keep(e)
 		}
 		if e.Unstarted.Empty() {
@@ -85,11 +88,7 @@ func (j *pastJob) takeBack(old *entry, index model.Index, from model.Time) *entr
 }
 
 // place gives a record what follows from the runs before it, and from whether it is the last end.
-func place(e *entry, runs []*entry, isLast bool, submittedAt model.Time) {
-	if e.Job.SubmittedAt != submittedAt {
-		e.Job = new(*e.Job)
-		e.Job.SubmittedAt = submittedAt
-	}
+func place(e *entry, runs []*entry, isLast bool) {
 	if len(runs) > 0 {
 		follow(e, runs[len(runs)-1])
 	}

@@ -92,6 +92,25 @@ func TestARequeuedJobCountsOnceInAnyOrder(t *testing.T) {
 			usage: "2 done, 0 exited, 0 never, 2 started, 4 runs, 330+0 slot-s, 15 CPU-s, waits 10s to 10s",
 			bacct: "2 done, 0 exited, 0 never, 15 CPU-s, ran 330, waited 20, turnaround 550", jobs: "1:2/0",
 		},
+		"in an array, with a record missing": {
+			log: []accttest.Job{
+				{ID: 1, Index: 2, Name: "a[1-9000]", Start: 10, End: 50, CPU: 1},
+				{ID: 1, Index: 9000, Name: "a[1-9000]", Start: 10, End: 600, Code: 130, Term: requeue, CPU: 2},
+				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 301, Start: 400, End: 800, Term: requeue, CPU: 4},
+				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 801, Start: 900, End: 1000, CPU: 8},
+			},
+			usage: "2 done, 0 exited, 0 never, 3 started, 4 runs, 1130+0 slot-s, 15 CPU-s, waits 10s to 1m39s",
+			bacct: "2 done, 0 exited, 0 never, 13 CPU-s, ran 540, waited 109, turnaround 749", jobs: "1:2/0",
+		},
+		"in an array, with a record of the last element missing": {
+			log: []accttest.Job{
+				{ID: 1, Index: 9000, Name: "a[1-9000]", Start: 10, End: 50, CPU: 1},
+				{ID: 1, Index: 5000, Name: "a[1-9000]", Start: 10, End: 400, CPU: 2},
+				{ID: 1, Index: 1, Name: "a[1-9000]", Submit: 301, Start: 400, End: 600, CPU: 4},
+			},
+			usage: "3 done, 0 exited, 0 never, 3 started, 3 runs, 630+0 slot-s, 7 CPU-s, waits 10s to 1m39s",
+			bacct: "3 done, 0 exited, 0 never, 7 CPU-s, ran 630, waited 119, turnaround 749", jobs: "1:3/0",
+		},
 		"and killed in that second": {
 			log:   []accttest.Job{{ID: 1, Start: 10, End: 100, Code: 99, CPU: 1}, {ID: 1, End: 100, Term: kill}},
 			usage: "0 done, 1 exited, 0 never, 1 started, 1 runs, 90+0 slot-s, 1 CPU-s, waits 10s to 10s",
@@ -147,7 +166,7 @@ func (s *site) history() (lines []string) {
 				fmt.Fprint(&notes, note.Kind, note.At)
 			}
 			lines = append(lines, fmt.Sprint(o.Job.ID, index, o.Run.ID.Attempt, o.LastAttempt, o.Sequel, o.Superseded,
-				o.Exit, o.Charge, notes.String()))
+				o.Job.SubmittedAt, o.Exit, o.Charge, notes.String()))
 		}
 		return nil
 	}
@@ -163,7 +182,7 @@ func TestRandomLogsComeToTheSameInAnyOrder(outer *testing.T) {
 	seeded.Check(outer, func(t *rapid.T) {
 		var log []accttest.Job
 		ended := map[[2]int64]bool{}
-		var submitted int64 // of job 1
+		submitted := map[[2]int64]int64{}
 		for i := range rapid.Int64Range(2, 12).Draw(t, "records") {
 			j := accttest.Job{ID: rapid.Int64Range(1, 2).Draw(t, "id"), Start: 100*i + 10, End: 100*i + 50, CPU: 3}
 			if j.ID == 2 {
@@ -180,14 +199,13 @@ func TestRandomLogsComeToTheSameInAnyOrder(outer *testing.T) {
 				j = accttest.Job{ID: 2, Index: -1, Name: "a[1-3]", End: j.End, Term: kill, Ranges: "1 1 3 1"}
 				ended[[2]int64{2, 1}], ended[[2]int64{2, 2}], ended[[2]int64{2, 3}] = true, true, true
 			}
-			if j.ID == 1 {
-				j.Submit = submitted
-				if j.Term == requeue && rapid.Bool().Draw(t, "anew") {
-					submitted = j.End + 1
-				}
+			element := [2]int64{j.ID, j.Index}
+			j.Submit = submitted[element]
+			if j.Term == requeue && rapid.Bool().Draw(t, "anew") {
+				submitted[element] = j.End + 1
 			}
 			if j.Term != requeue && j.Index >= 0 {
-				ended[[2]int64{j.ID, j.Index}] = true
+				ended[element] = true
 			}
 			log = append(log, j)
 		}

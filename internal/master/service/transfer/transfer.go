@@ -4,6 +4,7 @@ package transfer
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/scoria-sched/scoria/api"
@@ -38,6 +39,14 @@ func (s *Service) Ready(ctx context.Context) error {
 	return s.core.Confirm(ctx)
 }
 
+// BetweenImports finishes any merge that was cut short, and then calls change, while no import goes on. It is for what
+// takes from history, on which an import must be able to rely from its reading to its round.
+func (s *Service) BetweenImports(ctx context.Context, change func() error) error {
+	return s.alone(ctx, func(ctx context.Context) error {
+		return errors.Join(s.finishMerges(ctx), change())
+	})
+}
+
 // alone lets one import go on at a time. One that has begun is seen through, or the next could miss its round.
 func (s *Service) alone(ctx context.Context, do func(context.Context) error) (err error) {
 	const patience = 30 * time.Second
@@ -45,7 +54,7 @@ func (s *Service) alone(ctx context.Context, do func(context.Context) error) (er
 		select {
 		case s.importing <- struct{}{}:
 		case <-time.After(patience):
-			err = api.Errorf(api.Unavailable, "Request not completed: another import is holding it up")
+			err = api.Errorf(api.Unavailable, "Request not completed: history is being imported or pruned")
 		}
 	})
 	if err != nil {

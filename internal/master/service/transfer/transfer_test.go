@@ -124,6 +124,20 @@ func TestImportedHistoryIsPrunedByItsOwnTimes(t *testing.T) {
 	expect(t, "what counts towards MAX_USER_STORAGE", s.store.Stored("ana"), own)
 }
 
+func TestAnImportedJobIsKeptWhileAnyOfItsRunsIs(t *testing.T) {
+	late := accttest.Job{ID: 1, Start: 5000, End: 5100, Term: requeue}
+	for name, early := range map[string]accttest.Job{
+		"requeued": {ID: 1, Start: 10, End: 100, Term: requeue}, "ended": {ID: 1, Start: 10, End: 100},
+	} {
+		s := newSite(t)
+		s.bring(early, late)
+		must(0, s.store.Prune(model.TimeOf(after(1000)), noneIsLive))
+		expect(t, name+", runs within the period", len(s.history()), 2)
+		must(0, s.store.Prune(model.TimeOf(after(6000)), noneIsLive))
+		expect(t, name+", runs after it", len(s.history()), 0)
+	}
+}
+
 func TestEachLineIsCountedOnce(t *testing.T) {
 	lines := linesOf(
 		accttest.Job{ID: 1, Start: 1, End: 2, Requirement: "rusage[a=1 || b=1]"},
