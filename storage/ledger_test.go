@@ -191,3 +191,25 @@ func TestAMergedJobIsNotReadAndIsPruned(t *testing.T) {
 		t.Errorf("its user is credited with %x bytes that it never counted for", pruned)
 	}
 }
+
+func TestADamagedImportKeepsNoOtherFromBeingPruned(t *testing.T) {
+	s, _ := newStore(t)
+	later := someDay.Add(time.Hour)
+	for id := model.JobID(1); id <= 2; id++ {
+		o := charged(id, 0, someDay, later)
+		o.Job.Imported = true
+		job := model.ImportedJob{ID: id, Totals: model.Totals{Last: o, Done: 1}}
+		past := model.Import{Outcomes: []model.Outcome{o}, Jobs: []model.ImportedJob{job}}
+		file(s, later, model.Round{Imports: []model.Import{past}})
+	}
+	must(0, s.db.Set(key(interimPrefix, 1, 0, 0), []byte("damaged"), nil))
+	err := s.Prune(later.Add(time.Hour), func([]model.JobID) (map[model.JobID]bool, error) { return nil, nil })
+	var left []model.JobID
+	must(0, s.Finished(0, 3, func(totals model.Totals) bool {
+		left = append(left, totals.Last.Job.ID)
+		return true
+	}))
+	if err == nil || !slices.Equal(left, []model.JobID{1}) {
+		t.Errorf("jobs %v are left, with the error %v", left, err)
+	}
+}

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 
@@ -14,7 +15,7 @@ import (
 // was before the given time. It asks which are still live, and keeps theirs.
 func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.JobID]bool, error)) error {
 	const batchSize = 1024
-	p := &pruning{Store: s, before: before, live: live, isRecent: map[model.JobID]bool{}}
+	p := &pruning{Store: s, before: before, live: live, isKept: map[model.JobID]bool{}}
 	var old []dated
 	err := scan(s.db, key(timePrefix), key(timePrefix, minuteOf(before)+1), func(key, value []byte) error {
 		entry, err := parseDated(key, value)
@@ -36,7 +37,7 @@ func (s *Store) Prune(before model.Time, live func([]model.JobID) (map[model.Job
 	if err != nil {
 		return err
 	}
-	return s.pruneLedger(before)
+	return errors.Join(p.damage, s.pruneLedger(before))
 }
 
 // pruning is one call of Prune.
@@ -44,8 +45,10 @@ type pruning struct {
 	*Store
 	before model.Time
 	live   func([]model.JobID) (map[model.JobID]bool, error)
-	// isRecent has the imported jobs that have been found to have a later outcome.
-	isRecent map[model.JobID]bool
+	// isKept has the imported jobs that have a later outcome, or may have.
+	isKept map[model.JobID]bool
+	// damage is of the first that could not be read, which must not keep the others from going.
+	damage error
 }
 
 func (p *pruning) prune(old []dated) error {
@@ -57,7 +60,7 @@ func (p *pruning) prune(old []dated) error {
 	batch := p.db.NewBatch()
 	pruned := map[model.UserName]uint64{}
 	for _, entry := range old {
-		if err == nil && !isLive[entry.job] && !p.isRecent[entry.job] {
+		if err == nil && !isLive[entry.job] && !p.isKept[entry.job] {
 			err = p.pruneJob(batch, entry, pruned)
 		}
 	}
@@ -88,8 +91,9 @@ func (p *pruning) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.Us
 		return err
 	}
 	if newest <= entry.sequence && isImported(last, lastValue) {
-		if err := p.lookForRecent(entry.job); err != nil || p.isRecent[entry.job] {
-			return err // the entry stays, and is met again
+		if !p.hasExpired(entry.job) {
+			p.isKept[entry.job] = true
+			return nil // the entry stays, and is met again
 		}
 		counted = 0 // it has counted for nobody
 		since = math.MaxUint64
@@ -117,15 +121,14 @@ func (p *pruning) pruneJob(batch *pebble.Batch, entry dated, pruned map[model.Us
 	return errors.Join(err, batch.Delete(entry.key(), nil))
 }
 
-// lookForRecent is for an imported job, whose newest round need not have its latest outcome: it may have been requeued
+// hasExpired is for an imported job, whose newest round need not have its latest outcome: it may have been requeued
 // after its last end, or be partly merged into another.
-func (p *pruning) lookForRecent(job model.JobID) error {
+func (p *pruning) hasExpired(job model.JobID) bool {
 	look := func(o *model.Outcome) error {
-		if _, end := o.Extent(); end < p.before {
-			return nil
+		if _, end := o.Extent(); end >= p.before {
+			return errEnough
 		}
-		p.isRecent[job] = true
-		return errEnough
+		return nil
 	}
 	err := p.Interim(job, 0, math.MaxInt32, look)
 	if err == nil {
@@ -138,10 +141,10 @@ func (p *pruning) lookForRecent(job model.JobID) error {
 			return nil
 		})
 	}
-	if errors.Is(err, errEnough) {
-		return nil
+	if !errors.Is(err, errEnough) {
+		p.damage = cmp.Or(p.damage, err)
 	}
-	return err
+	return err == nil
 }
 
 // isImported takes the last key of a finished job's history. Only an imported job can have none, and interim outcomes;
