@@ -28,8 +28,11 @@ const (
 	perStart, startMemory = 4 << 10, 4 * time.Second
 	mostHeadroom          = 256 << 20
 	largeHeap             = 3 * mostHeadroom
+	// In a hurry it is hurriedHeadroom: a master that could hold its jobs must also be able to load them.
+	hurriedHeadroom = 768 << 20
 	// These are in percent of what is live.
-	least, most, hurried = 20, 150, 400
+	least, most               = 20, 150
+	leastHurried, mostHurried = 33, 400
 )
 
 var state struct {
@@ -75,16 +78,21 @@ func adjust(hurries int) {
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/heap/allocs:bytes"},
 	}
 	state.hurries += hurries
-	switch {
-	case !state.governed:
-	case state.hurries > 0:
-		debug.SetGCPercent(hurried)
-	default:
-		metrics.Read(samples)
-		live := samples[0].Value.Uint64() + samples[1].Value.Uint64() // Go's percent is of both
-		state.load.observe(time.Now(), samples[2].Value.Uint64(), starts.Swap(0))
-		debug.SetGCPercent(state.load.percentFor(live))
+	if !state.governed {
+		return
 	}
+	metrics.Read(samples)
+	live := samples[0].Value.Uint64() + samples[1].Value.Uint64() // Go's percent is of both
+	if state.hurries > 0 {
+		debug.SetGCPercent(hurriedPercentFor(live))
+		return
+	}
+	state.load.observe(time.Now(), samples[2].Value.Uint64(), starts.Swap(0))
+	debug.SetGCPercent(state.load.percentFor(live))
+}
+
+func hurriedPercentFor(live uint64) int {
+	return int(min(max(leastHurried, 100*hurriedHeadroom/max(1, live)), mostHurried))
 }
 
 // load follows how much is being allocated.

@@ -50,3 +50,11 @@ func TestAMasterThatStartsManyJobsGetsTheMostHeadroomUntilItStops(t *testing.T) 
 		t.Errorf("it is %d%%, and then %d%%", busy, calm)
 	}
 }
+
+func TestAHurryTakesNoMultipleOfALargeHeap(t *testing.T) {
+	for live, want := range map[uint64]int{0: 400, 100 << 20: 400, 768 << 20: 100, 8 << 30: 33} {
+		if got := hurriedPercentFor(live); got != want {
+			t.Errorf("with %d bytes live it is %d%%, want %d%%", live, got, want)
+		}
+	}
+}
