@@ -1,6 +1,9 @@
 package deps
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/scoria-sched/scoria/scheduler/depend"
 	"github.com/scoria-sched/scoria/scheduler/model"
 )
@@ -11,32 +14,34 @@ func (t *Tracker) Import(past model.Import) {
 	t.importEnds(past)
 }
 
-// importEnds is for the jobs that dependencies name.
+// importEnds is for the jobs that dependencies name. One that is merged into another takes that one's ends.
 func (t *Tracker) importEnds(past model.Import) {
 	changed := map[model.JobID]*model.Ends{}
+	noteEnd := func(job model.JobID, o *model.Outcome) {
+		if o.Sequel != model.Finished || o.Superseded || t.endsOf(job) == nil {
+			return
+		}
+		if changed[job] == nil {
+			changed[job] = t.endsOf(job).Clone() // the log may have yet to encode those
+		}
+		elements := o.Unstarted
+		if elements.Empty() {
+			elements = model.Indices(o.Run.ID.Index)
+		}
+		changed[job].Remove(elements)
+		changed[job].Add(elements, o.Exit)
+		t.Touch(job, elements)
+	}
 	for _, outcomes := range [...][]model.Outcome{past.Outcomes, past.Restated} {
 		for i := range outcomes {
-			o := &outcomes[i]
-			job := o.Job.ID
-			if o.Sequel != model.Finished || o.Superseded || t.endsOf(job) == nil {
-				continue
+			noteEnd(outcomes[i].Job.ID, &outcomes[i])
+			if len(past.Merged) > 0 {
+				noteEnd(past.Merged[0].Job.ID, &outcomes[i])
 			}
-			if changed[job] == nil {
-				changed[job] = t.endsOf(job).Clone() // the log may have yet to encode those
-			}
-			elements := o.Unstarted
-			if elements.Empty() {
-				elements = model.Indices(o.Run.ID.Index)
-			}
-			changed[job].Remove(elements)
-			changed[job].Add(elements, o.Exit)
-			t.Touch(job, elements)
 		}
 	}
-	for i := range past.Jobs {
-		if job := past.Jobs[i].ID; changed[job] != nil {
-			t.replaceEnds(job, changed[job])
-		}
+	for _, job := range slices.Sorted(maps.Keys(changed)) {
+		t.replaceEnds(job, changed[job])
 	}
 }
 
